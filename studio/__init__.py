@@ -1,0 +1,20 @@
+"""TTS Studio: five speech papers behind one door, `Studio`. Names load on first use, so importing this is instant."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from studio.errors import StudioError
+
+if TYPE_CHECKING:
+    from studio.engine import Studio
+    from studio.take import Take
+    from studio.voice import Voice
+
+__all__ = ["Studio", "StudioError", "Take", "Voice"]
+_HOMES = {"Studio": "studio.engine", "Take": "studio.take", "Voice": "studio.voice"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'studio' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

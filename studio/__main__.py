@@ -1,0 +1,6 @@
+"""`python -m studio`, which is how `torchrun` starts the command."""
+
+from studio.cli import main
+
+if __name__ == "__main__":
+    raise SystemExit(main())
