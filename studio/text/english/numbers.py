@@ -1,0 +1,79 @@
+"""Numbers as American English words."""
+
+import re
+
+INTEGER = r"(?:\d{1,3}(?:,\d{3}){1,11}(?!\d)|\d++)"
+NUMBER = rf"(?:(?<!\d){INTEGER}(?:\.\d++)?|(?<![\w.])\.\d++)"
+LONGEST_PLAIN = 9  # more digits than this, without separators or round zeros, are a code and not an amount
+LONGEST_CARDINAL = 21
+
+_DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+
+
+def _words(value: int, form: str) -> str:
+    from num2words import num2words  # it loads fifty languages, so only text with figures waits for it
+
+    return str(num2words(value, to=form)).replace(",", "").replace(" and ", " ")
+
+
+def cardinal(value: int) -> str:
+    return _DIGITS[value] if value < 10 else _words(value, "cardinal")
+
+
+def ordinal(value: int) -> str:
+    return _words(value, "ordinal")
+
+
+def digits(figures: str) -> str:
+    return " ".join(_DIGITS[int(figure)] for figure in figures)
+
+
+def code(figures: str) -> str:
+    """Digit by digit, with a breath after every four of a long run."""
+    return digits(figures) if len(figures) < 7 else ", ".join(map(digits, re.findall(r"\d{5}$|\d{1,4}", figures)))
+
+
+def number(written: str) -> str:
+    """Anything that matches NUMBER."""
+    whole, _, decimals = written.partition(".")
+    figures = whole.replace(",", "")
+    if not figures:
+        said = ""
+    elif (
+        figures[0] == "0"
+        or len(figures) > LONGEST_CARDINAL
+        or len(whole.rstrip("0")) > LONGEST_PLAIN * (3 if "," in whole else 1)
+    ):
+        said = code(figures)
+    else:
+        said = cardinal(int(figures))
+    return f"{said} point {digits(decimals)}".strip() if decimals else said
+
+
+def two_digits(value: int) -> str:
+    """The second half of a year or a time: oh five, forty-five."""
+    return f"oh {cardinal(value)}" if value < 10 else cardinal(value)
+
+
+def in_pairs(value: int) -> str:
+    """As years, rooms and model numbers are read: nineteen eighty-four, one oh one, two thousand five."""
+    high, low = divmod(value, 100)
+    if not high or (high % 10 == 0 and low < 10):
+        return cardinal(value)
+    return f"{cardinal(high)} {two_digits(low) if low else 'hundred'}"
+
+
+def label(figures: str) -> str:
+    """Figures that name something and count nothing."""
+    return code(figures) if figures[0] == "0" or len(figures) > 4 else in_pairs(int(figures))
+
+
+def plural(words: str) -> str:
+    return words[:-1] + "ies" if words.endswith("y") else words + ("es" if words.endswith("x") else "s")
+
+
+def fraction(top: int, bottom: int) -> str:
+    if bottom == 2:
+        return f"{cardinal(top)} {'half' if top == 1 else 'halves'}"
+    part = "quarter" if bottom == 4 else ordinal(bottom).removeprefix("one ")
+    return f"{cardinal(top)} {part if top == 1 else plural(part)}"

@@ -1,0 +1,46 @@
+"""Which questions rise, and where a long sentence can take a breath."""
+
+import re
+
+from studio.text.language import word_set
+
+_QUESTION_WORDS = word_set("what who whom whose which when where why how whatever whoever wherever whence whither")
+_AUXILIARIES = word_set("""am is are was were do does did have has had can could will would shall should may might must
+    isn aren wasn weren don doesn didn haven hasn hadn couldn won wouldn shouldn mustn ain""")
+_SUBJECTS = word_set("i you he she it we they there")
+_TAGS = word_set("right okay ok eh huh no yes correct really")
+_OPENERS = word_set("and but so or well oh then now just yet okay ok hey exactly")
+_CONJUNCTIONS = word_set("""and but or nor so yet because although though while whereas unless until if when whenever
+    where which who whom whose that since before after as""")
+_PREPOSITIONS = word_set("""in on at by for with without from to into onto over under about through between among
+    against during across along around behind beyond despite toward towards upon within like than""")
+_DETERMINERS = word_set("a an the of my your his her its our their this these those every very not")
+_NUMBER = re.compile(r"hundred|thousand|[a-z]+illion|point")
+
+
+def rises(question: str) -> bool:
+    """Yes-no, tag and echo questions rise; those that open with a question word fall."""
+    clauses = [re.findall("[a-z]+", clause) for clause in re.split("[,;:]", question.lower())]
+    last = clauses[-1]
+    if last == ["what"] or (len(clauses) > 1 and len(last) == 1 and last[0] in _TAGS):
+        return True
+    if len(last) > 1 and last[0] in _AUXILIARIES and not _SUBJECTS.isdisjoint(last[1:3]):
+        return True
+    # The last clause that opens like a question decides: "When you left, was the door shut?"
+    for clause in reversed(clauses):
+        first, second, *_ = [word for word in clause if word not in _OPENERS] + ["", ""]
+        if first in _AUXILIARIES:
+            return True
+        if first in _QUESTION_WORDS or (first in _PREPOSITIONS | {"of", "since"} and second in _QUESTION_WORDS):
+            opens_sentence = clause is clauses[0]
+            relative = second in _SUBJECTS or first in ("who", "which", "whom", "whose")
+            if opens_sentence or not relative or _AUXILIARIES.isdisjoint(clauses[0][:1]):
+                return False
+    return True
+
+
+def break_cost(before: str, after: str) -> float:
+    before, after = before.lower(), after.lower()
+    if before in _DETERMINERS or before in _PREPOSITIONS or before in _CONJUNCTIONS or _NUMBER.fullmatch(after):
+        return 1.6
+    return 0.45 if after in _CONJUNCTIONS else 0.7 if after in _PREPOSITIONS else 1.1

@@ -1,0 +1,37 @@
+"""What a language package supplies, and the rewrite rules that one is built from."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+Match = re.Match[str]
+Rule = tuple[str, str | Callable[[Match], str]]  # a pattern and what replaces it
+
+
+@dataclass(frozen=True)
+class Language:
+    name: str
+    read: Callable[[str], str]  # one folded paragraph, with figures, symbols and abbreviations turned into words
+    rises: Callable[[str], bool]  # whether a question ends on a rising pitch
+    break_cost: Callable[[str, str], float]  # of a breath between two words: 0 is as good as a comma, 1 any space
+
+
+def rewrite(text: str, rules: Iterable[Rule]) -> str:
+    """Apply rules in order. Patterns compile on first use, so those that a text never needs cost nothing."""
+    for pattern, replacement in rules:
+        text = re.sub(pattern, replacement, text)
+    return text
+
+
+def any_of(options: Iterable[str]) -> str:
+    """A pattern for the longest of some literal strings."""
+    return "(?:" + "|".join(re.escape(option) for option in sorted(options, key=len, reverse=True)) + ")"
+
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+def table(entries: str) -> dict[str, str]:
+    """A dictionary from comma-separated entries such as `ft=foot, sq ft=square foot`."""
+    return dict(entry.strip().split("=") for entry in entries.split(","))

@@ -1,0 +1,35 @@
+"""Reduce a paragraph of words to the alphabet that the models know."""
+
+import re
+
+from studio.text.language import Match, Rule, rewrite
+
+LONGEST_WORD = 48  # longer than any in a dictionary
+
+
+def tidy(text: str) -> str:
+    """Words, single spaces and single marks, ending as a sentence does. Empty if there are no words."""
+    text = rewrite(text, _RULES).lstrip(" ,.;:?!").rstrip(" ,;:")
+    return text + "." if text[-1:].isalpha() else text
+
+
+def _strongest(run: Match) -> str:
+    return next((mark for mark in "?!.;:," if mark in run[0]), "") + " "
+
+
+def _in_pieces(word: Match) -> str:
+    if "-" in word[0]:
+        return re.sub(_LONG_WORD, _in_pieces, word[0].replace("-", " "))
+    letters = word[0].replace("'", "")
+    count = -(-len(letters) // (LONGEST_WORD // 2))
+    return " ".join(letters[len(letters) * i // count : len(letters) * (i + 1) // count] for i in range(count))
+
+
+_LONG_WORD = rf"[A-Za-z'-]{{{LONGEST_WORD + 1},}}"
+_RULES: list[Rule] = [
+    (r"\.(?: ?\.)++(?=[\"' ]*+[A-Z][a-z])", "."),  # trailing off, then a new sentence
+    (r"\.(?: ?\.)++|--+|(?<!\S)-(?!\S)|[–()\[\]{}|]", ","),
+    (r"(?<![A-Za-z])['-]|['-](?![A-Za-z])|[^A-Za-z',.;:?!-]", " "),
+    (r"[ ,.;:?!]{2,}|[,.;:?!]", _strongest),
+    (_LONG_WORD, _in_pieces),
+]
