@@ -1,0 +1,142 @@
+"""Draws what a description asks for, then words it."""
+
+import random
+import re
+import string
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from studio.training.descriptions.grammar import Split, as_typed, belonging_to, choose, load, tidy
+
+ATTRIBUTES = ("pitch", "speed", "volume")
+LEVELS = {-1: "low", 0: "normal", 1: "high"}
+DEGREES = {"slightly": 0.6, "plainly": 1.0, "very": 1.3}
+SLOT = re.compile(r"\[(\w+)\]")
+# How often a role is filled by a whole phrase ("briskly") rather than by a pattern ("at a high speed").
+PHRASE_SHARE = {"adjective": 0.95, "adverb": 0.5, "order": 0.7, "tag": 0.5, "clause": 0.2, "thing": 0.12, "field": 0.0}
+INDIRECT_SHARE = 0.16
+# A whole phrase standing in another role: the role it is taken from, and its new surroundings.
+BORROWED = {
+    "tag": [("adjective", "_"), ("adjective", "_"), ("adverb", "_"), ("adjective", "_ voice")],
+    "clause": [("adverb", "<he> <speaks> _"), ("adjective", "<his> voice is _")],
+    "thing": [("adjective", "a _ {voice|delivery|sound}")],
+}
+
+
+@dataclass(frozen=True)
+class Description:
+    """None: left out. 0: stated as normal. ±1: low or high, slow or fast, quiet or loud; ±0.6 slightly; ±1.3 very."""
+
+    text: str
+    gender: str | None = None
+    pitch: float | None = None
+    speed: float | None = None
+    volume: float | None = None
+    indirect: bool = False
+
+
+class Writer:
+    """Writes one description, and keeps what it has said so far."""
+
+    def __init__(self, split: Split, rng: random.Random) -> None:
+        self.split, self.rng = split, rng
+        self.frames, self.attributes = load("frames"), load("attributes")
+        self.gender: str | None = None
+        self.gender_said = False
+        self.values: dict[str, float] = {}
+        self.indirect = False
+
+    def describe(self) -> Description:
+        rng = self.rng
+        if rng.random() < 0.04:
+            return Description(as_typed(self.fill(self.wording(self.frames["nothing"])), rng))
+        stated = rng.sample(["gender", *ATTRIBUTES], rng.choices([4, 3, 2, 1], [47, 17, 18, 18])[0])
+        if "gender" in stated:
+            stated.remove("gender")
+            self.gender = rng.choice(["female", "male"])
+        text = self.fill(self.sentence(stated) if stated else self.wording(self.frames["bare"]))
+        if self.gender and not self.gender_said:
+            text = self.attach(text, self.fill(self.wording(self.frames["gender"])))
+        if rng.random() < 0.1:
+            text = self.attach(text, self.wording(self.frames["fillers"]))
+        pitch, speed, volume = (self.values.get(name) for name in ATTRIBUTES)
+        return Description(as_typed(tidy(text), rng), self.gender, pitch, speed, volume, self.indirect)
+
+    def wording(self, wordings: Sequence[str]) -> str:
+        return choose(belonging_to(self.split, wordings), self.rng)
+
+    def word(self, words: Sequence[str]) -> str:
+        return choose(belonging_to("train", words) if self.split == "train" else words, self.rng)
+
+    def attach(self, text: str, extra: str) -> str:
+        return self.rng.choice([f"{tidy(text)}, {extra}", f"{extra}, {tidy(text)}"]).replace("?,", "?")
+
+    def fill(self, text: str) -> str:
+        return re.sub(r"<(\w{2,})>", lambda name: self.fill(self.lookup(name[1])), text)
+
+    def lookup(self, name: str) -> str:
+        people = self.frames[self.gender or "anyone"]
+        if name == "gibberish":
+            return "".join(self.rng.choices(string.ascii_lowercase, k=self.rng.randint(4, 9)))
+        if name == "who":
+            return "<named>" if self.rng.random() < 0.04 else choose(["{a|a|a|a|the|the|this} <person>"], self.rng)
+        if name in people:
+            self.gender_said = True
+            return self.word(people[name])
+        return self.word(self.frames["words"][name])
+
+    def sentence(self, stated: list[str]) -> str:
+        """A frame whose slots share out the stated attributes. A group of attributes shares one value."""
+        shared = self.rng.randint(2, len(stated)) if len(stated) > 1 and self.rng.random() < 0.14 else 1
+        groups = [stated[:shared], *([name] for name in stated[shared:])]
+        self.rng.shuffle(groups)
+        frame = self.wording([frame for frame in self.frames["frames"] if len(SLOT.findall(frame)) <= len(groups)])
+        slots = [[groups.pop()] for _ in SLOT.findall(frame)]
+        for group in groups:
+            self.rng.choice(slots).append(group)
+        return SLOT.sub(lambda slot: self.join(slot[1], [self.phrase(slot[1], g) for g in slots.pop()]), frame)
+
+    def join(self, role: str, phrases: list[str]) -> str:
+        if role in ("tag", "field"):
+            return self.rng.choice([", ", ", ", ", ", "; ", " ", " | ", " + ", ". "]).join(phrases)
+        *first, last = phrases
+        links = [" and ", " and ", " and ", ", and ", ", ", " but ", " yet "]
+        links += [" ", " "] if role in ("adverb", "adjective") else []
+        return self.rng.choice([", ", ", ", " and "]).join(first) + self.rng.choice(links) + last if first else last
+
+    def phrase(self, role: str, group: list[str]) -> str:
+        sign = self.rng.choices([-1, 0, 1], [36, 28, 36])[0]
+        # People say "normal" with the attribute's name far more often than in other words.
+        share = PHRASE_SHARE[role] * (0.4 if sign == 0 and role != "adjective" else 1)
+        whole = len(group) == 1 and self.rng.random() < share
+        text, size = self.whole_phrase(role, group[0], sign) if whole else self.pattern(role, group, sign)
+        if "<deg>" in text:
+            degree = self.rng.choices([None, *DEGREES], [70, 11, 6, 13])[0]
+            text, size = text.replace("<deg>", f"<{degree}> " if degree else ""), DEGREES.get(degree or "", 1.0)
+        self.values |= dict.fromkeys(group, sign * size)
+        return text
+
+    def whole_phrase(self, role: str, attribute: str, sign: int) -> tuple[str, float]:
+        role, around = self.rng.choice(BORROWED.get(role, [(role, "_")]))
+        if role == "adverb" and self.rng.random() < 2 * INDIRECT_SHARE:
+            role, self.indirect = "indirect", True
+        text, _, size = self.wording(self.attributes[attribute][LEVELS[sign]][role]).partition(" = ")
+        return choose([around], self.rng).replace("_", text), float(size or 1)
+
+    def pattern(self, role: str, group: list[str], sign: int) -> tuple[str, float]:
+        *first, last = (self.word(self.attributes[name]["nouns"]) for name in group)
+        nouns = f"{', '.join(first)} and {last}" if first else last
+        verbs = ["are", "are", "were", "are both" if len(group) == 2 else "are all"] if first else ["is", "is", "was"]
+        pattern = self.wording(self.frames["patterns"][role])
+        if self.rng.random() < (0.04 if sign else 0.12) and role != "adjective":
+            toward = sign or self.rng.choice([-1, 1])
+            level = self.word(self.frames["words"]["not_at_all" if sign else "not_too"])
+            level = level.replace("<level>", self.level(group, toward))
+            level = level.replace("<opposite>", self.level(group, -toward))
+        else:
+            level = ("<deg>" if sign else "") + self.level(group, sign)
+        return pattern.replace("<noun>", nouns).replace("<is>", self.rng.choice(verbs)).replace("<level>", level), 1.0
+
+    def level(self, group: list[str], sign: int) -> str:
+        own = self.attributes[group[0]][LEVELS[sign]].get("levels", []) if len(group) == 1 else []
+        return self.word(own + self.frames["words"]["normal"] if sign == 0 else own or [LEVELS[sign]])
