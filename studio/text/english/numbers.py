@@ -37,16 +37,8 @@ def number(written: str) -> str:
     """Anything that matches NUMBER."""
     whole, _, decimals = written.partition(".")
     figures = whole.replace(",", "")
-    if not figures:
-        said = ""
-    elif (
-        figures[0] == "0"
-        or len(figures) > LONGEST_CARDINAL
-        or len(whole.rstrip("0")) > LONGEST_PLAIN * (3 if "," in whole else 1)
-    ):
-        said = code(figures)
-    else:
-        said = cardinal(int(figures))
+    is_code = len(figures) > LONGEST_CARDINAL or (whole == figures and len(figures.rstrip("0")) > LONGEST_PLAIN)
+    said = code(figures) if is_code or figures[:1] in ("", "0") else cardinal(int(figures))
     return f"{said} point {digits(decimals)}".strip() if decimals else said
 
 
@@ -65,6 +57,8 @@ def in_pairs(value: int) -> str:
 
 def label(figures: str) -> str:
     """Figures that name something and count nothing."""
+    if not figures.isdigit():
+        return number(figures)
     return code(figures) if figures[0] == "0" or len(figures) > 4 else in_pairs(int(figures))
 
 

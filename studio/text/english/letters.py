@@ -1,0 +1,121 @@
+"""Capitals: acronyms, initialisms, single letters and shouting."""
+
+import re
+
+from studio.text.english.lexicon import INITIALISMS, INTERJECTIONS, SHORT_WORDS
+from studio.text.language import Match, Rule, after, before, table
+
+# Spellings that espeak-ng and a model reading characters both say as the letter.
+LETTER_NAMES = table("""A=eigh, B=bee, C=see, D=dee, E=ee, F=ef, G=jee, H=aitch, I=eye, J=jay, K=kay, L=ell, M=em,
+    N=en, O=oh, P=pee, Q=cue, R=ar, S=ess, T=tee, U=yoo, V=vee, W=double-yoo, X=ex, Y=why, Z=zee""")
+
+_RESPELLED = table("""ok=okay, asap=eigh ess eigh pee, ieee=eye triple ee, naacp=en double eigh see pee, jpeg=jay peg,
+    jpg=jay peg, mpeg=em peg, json=jason, ascii=askee, ios=eye oh ess, wifi=why fie, oled=oh led, nth=enth, shh=shush,
+    phd=pee aitch dee, nvidia=en vidia, gui=gooey, gmail=jee mail, covid=covid, ctrl=control, cmd=command""")
+_WORD = r"[A-Za-z]++(?:'[A-Za-z]++)*+"
+_ONSET = r"(?:[^aeiou]|[bcfgps]l|[bcdfgptw]r|[cprstw]h|s[ckmnpqtw]|s[cpt]r|[st]hr|sch|chr|spl|[dt]w|[gk]n|ps)?"
+_CODA = r"(?:[lmnrw]?(?:[^aeiou]|[cgpst]h|ck|[cfpsx]t|s[kmp]|ght|tch|ff|ss|zz|tt|gn|bt|gg|dd|[fpx]th)?s?)"
+_SYLLABLES = rf"{_ONSET}[aeiouy]{{1,3}}(?:[^aeiouy]{{1,3}}[aeiouy]{{1,3}})*{_CODA}"
+_LABEL = r"(?i)\b(?:an|plan|vitamin|grade|type|class|option|exhibit|section|appendix|letter|group|series|point) $"
+
+
+def spell(letters: str) -> str:
+    return " ".join(LETTER_NAMES[letter] for letter in letters.upper())
+
+
+def _has_vowel(word: str) -> bool:
+    return bool(re.search("(?i)[aeiouy]", word) or re.fullmatch(INTERJECTIONS, word.lower()))
+
+
+def _is_word(capitals: str) -> bool:
+    word = capitals.lower()
+    if word in INITIALISMS or not _has_vowel(word):
+        return False
+    if len(word) <= 3:
+        return word in SHORT_WORDS
+    return len(word) > 5 or bool(re.fullmatch(f"{_SYLLABLES}|{INTERJECTIONS}", word))
+
+
+def _unshout(run: Match) -> str:
+    """Lower a stretch of capitals that reads as prose, and leave a string of acronyms such as US GDP."""
+    words = [word for word in re.findall(_WORD, run[0]) if word not in ("US", "IT", "AM")]
+    plain = sum(word == "I" or "'" in word[:-2] or _is_word(word.partition("'")[0]) for word in words)
+    whole = not re.search("[a-z]", before(run) + after(run))
+    if run[0] != "IT IS" and (plain < (1 if whole else 2) or 3 * plain < len(words)):
+        return run[0]
+    return re.sub(rf"(?<![\w&°]){_WORD}(?![\d&])", _lower, run[0])
+
+
+def _lower(found: Match) -> str:
+    word, left = found[0].lower(), before(found)
+    if word == "a":
+        return "A" if after(found).startswith(".") else word
+    if len(word) == 1 or word in INITIALISMS or not _has_vowel(word) or (word == "us" and left.endswith("THE ")):
+        return found[0]
+    if len(word) <= 3 and word not in SHORT_WORDS and re.search(r"\d $", left):  # a unit or a currency
+        return found[0]
+    return word.capitalize() if word.startswith("i'") else word
+
+
+def _letter(letter: str, left: str, right: str) -> str:
+    if letter in "IO" or (letter == "o" and right.startswith("'")):
+        return letter
+    if letter == "i":
+        return "I"
+    if letter in "aA":
+        follows = r"[,.;:?!)]|$| +(?:and|or|is|was|equals|plus|minus|times|squared)\b"
+        named = re.match(follows, right) or (letter == "A" and (re.search(_LABEL, left) or re.match("-| to ", right)))
+        return spell(letter) if named and not right.startswith("..") else letter
+    return spell(letter)
+
+
+def _capitals(word: str, left: str, right: str) -> str:
+    if word == "US":
+        is_word = bool(re.search(r"(?i)\b(?:let|of|help|join|tell|give|about|contact) $", left)) and not re.match(
+            r" (?:[A-Z]|[a-z]{5})", right
+        )
+    elif word == "IT":
+        is_word = bool(re.match(r" (?:is|was)\b|!", right) or re.search(r"(?i)\b(?:is|was|do|did|get|got) $", left))
+    elif word == "WHO":
+        is_word = not left.lower().endswith("the ")
+    else:
+        is_word = _is_word(word)
+    return word.lower() if is_word else spell(word)
+
+
+def _piece(piece: str, left: str, right: str) -> str:
+    lower = piece.lower()
+    if lower in _RESPELLED:
+        return _RESPELLED[lower]
+    if len(piece) == 1:
+        return _letter(piece, left, right)
+    if piece.isupper():
+        return _capitals(piece, left, right)
+    if piece[-1] == "s" and (piece[:-1].isupper() or lower[:-1] in _RESPELLED) and len(piece) > 2:
+        stem = _piece(piece[:-1], left, right)
+        return stem + ("es" if stem.endswith(("s", "x", "ch")) else "s")
+    if (piece.islower() and lower in INITIALISMS) or not (_has_vowel(piece) or piece in ("Mc", "Ng")):
+        return spell(piece)
+    return piece
+
+
+def _word(found: Match) -> str:
+    stem, apostrophe, ending = found[0].partition("'")
+    left, right = before(found), after(found)
+    if apostrophe and len(stem) == 1 and ending.lower() != "s":  # I'll, o'clock, D'Arcy
+        return stem + apostrophe + (ending.lower() if ending.isupper() else ending)
+    if apostrophe and stem.isupper() and (ending.lower() != "s" or stem in ("IT", "WHO")) and stem != "OK":
+        return found[0].lower()
+    if stem.lower().removesuffix("s") in _RESPELLED or stem.lower() in _RESPELLED or re.match("Ma?c[A-Z][a-z]", stem):
+        pieces = [stem]
+    else:
+        pieces = re.findall(r"[A-Z]{2,}s(?![a-z])|[A-Z]?[a-z]+|[A-Z]+(?![a-z])", stem)
+    if len(pieces) > 1 or (apostrophe and len(stem) == 1):
+        said = [spell(piece) if len(piece) == 1 else _piece(piece, "", "") for piece in pieces]
+    else:
+        said = [_piece(stem, left, right)]
+    return " ".join(said) + apostrophe + ending.lower()
+
+
+SHOUTING: list[Rule] = [(r"(?<![\w'])[A-Z][A-Z']*+(?![a-z])(?:[^A-Za-z]++[A-Z][A-Z']*+(?![a-z]))++", _unshout)]
+RULES: list[Rule] = [(_WORD, _word)]

@@ -1,0 +1,59 @@
+"""Roman numerals: Henry the Eighth, but Chapter eight."""
+
+import re
+from itertools import pairwise
+
+from studio.text.english.numbers import cardinal, in_pairs, ordinal
+from studio.text.language import Match, Rule, after, before, word_set
+
+_VALUES = {"I": 1, "V": 5, "X": 10, "L": 50, "C": 100, "D": 500, "M": 1000}
+_NUMERAL = r"(?=[IVXLCDM])M{0,3}(?:C[MD]|D?C{0,3})(?:X[CL]|L?X{0,3})(?:I[XV]|V?I{0,3})"
+_RULERS = word_set("""alexander alfonso benedict boniface carlos catherine charles christian clement constantine
+    darius edward elizabeth felipe ferdinand francis frederick george gregory gustav henry innocent isabella ivan james
+    john leo leopold louis ludwig mary mehmed napoleon nicholas otto paul peter philip pius ptolemy rama ramesses ramses
+    richard robert thutmose urban victor wilhelm william""")
+_LABELS = word_set("""act annex appendix article book bowl canto category chapter class episode figure grade level
+    part phase psalm scene schedule section stage table tier title type vol volume war""")
+_ALSO_WORDS = word_set("CC CD CI CLI CV DC DI DIV DIX LI LIV MC MD MI MIX MM XL")
+_ROYAL = r"(?i)\b(?:king|queen|pope|emperor|empress|tsar|czar|kaiser|sultan|pharaoh) (?:\w+ ){1,2}$"
+
+
+def value(numeral: str) -> int:
+    worth = [_VALUES[letter] for letter in numeral.upper()]
+    return sum(-this if this < following else this for this, following in pairwise([*worth, 0]))
+
+
+def _read(found: Match) -> str:
+    numeral, left, right = found[0], before(found), after(found)
+    if not numeral:
+        return numeral
+    name = re.search(r"([A-Za-z]+)\.? $", left)
+    word = name[1] if name else ""
+    small = not numeral.strip("IVX")
+    if numeral == "I":  # nearly always the pronoun
+        closes = re.match(r"[.,;:?!)]|$|'s| (?:of|and|is|to|in)\b", right) and word.istitle()
+        reigns = word.istitle() and re.search(_ROYAL, left) and re.match(r" (?:was|ruled|reigned|died)\b", right)
+        if not (closes or reigns or left.lower().endswith("world war ")):
+            return numeral
+    if word.lower() in _LABELS and (small or (len(numeral) > 1 and (word.istitle() or numeral not in _ALSO_WORDS))):
+        return cardinal(value(numeral))
+    is_initial = len(numeral) == 1 and re.match(r"\. [A-Z]", right) and not re.search(_ROYAL, left)
+    is_ruler = word[:1].isupper() and (word.lower() in _RULERS or re.search(_ROYAL, left))
+    is_heir = numeral in ("II", "III", "IV") and re.search(r"[A-Z][a-z]*\.? [A-Z][a-z]+,? $", left)
+    if small and not is_initial and (is_ruler or is_heir) and not re.search(r"(?:Wars|Fantasy|Auto|Trek) $", left):
+        return "the " + ordinal(value(numeral))
+    if len(numeral) == 1 or numeral in ("XX", "XXX") or (numeral in ("IV", "VI", "XI") and not word.istitle()):
+        return numeral
+    if small:
+        return (ordinal if right.lower().startswith(" century") else cardinal)(value(numeral))
+    return in_pairs(value(numeral)) if len(numeral) > 3 else numeral
+
+
+RULES: list[Rule] = [
+    (r"\bWW(I{1,2}|[12])\b", lambda found: "World War " + ("one" if found[1] in ("I", "1") else "two")),
+    (rf"(?<![\w'.&-]){_NUMERAL}(?![\w&]|-[A-Za-z]|\.[A-Z])", _read),
+    (
+        r"(?<![\w'])(?:iii?|iv|viii?|ix|xiii?|xiv|xvi{0,3}|xix)\b|(?<=\()i(?=\))",
+        lambda found: cardinal(value(found[0])),
+    ),
+]
