@@ -1,0 +1,44 @@
+"""`tts-studio serve`: the studio in a browser."""
+
+import argparse
+import os
+import signal
+import threading
+import webbrowser
+
+from studio.errors import StudioError
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    on_space = "SPACE_ID" in os.environ
+    parser.add_argument(
+        "--host",
+        default="0.0.0.0" if on_space else "127.0.0.1",
+        help="address to listen on; 0.0.0.0 lets other machines in (default: %(default)s)",
+    )
+    parser.add_argument("--port", type=int, help="default: the first free one from 7860")
+    parser.add_argument("--share", action="store_true", help="also open a public gradio.live link")
+    parser.add_argument("--device", default="auto", help="auto, cpu, cuda or mps (default: %(default)s)")
+    parser.add_argument("--no-browser", action="store_true", default=on_space, help="do not open the page")
+
+
+def run(args: argparse.Namespace) -> None:
+    from studio.ui.context import AppContext
+    from studio.ui.server import start
+
+    app = AppContext(device=args.device, public=args.share or args.host not in ("127.0.0.1", "localhost", "[::1]"))
+    server = start(app, args.host, args.port, args.share)
+    try:
+        if args.share and not server.share_url:
+            raise StudioError("The share link could not be opened. Check the connection, or use --host 0.0.0.0.")
+        signal.signal(signal.SIGTERM, lambda *_: server.closed.set())
+        threading.Thread(target=app.host.warm, name="warm", daemon=True).start()
+        if "SPACE_ID" not in os.environ:  # a Space's log is no place for its secret
+            print(f"Your studio (keep this link to yourself): {server.owner_url}")
+        print(f"For visitors: {server.share_url or server.url}", flush=True)
+        if not args.no_browser:
+            threading.Thread(target=webbrowser.open, args=(server.owner_url,), daemon=True).start()
+        while not server.closed.wait(1):  # a wait without a timeout would not hear Ctrl+C on Windows
+            pass
+    finally:
+        server.close()

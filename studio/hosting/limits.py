@@ -1,0 +1,111 @@
+"""What one visitor may ask for. The owner is held only to the engine's own limits and the disk's."""
+
+import threading
+import time
+from collections import defaultdict, deque
+from collections.abc import Mapping
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any
+
+from studio.errors import StudioError
+
+MB = 1_000_000
+_ELSEWHERE = "or run the studio on your own machine"
+
+
+class Busy(StudioError):
+    """Nothing is wrong with the request: it will work later."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(f"The studio is busy: {reason}.")
+
+
+@dataclass(frozen=True)
+class Limits:
+    characters: int = 1_000
+    style_characters: int = 500
+    clips: int = 20
+    audio_seconds: float = 180.0  # of all the clips in one job
+    tuning_steps: int = 400
+    sampling_steps: int = 32
+    voices: int = 8
+    request_bytes: int = 1 * MB  # of a request that is not an upload
+    upload_bytes: int = 50 * MB
+    owner_upload_bytes: int = 1_000 * MB
+    visitor_bytes: int = 200 * MB
+    disk_bytes: int = 2_000 * MB  # of everybody's temporary files
+    jobs_per_minute: int = 90
+    # Cookies are free, so an address has limits too: wide enough for a classroom behind one router.
+    address_jobs_per_minute: int = 1_200
+    waiting_per_visitor: int = 6
+    waiting_per_address: int = 32
+    waiting: int = 48
+    linger_seconds: float = 600.0  # from a visitor's last contact to the deletion of their data
+
+    def check(self, arguments: Mapping[str, Any]) -> None:
+        """Refuses a call of a `Studio` method, given its arguments by name, that asks for too much."""
+        text = arguments.get("text") or ""
+        _at_most(len(getattr(text, "text", text)), self.characters, "characters of text")
+        _at_most(len(arguments.get("style") or ""), self.style_characters, "characters of style")
+        _at_most(arguments.get("iterations") or 0, self.sampling_steps, "vocoder iterations")
+        if "clips" in arguments:
+            _at_most(arguments.get("steps") or 0, self.tuning_steps, "fine-tuning steps")
+        else:
+            _at_most(arguments.get("steps") or 0, self.sampling_steps, "diffusion steps")
+        clips = [arguments["clip"]] if "clip" in arguments else arguments.get("clips", ())
+        _at_most(len(clips), self.clips, "clips")
+        seconds = 0.0
+        for clip in clips:
+            seconds += self._seconds(clip)
+            _at_most(int(seconds), self.audio_seconds, "seconds of audio")
+
+    def check_voice(self, voice: Any) -> None:
+        """A voice made for other weights is fitted again on first use, so its file could smuggle in a long job."""
+        from studio.audio import SAMPLE_RATE
+
+        _at_most(voice.steps, self.tuning_steps, "fine-tuning steps")
+        _at_most(sum(len(clip.audio) for clip in voice.clips) // SAMPLE_RATE, self.audio_seconds, "seconds of audio")
+
+    def _seconds(self, clip: Any) -> float:
+        from studio.audio.files import read_audio
+
+        if not isinstance(clip, str | PathLike):
+            return getattr(getattr(clip, "recording", clip), "seconds", 0.0)
+        try:
+            return read_audio(clip, self.audio_seconds).seconds
+        except StudioError as error:
+            if "is longer than" in str(error):
+                raise
+            return 0.0  # the engine names a broken clip and keeps the others
+
+
+def _at_most(amount: float, limit: float, what: str) -> None:
+    if amount > limit:
+        raise StudioError(f"A visitor may use {limit:,g} {what}, and this has {amount:,}. Use less, {_ELSEWHERE}.")
+
+
+class Rate:
+    """Counts each key's jobs over the last minute."""
+
+    def __init__(self) -> None:
+        self._times: defaultdict[str, deque[float]] = defaultdict(deque)
+        self._lock = threading.Lock()
+
+    def spend(self, allowances: Mapping[str, int]) -> None:
+        """Counts one job against every key or, if one of them has used its allowance, against none."""
+        now = time.monotonic()
+        with self._lock:
+            for key, allowance in allowances.items():
+                times = self._times[key]
+                while times and times[0] <= now - 60:
+                    times.popleft()
+                if len(times) >= allowance:
+                    raise Busy(f"the limit is {allowance} jobs a minute. Try again in {times[0] + 61 - now:.0f} s")
+            for key in allowances:
+                self._times[key].append(now)
+
+    def forget_idle(self) -> None:
+        with self._lock:
+            for key in [key for key, times in self._times.items() if not times or times[-1] <= time.monotonic() - 60]:
+                del self._times[key]

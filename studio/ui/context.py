@@ -1,0 +1,130 @@
+"""What every page is given: the engine as this caller may use it, their voices and their files."""
+
+import os
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+from urllib.parse import quote
+
+import gradio as gr
+from gradio_client.utils import strip_invalid_filename_characters
+
+from studio.catalog import VOICES
+from studio.errors import StudioError
+from studio.hosting.access import Caller, Door, owner_secret
+from studio.hosting.failures import explained
+from studio.hosting.host import Host, HostedStudio
+from studio.hosting.limits import MB, Limits
+from studio.hosting.visits import Visits
+from studio.hosting.voices import Shelf
+from studio.paths import data_home
+
+if TYPE_CHECKING:
+    from studio.audio.files import Recording
+    from studio.engine import Studio
+    from studio.take import Take
+    from studio.voice import Voice
+
+
+class AppContext:
+    """`public` says that the app is known to be reachable from outside. No protection depends on it."""
+
+    def __init__(
+        self,
+        studio: "Studio | None" = None,
+        *,
+        device: str = "auto",
+        public: bool = False,
+        limits: Limits = Limits(),  # noqa: B008 (frozen)
+    ) -> None:
+        def make_studio() -> "Studio":
+            from studio.engine import Studio
+
+            return Studio(device)
+
+        self.public, self.limits, self.zero_gpu = public, limits, False
+        self.host = Host(make_studio if studio is None else lambda: studio, limits)
+        secret = owner_secret()
+        self.visits = Visits(limits)
+        self.door = Door(secret, self.visits)
+        self.shelf = Shelf(data_home() / "voices", self.visits, limits)
+        # Gradio reads this as each component is made, and hands out files in it without copying them.
+        os.environ["GRADIO_TEMP_DIR"] = str(self.visits.root)
+
+    @property
+    def studio(self) -> "Studio":
+        """The bare engine, with no limits and no watermark: for the owner's study stimuli. First use imports torch."""
+        return self.host.studio
+
+    def caller(self, request: gr.Request) -> Caller:
+        assert request.request is not None
+        return self.door.identify(request.request, request.session_hash)
+
+    def visitor(self, request: gr.Request) -> "Studio":
+        return cast("Studio", HostedStudio(self.host, self.caller(request)))
+
+    def is_owner(self, request: gr.Request) -> bool:
+        return self.caller(request).owner
+
+    def require_owner(self, request: gr.Request) -> None:
+        if not self.is_owner(request):
+            raise StudioError("Only the owner can do this. Open the link that `serve` printed, or enter the secret.")
+
+    def sign_in(self, request: gr.Request, secret: str) -> None:
+        """Makes this browser the owner's until its visit ends."""
+        caller = self.caller(request)
+        self.host.spend(caller)
+        if not self.door.is_secret((secret or "").strip()):
+            raise StudioError("That is not the owner's secret. It ends the link that `serve` printed, after key=.")
+        if not caller.visit.has_cookie:
+            raise StudioError("This browser keeps no cookies here. Open the studio in a tab of its own.")
+        caller.visit.signed_in = True
+
+    def voices(self, request: gr.Request) -> dict[str, "str | Voice"]:
+        """The built-in voices and this caller's own, by name."""
+        return {**{name: name for name in VOICES}, **self.shelf.voices(self.caller(request))}
+
+    def voice(self, request: gr.Request, name: str | None) -> "str | Voice | None":
+        voices = self.voices(request)
+        if name and name not in voices:
+            raise StudioError(f"There is no voice called {name!r}. Pick one of {', '.join(voices)}.")
+        return voices[name] if name else None
+
+    def keep_voice(self, request: gr.Request, voice: "Voice") -> str:
+        """Returns the name that `voices` gives it, which is numbered if its own was taken."""
+        with explained():
+            return self.shelf.keep(self.caller(request), voice)
+
+    def forget_voice(self, request: gr.Request, name: str) -> None:
+        self.shelf.forget(self.caller(request), name)
+
+    def publish(self, request: gr.Request, content: "Take | Recording | Voice | bytes | Path", name: str) -> Path:
+        """Writes a file that only this caller can fetch, for a component's value or for `url`."""
+        return self.store(self.caller(request), content, name)
+
+    def store(self, caller: Caller, content: "Take | Recording | Voice | bytes | Path", name: str) -> Path:
+        size, write = _writer(content)
+        with explained(), self.visits.new_folder(caller.visit, size, caller.owner) as folder:
+            path = folder / strip_invalid_filename_characters(Path(name).name)
+            write(path)
+        return path
+
+    @staticmethod
+    def url(path: Path) -> str:
+        """A published file's address, relative to the page so that it holds behind any proxy."""
+        return f"gradio_api/file={quote(path.as_posix())}"
+
+
+def _writer(content: "Take | Recording | Voice | bytes | Path") -> tuple[int, Callable[[Path], object]]:
+    """About how many bytes the content takes, and how to write it."""
+    from studio.audio.files import Recording, write_audio
+    from studio.take import Take
+
+    if isinstance(content, bytes):
+        return len(content), lambda path: path.write_bytes(content)
+    if isinstance(content, Path):
+        return content.stat().st_size, lambda path: shutil.copyfile(content, path)
+    if isinstance(content, Take | Recording):
+        return 2 * len(content.audio) + 44, lambda path: write_audio(path, content.audio, content.sample_rate)
+    return 5 * MB + sum(clip.audio.nbytes for clip in content.clips), content.save

@@ -1,0 +1,111 @@
+"""Starts the web server: the pages, the API, the listeners' site and the health check."""
+
+import os
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from urllib.parse import quote
+
+import gradio as gr
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import JSONResponse
+from starlette.routing import BaseRoute, Mount, Route
+
+from studio.errors import StudioError
+from studio.hosting.gate import Gate
+from studio.paths import data_home
+from studio.ui.api import add_endpoints
+from studio.ui.context import AppContext
+from studio.ui.privacy import Privacy
+
+LOOPBACK = "127.0.0.1"
+_THREADS = 160  # a waiting job holds one, so there must be more than the queues admit
+
+
+@dataclass
+class Server:
+    app: AppContext
+    blocks: gr.Blocks
+    url: str
+    share_url: str | None
+    closed: threading.Event = field(default_factory=threading.Event)
+
+    @property
+    def owner_url(self) -> str:
+        return f"{self.url}?key={quote(self.app.door.secret, safe='')}"
+
+    def close(self) -> None:
+        self.closed.set()
+        self.blocks.close(verbose=False)
+        self.app.visits.close()
+
+
+def start(
+    app: AppContext,
+    host: str = LOOPBACK,
+    port: int | None = None,
+    share: bool = False,
+    build: Callable[[AppContext], gr.Blocks] | None = None,
+) -> Server:
+    """Returns once the page is up. `build` makes other pages than the studio's own."""
+    os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
+    if build is None:
+        from studio.ui.layout import appearance, build_blocks
+
+        blocks, looks = build_blocks(app), appearance()
+    else:
+        blocks, looks = build(app), {}
+    for event in blocks.fns.values():
+        event.api_visibility = "private"
+    with blocks:
+        gr.State()  # with any state, an open page holds a connection, by which the server knows it has not left
+        add_endpoints(app)
+    # Gradio's queue is first come, first served. It lets everything through to the fair one behind it.
+    blocks.queue(default_concurrency_limit=None, max_size=_THREADS, api_open=False)
+    privacy = Privacy(app, blocks)
+    gate = Middleware(Gate, door=app.door, limits=app.limits, may_read=privacy.may_read)
+    try:
+        _, url, share_url = blocks.launch(
+            server_name=host,
+            server_port=port,
+            share=share,
+            app_kwargs={"routes": _routes(app, privacy), "middleware": [gate]},
+            max_threads=_THREADS,
+            footer_links=["api"],
+            prevent_thread_lock=True,
+            quiet=True,
+            enable_monitoring=False,
+            run_history=False,
+            mcp_server=False,
+            pwa=False,
+            # Both would put a server in front that hands out files without asking the gate.
+            ssr_mode=False,
+            num_workers=0,
+            **looks,
+        )
+    except OSError as error:
+        app.visits.close()
+        raise StudioError(f"The studio cannot listen on {host}, port {port}. Try another --port or --host.") from error
+    server = Server(app, blocks, url, share_url)
+    threading.Thread(target=_tidy, args=(server, privacy), name="tidy", daemon=True).start()
+    return server
+
+
+def _routes(app: AppContext, privacy: Privacy) -> list[BaseRoute]:
+    async def health(_: Request) -> JSONResponse:
+        host = app.host
+        jobs = len(host.speech) + len(host.tuning)
+        return JSONResponse({"status": "ok", "models": host.state, "jobs": jobs, "temporary_bytes": app.visits.size})
+
+    routes: list[BaseRoute] = [Route("/health", health), Route("/gradio_api/upload", privacy.upload, methods=["POST"])]
+    try:
+        from studio.listening.web import listener_app
+    except ImportError:
+        return routes
+    return [*routes, Mount("/listen", listener_app(data_home() / "studies"))]
+
+
+def _tidy(server: Server, privacy: Privacy) -> None:
+    while not server.closed.wait(min(10.0, server.app.limits.linger_seconds / 2)):
+        privacy.sweep()
