@@ -6,7 +6,7 @@ import unicodedata
 from studio.errors import StudioError
 
 GREEK = "αβγδεζηθικλμνξοπρστυφχψωΑΒΓΔΕΖΗΘΙΚΛΜΝΞΟΠΡΣΤΥΦΧΨΩ"
-_KEPT = "°©®§¶‰′″–✓✔✗✘♯♭"  # beside every mathematical and currency symbol
+_KEPT = "°©®§¶‰′″–✓✔✗✘♯♭❤"  # beside every mathematical and currency symbol
 _MARKS = {
     **dict.fromkeys("‘’‚‛ʼʻʹ´", "'"),
     **dict.fromkeys("“”„‟«»‹›", '"'),

@@ -31,7 +31,7 @@ def paragraphs(text: str) -> list[str]:
     text = re.sub(_BULLET, "- ", text)
     if re.fullmatch(_PLAIN, text):
         return [text]
-    text = re.sub(r"(?<=\d)\*(?=\d)", " * ", text)  # 2*3*4 is arithmetic, not emphasis
+    text = re.sub(r"(?<=\d)\*(?=\d)|(?<=\b[a-z])\*(?=\w\b)", " * ", text)  # 2*3*4 is arithmetic, not emphasis
     return [paragraph for block in _blocks(text) for part in _without_tags(block) for paragraph in _unwrap(part)]
 
 

@@ -27,8 +27,9 @@ def _in_pieces(word: Match) -> str:
 
 _LONG_WORD = rf"[A-Za-z'-]{{{LONGEST_WORD + 1},}}"
 _RULES: list[Rule] = [
-    (r"\.(?: ?\.)++(?=[\"' ]*+[A-Z][a-z])", "."),  # trailing off, then a new sentence
-    (r"\.(?: ?\.)++|--+|(?<!\S)-(?!\S)|[–()\[\]{}|]", ","),
+    (r"\.(?: ?\.)++", "…"),
+    (r"…(?=[\"' ]*+[A-Z][a-z])", "."),  # trailing off, then a new sentence
+    (r"--+|(?<!\S)-(?!\S)|[…–()\[\]{}|]", ","),
     (r"(?<![A-Za-z])['-]|['-](?![A-Za-z])|[^A-Za-z',.;:?!-]", " "),
     (r"[ ,.;:?!]{2,}|[,.;:?!]", _strongest),
     (_LONG_WORD, _in_pieces),

@@ -13,7 +13,8 @@ _LEADING = table("""mr=Mister, mrs=Missus, messrs=Messers, mme=Madame, mlle=Made
 _TRAILING = table("""etc=et cetera, jr=Junior, esq=Esquire, inc=Incorporated, ltd=Limited, corp=Corporation,
     bros=Brothers, blvd=Boulevard, hwy=Highway, pkwy=Parkway, dept=department, govt=government, univ=University,
     assn=Association, misc=miscellaneous, avg=average, qty=quantity, appt=appointment, intl=international,
-    bldg=building, tbsp=tablespoon, tsp=teaspoon, pls=please, thx=thanks, feb=February, sept=September""")
+    bldg=building, tbsp=tablespoon, tsp=teaspoon, yr=year,
+    pls=please, thx=thanks, feb=February, sept=September""")
 # Also words or initialisms, so read only as the rule that uses them says.
 _TITLES = table("""Ms=Miz, Mx=Mix, Gen=General, Col=Colonel, Lt=Lieutenant, Maj=Major, Adm=Admiral, Rev=Reverend,
     Hon=Honorable, Gov=Governor, Sen=Senator, Rep=Representative, Pres=President, Fr=Father, Mt=Mount, Ft=Fort,
@@ -31,15 +32,15 @@ _PHRASES = table("""e.g.=for example, e.g=for example, eg.=for example, i.e.=tha
     a.k.a.=also known as, incl.=including, excl.=excluding, esp.=especially, tl;dr=in short, 401(k)=four oh one kay,
     401k=four oh one kay""")
 _DAY = rf"(?:{any_of(_DAYS)}|(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day)"
-_STILL_A_DATE = rf"{_DAY}\b|[A-Z]{{2}}|I\b|(?:Eastern|Central|Mountain|Pacific)\b"
+_STILL_A_DATE = rf"{_DAY}\b|(?:Eastern|Central|Mountain|Pacific)\b"
 
 
 def full_stop(found: Match, *, names_follow: bool = False) -> str:
     """The stop that a match ends in, if it closes the sentence too. Names may follow U.S. but hardly etc."""
-    following = re.match(r"""["')]* ["'(]*([A-Z][a-z]*\b(?!\.))""", after(found))
+    following = re.match(r"""["')]* ["'(]*([A-Z][a-z]+\b|[A-Z] )""", after(found))
     if not (found[0].endswith(".") and following):
         return ""
-    if following[1].lower() in SENTENCE_OPENERS:
+    if following[1].strip().lower() in SENTENCE_OPENERS:
         return "."
     return "" if names_follow or re.match(_STILL_A_DATE, following[1]) else "."
 
@@ -51,7 +52,7 @@ def _saint_or_street(found: Match) -> str:
     following = re.match(r" ?([A-Z][a-z]*)", right)
     name_after = following and (following[1].lower() not in SENTENCE_OPENERS or right[2:3] == ".")
     address = re.search(
-        r"(?:\d(?:st|nd|rd|th)|(?:\d|\b(?:on|at|to|down|along|off)) (?:[A-Z][a-z]*\.? )*[A-Z][a-z]+) $", left
+        r"(?:\d(?:st|nd|rd|th)|(?:\d|\b(?:on|at|down|along|off)) (?:[NSEW]\.? |[A-Z][a-z]+ )*[A-Z][a-z]+) $", left
     )
     name_before = re.search(r"\b(?!(?:The|Our|My|Your|His|Her) )[A-Z][a-z]+ $", left) or (
         road == "Street" and not re.match(" ?[A-Za-z]", right)
@@ -113,5 +114,5 @@ RULES: list[Rule] = [
         r"(?<!Sun)(?<!Sat)(?<!Wed)(?<!Mon)(?:\.(?= [a-z]))?|\.(?= [a-z]))",
         lambda found: _day(found[1]),
     ),
-    (r"(?<![\w'.&/-])([A-Z])\.(?= ?[A-Z])", _initial),
+    (r"(?<![\w'.&/-])([A-Z])\.(?= ?[A-Z]| [a-z])", _initial),
 ]

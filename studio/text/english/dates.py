@@ -11,7 +11,7 @@ _MONTHS = [
     *("July", "August", "September", "October", "November", "December"),
 ]
 _BY_PREFIX = {month[:3].lower(): month for month in _MONTHS}
-_MONTH = rf"(?P<month>(?i:{'|'.join([*_MONTHS, *_BY_PREFIX])}))(?![A-Za-z])"
+_MONTH = rf"(?P<month>(?i:{'|'.join([*_MONTHS, *_BY_PREFIX, 'sept'])}))(?![A-Za-z])"
 _ONE_TO_31 = r"(?:3[01]|[12]\d|0?[1-9])"
 _SUFFIX = r"(?i:st|nd|rd|th)"
 _DAYS = rf"(?P<day>{_ONE_TO_31})(?P<suffix>{_SUFFIX})?(?:(?:-| ?– ?| to )(?P<until>{_ONE_TO_31}){_SUFFIX}?)?"
@@ -65,6 +65,10 @@ def _month_and_year(found: Match) -> str:
     return f"{_BY_PREFIX[found['month'][:3].lower()]} {_year(found['year'])}"
 
 
+def _numeric_month(found: Match) -> str:
+    return f"{_MONTHS[int(found[1]) - 1]} {_year(found[2])}"
+
+
 def _day_of_year(found: Match) -> str:
     """Whether 3/4 is a date: only after a word that announces one, and not before a noun that it measures."""
     announced = re.search(r"(?i)(?:\b(?:on|due|until|since|dated)|day,?) $", before(found))
@@ -74,6 +78,7 @@ def _day_of_year(found: Match) -> str:
 RULES: list[Rule] = [
     (rf"{_START}(?P<year>[12]\d{{3}})([-/.])(?P<month>\d\d?)\2(?P<day>\d\d?)(?:(?P<time>T)(?=\d\d:)|{_END})", _numeric),
     (rf"{_START}(?P<month>\d\d?)(?P<mark>[-/.])(?P<day>\d\d?)\2(?P<year>[12]\d{{3}}|(?<=/)\d\d){_END}", _numeric),
+    (rf"{_START}(0?[1-9]|1[0-2])/(19\d\d|20[0-9][1-9]|20[1-9]0){_END}", _numeric_month),
     (r"\b9/11\b(?!/)", "nine eleven"),
     (rf"{_START}(?P<month>\d\d?)/(?P<day>\d\d?){_END}", _day_of_year),
     (rf"{_START}(?P<day>{_ONE_TO_31})[-/]{_MONTH}[-/](?P<year>\d{{4}}|\d\d)\b", _named),

@@ -29,6 +29,10 @@ def _phone_or_range(found: Match) -> str:
     return found[0] if is_range and not re.search(_DIALLED, before(found)) else _groups(found)
 
 
+def _regrouped(found: Match) -> str:
+    return f"{int(re.sub('[,. ]', '', found[0])):,}"
+
+
 def _hyphenated(found: Match) -> str:
     groups = found[0].split("-")
     return _groups(found) if max(map(len, groups)) > 2 else " ".join(map(numbers.number, groups))
@@ -71,7 +75,7 @@ def _bare(found: Match) -> str:
     if not figures.isdigit() or len(figures) < 3:
         return numbers.number(figures)
     counts = re.match(_COUNTED, right)
-    if re.search(_DIALLED, left) and not counts or (len(figures) == 5 and re.search(r", [A-Z]{2} $", left)):
+    if (re.search(_DIALLED, left) and not counts) or (len(figures) == 5 and re.search(r", [A-Z]{2} $", left)):
         return numbers.code(figures)
     if figures == "911" and not counts:
         return numbers.code(figures)
@@ -84,9 +88,10 @@ def _bare(found: Match) -> str:
     return numbers.number(figures)
 
 
-def _decade(found: Match) -> str:
-    said = numbers.in_pairs(int(found[1]))
-    return numbers.plural(said.removeprefix("one ") if found[1] in ("100", "1000") else said)
+def _plural(found: Match) -> str:
+    value = int(found[1].replace(",", ""))
+    said = numbers.in_pairs(value)
+    return numbers.plural(said.removeprefix("one ") if value in (100, 1000) else said)
 
 
 def _power(found: Match) -> str:
@@ -99,6 +104,11 @@ CODES: list[Rule] = [
     (rf"{_START}(?:\+\d{{1,3}}|0\d{{2,4}})(?:[- ]\(?\d{{1,8}}\)?){{2,5}}{_END}|\+\d{{8,15}}\b", _groups),
     (rf"{_START}\d{{4}}(?: \d{{4}}){{3}}{_END}|(?<=[A-Z] )\d{{5}}-\d{{4}}\b", _groups),
     (rf"{_START}(\d{{3}})-(\d{{4}}){_END}", _phone_or_range),
+    (rf"(?<![\w.,])[1-9]\d?(?:,\d\d){{1,4}},\d{{3}}{_END}", _regrouped),  # lakhs and crores
+    (
+        rf"(?<![\w.,])[1-9]\d{{0,2}}(?:(?:\.\d{{3}}){{0,3}}\.\d{{3}}\.000|(?: \d{{3}}){{0,3}} (?:0\d\d|\d00)){_END}",
+        _regrouped,
+    ),
     (r"\b1-800(?=-[A-Za-z])", _groups),
     (r"(?<![\d.])\d++(?:-\d++){2,}+", _hyphenated),
     (r"\b[vV](?=\d+\.\d)|\bv(?=\d+\b)", "version "),
@@ -121,9 +131,10 @@ RULES: list[Rule] = [
         r"(?<![\d.])(\d{1,3}(?:,\d{3}){1,4}|\d{1,12})(?i:st|nd|rd|th)(s?)\b",
         lambda found: numbers.ordinal(int(found[1].replace(",", ""))) + found[2],
     ),
-    (r"(?<![\w.])(\d{1,3}0)'?[sS]\b", _decade),
-    (r"(?<!\w)'(0\d)\b", lambda found: numbers.two_digits(int(found[1]))),
-    (rf"(?<![A-Za-z])({NUMBER})[x×](?!\w)", r"\1 times"),
+    (r"(?<![\w.])(\d{1,3}0|1,000|\d{2,3}(?=s))'?[sS]\b", _plural),
+    (r"(?:(?<!\w)'|(?<=\d{4} to ))(0\d)\b", lambda found: numbers.two_digits(int(found[1]))),
+    (r"(?<=\dx)/(?=[a-z])", " per "),
+    (rf"(?<![A-Za-z])({NUMBER})[x×](?!\w| ?[-+=] )", r"\1 times"),
     (r"(?<=\d) ?[-–] ?(?=\d)", " minus "),
     (rf"(?<!\d)(?=\d{{1,3}},\d{{3}}){INTEGER}(?=[A-Za-z])", r"\g<0> "),
     (r"(?<![A-Za-z\d])(?=[A-Za-z]++\d|\d++(?:\.\d++)?[A-Za-z])(?:[A-Za-z]++|\d++(?:\.\d++)?)++", _mixed),

@@ -2,7 +2,7 @@
 
 import re
 
-from studio.text.english.lexicon import INITIALISMS, INTERJECTIONS, SHORT_WORDS
+from studio.text.english.lexicon import INITIALISMS, SHORT_WORDS, VOWELLESS
 from studio.text.language import Match, Rule, after, before, table
 
 # Spellings that espeak-ng and a model reading characters both say as the letter.
@@ -23,17 +23,17 @@ def spell(letters: str) -> str:
     return " ".join(LETTER_NAMES[letter] for letter in letters.upper())
 
 
-def _has_vowel(word: str) -> bool:
-    return bool(re.search("(?i)[aeiouy]", word) or re.fullmatch(INTERJECTIONS, word.lower()))
+def _sayable(word: str) -> bool:
+    return bool(re.search("(?i)[aeiouy]", word) or re.fullmatch(VOWELLESS, word.lower()))
 
 
 def _is_word(capitals: str) -> bool:
     word = capitals.lower()
-    if word in INITIALISMS or not _has_vowel(word):
+    if word in INITIALISMS or not _sayable(word):
         return False
     if len(word) <= 3:
         return word in SHORT_WORDS
-    return len(word) > 5 or bool(re.fullmatch(f"{_SYLLABLES}|{INTERJECTIONS}", word))
+    return len(word) > 5 or bool(re.fullmatch(f"{_SYLLABLES}|{VOWELLESS}", word))
 
 
 def _unshout(run: Match) -> str:
@@ -41,7 +41,10 @@ def _unshout(run: Match) -> str:
     words = [word for word in re.findall(_WORD, run[0]) if word not in ("US", "IT", "AM")]
     plain = sum(word == "I" or "'" in word[:-2] or _is_word(word.partition("'")[0]) for word in words)
     whole = not re.search("[a-z]", before(run) + after(run))
-    if run[0] != "IT IS" and (plain < (1 if whole else 2) or 3 * plain < len(words)):
+    if re.search(r"\b(?:IT (?:IS|WAS)|(?:IS|DO|OF|TO) (?:IT|US)$|I AM)\b", run[0]):
+        plain += 1
+    is_list = not whole and not re.search("[A-Z] [A-Z]", run[0])
+    if is_list or plain < (1 if whole else 2) or 3 * plain < len(words):
         return run[0]
     return re.sub(rf"(?<![\w&°]){_WORD}(?![\d&])", _lower, run[0])
 
@@ -50,7 +53,9 @@ def _lower(found: Match) -> str:
     word, left = found[0].lower(), before(found)
     if word == "a":
         return "A" if after(found).startswith(".") else word
-    if len(word) == 1 or word in INITIALISMS or not _has_vowel(word) or (word == "us" and left.endswith("THE ")):
+    if len(word) == 1 or word in INITIALISMS or word in ("id", "ny", "un") or not _sayable(word):
+        return found[0]
+    if word == "us" and re.search(r"(?:^|\bTHE |[.?!] )$", left):
         return found[0]
     if len(word) <= 3 and word not in SHORT_WORDS and re.search(r"\d $", left):  # a unit or a currency
         return found[0]
@@ -94,7 +99,7 @@ def _piece(piece: str, left: str, right: str) -> str:
     if piece[-1] == "s" and (piece[:-1].isupper() or lower[:-1] in _RESPELLED) and len(piece) > 2:
         stem = _piece(piece[:-1], left, right)
         return stem + ("es" if stem.endswith(("s", "x", "ch")) else "s")
-    if (piece.islower() and lower in INITIALISMS) or not (_has_vowel(piece) or piece in ("Mc", "Ng")):
+    if (piece.islower() and lower in INITIALISMS) or not (_sayable(piece)):
         return spell(piece)
     return piece
 

@@ -22,7 +22,7 @@ INITIALISMS = word_set("""aaa abc aclu adhd afl ai aka amd api asl atm aws ceo c
     nyc nypd nyse nyu oecd oem pcie rna suv uae ucla ucsd uefi ufo ui uk url usa usaf usb usda usps ussr utc uuid uv ux
     vip ymca ywca""")
 
-INTERJECTIONS = r"h+m+|m+h*m+|ps+t|br+r|gr+r|pf+t|tsk|zz+z"
+VOWELLESS = r"h+m+|m+hm+|mmm+|ps+t|br+r|gr+r|pf+t|tsk|zz+z|mc|ng"  # said, not spelled
 
 # A capitalised one of these after an abbreviation's full stop shows that the sentence ended too.
 SENTENCE_OPENERS = word_set("""a after all also an and are as at but can did do does everyone for he her here his how

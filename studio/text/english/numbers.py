@@ -30,7 +30,11 @@ def digits(figures: str) -> str:
 
 def code(figures: str) -> str:
     """Digit by digit, with a breath after every four of a long run."""
-    return digits(figures) if len(figures) < 7 else ", ".join(map(digits, re.findall(r"\d{5}$|\d{1,4}", figures)))
+    return (
+        digits(figures)
+        if len(figures) < 7
+        else ", ".join(map(digits, re.findall(r"^\d{3}(?=\d{4}$)|\d{5}$|\d{1,4}", figures)))
+    )
 
 
 def number(written: str) -> str:

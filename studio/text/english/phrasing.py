@@ -15,7 +15,10 @@ _CONJUNCTIONS = word_set("""and but or nor so yet because although though while 
 _PREPOSITIONS = word_set("""in on at by for with without from to into onto over under about through between among
     against during across along around behind beyond despite toward towards upon within like than""")
 _DETERMINERS = word_set("a an the of my your his her its our their this these those every very not")
-_NUMBER = re.compile(r"hundred|thousand|[a-z]+illion|point")
+_NUMBER = re.compile(
+    r"hundred|thousand|\w+illion|point|zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|"
+    r"(?:twen|thir|for|fif|six|seven|eigh|nine)ty(?:-\w+)?"
+)
 
 
 def rises(question: str) -> bool:
@@ -41,6 +44,8 @@ def rises(question: str) -> bool:
 
 def break_cost(before: str, after: str) -> float:
     before, after = before.lower(), after.lower()
-    if before in _DETERMINERS or before in _PREPOSITIONS or before in _CONJUNCTIONS or _NUMBER.fullmatch(after):
+    if before in _DETERMINERS or before in _PREPOSITIONS or before in _CONJUNCTIONS:
+        return 1.6
+    if _NUMBER.fullmatch(before) and after not in _CONJUNCTIONS:  # inside an amount, or between it and its unit
         return 1.6
     return 0.45 if after in _CONJUNCTIONS else 0.7 if after in _PREPOSITIONS else 1.1

@@ -21,7 +21,8 @@ _UNITS = table("""km=kilometer, m=meter, cm=centimeter, mm=millimeter, μm=micro
     s=second, sec=second, secs=second, ms=millisecond, μs=microsecond, ns=nanosecond, min=minute, mins=minute, h=hour,
     hr=hour, hrs=hour, wk=week, wks=week, mo=month, yr=year, yrs=year, Hz=hertz/hertz, kHz=kilohertz/kilohertz,
     MHz=megahertz/megahertz, GHz=gigahertz/gigahertz, kB=kilobyte, KB=kilobyte, kb=kilobyte, MB=megabyte, mb=megabyte,
-    GB=gigabyte, gb=gigabyte, TB=terabyte, PB=petabyte, KiB=kibibyte, MiB=mebibyte, GiB=gibibyte, Mb=megabit, Gb=gigabit,
+    GB=gigabyte, gb=gigabyte, TB=terabyte, PB=petabyte, KiB=kibibyte, MiB=mebibyte, GiB=gibibyte,
+    Mb=megabit, Gb=gigabit,
     W=watt, mW=milliwatt, kW=kilowatt, MW=megawatt, GW=gigawatt, Wh=watt hour, kWh=kilowatt hour, MWh=megawatt hour,
     V=volt, mV=millivolt, kV=kilovolt, mA=milliamp, mAh=milliamp hour, Ω=ohm, kΩ=kilo-ohm, μF=microfarad, dB=decibel,
     kJ=kilojoule, cal=calorie, kcal=kilocalorie, Pa=pascal, kPa=kilopascal, hPa=hectopascal, Nm=newton meter, mol=mole,
@@ -92,8 +93,10 @@ def _measure(found: Match) -> str:
         return found[0]
     if unit == "s" and not found["gap"] and re.fullmatch(r"\d{1,3}0", amount):
         lasting = re.search(r"\b(?:for|in|after|every|wait|takes?|took|within|than|about|of) $", left)
-        if len(amount) == 4 or not lasting or after(found).startswith(" of"):
+        if len(amount) == 4 or not lasting:
             return found[0]  # a decade
+    if unit == "s" and (re.search("[A-Z]-$", left) or after(found).startswith(" of")) and not found["gap"]:
+        return found[0]  # a plural
     if unit in ("W", "L") and found["gap"] and re.match(r" (?:[A-Z]|\d+(?:st|nd|rd|th))", after(found)):
         return found[0]  # an address
     is_part = left.endswith("/") and not re.search(r"\d[ -]\d+/$", left)
@@ -127,6 +130,9 @@ RULES: list[Rule] = [
     (rf"{_AMOUNT} ?(?P<currency>{_CURRENCY})(?!\w){_PER}", _money),
     (r"\b(\d)['′] ?(\d\d?)\b(?:\"|''|′′)?", _height),
     (rf"({NUMBER})(?:′′|\"(?= [a-z]))", _inches),
+    (r"\b((?:at|to|is|was|about|around|minus) +\d{1,3}(?:\.\d)?) ?([CF])\b(?!-)", r"\1°\2"),
+    (r"(?<=\d degrees )[CF]\b", lambda found: _UNITS["°" + found[0]].split()[-1]),
+    (r"(?<=\d)m(?= (?:people|users|views|viewers|copies|customers|followers|jobs|homes|units|years|dollars)\b)", "M"),
     (r"(?<=\d)′", " feet "),
     (r"(?<=\d)[x×](?=\d)|(?<=\d) x (?=\d)", lambda found: "times" if "=" in after(found) else "by"),
     (r"(?<=\d[hm])(?=\d\d?[ms]\b)", " "),

@@ -3,6 +3,7 @@
 import re
 from itertools import pairwise
 
+from studio.text.english.lexicon import SENTENCE_OPENERS
 from studio.text.english.numbers import cardinal, in_pairs, ordinal
 from studio.text.language import Match, Rule, after, before, word_set
 
@@ -37,7 +38,8 @@ def _read(found: Match) -> str:
             return numeral
     if word.lower() in _LABELS and (small or (len(numeral) > 1 and (word.istitle() or numeral not in _ALSO_WORDS))):
         return cardinal(value(numeral))
-    is_initial = len(numeral) == 1 and re.match(r"\. [A-Z]", right) and not re.search(_ROYAL, left)
+    surname = re.match(r"\. ([A-Z][a-z]*)", right)
+    is_initial = len(numeral) == 1 and surname and surname[1].lower() not in SENTENCE_OPENERS
     is_ruler = word[:1].isupper() and (word.lower() in _RULERS or re.search(_ROYAL, left))
     is_heir = numeral in ("II", "III", "IV") and re.search(r"[A-Z][a-z]*\.? [A-Z][a-z]+,? $", left)
     if small and not is_initial and (is_ruler or is_heir) and not re.search(r"(?:Wars|Fantasy|Auto|Trek) $", left):

@@ -27,8 +27,10 @@ def _unusual(found: Match) -> str:
 
 
 RULES: list[Rule] = [
-    (r"(?<!\S)(?:[:;]-?[()DP]|=\))(?![\w(])|[-=+~*#_]{3,}|′", " "),  # smileys and rules are decoration
+    (r"\b(I|[Ww]e) ?❤", r"\1 love "),
+    (r"(?<!\S)(?:[:;]-?[()DP]|=\))(?![\w(])|[-=+~*#_]{3,}|[′❤]", " "),  # smileys and rules are decoration
     (r"\b([A-Z]{1,2})&([A-Z])\b", lambda found: f"{spell(found[1])} and {spell(found[2])}"),
+    (r"\bkm/h\b", "kilometers per hour"),
     (r"(?<=[a-z])\((e?s)\)", r"\1"),
     (r"(?<=\b[A-G])#", " sharp "),
     (r"#(?=[A-Za-z])", " hashtag "),
