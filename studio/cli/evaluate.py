@@ -1,0 +1,50 @@
+"""tts-studio evaluate sentences.txt --suite speech cloning --voices voices/ --json scores.json"""
+
+import argparse
+from collections.abc import Mapping
+from pathlib import Path
+
+from studio.evaluation import QUALITY, TITLES, Suite
+
+
+def count(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("must be at least 1")
+    return int(text)
+
+
+def add_measuring_options(parser: argparse.ArgumentParser, suites: Mapping[str, Suite], default: list[str]) -> None:
+    """What `evaluate` and `bench` share."""
+    add = parser.add_argument
+    add("sentences", type=Path, help="a UTF-8 file with one sentence a line")
+    add(
+        "--suite",
+        nargs="+",
+        choices=suites,
+        default=default,
+        metavar="NAME",
+        help=f"any of {', '.join(suites)} (default: {', '.join(default)})",
+    )
+    add("--systems", nargs="+", choices=TITLES, metavar="NAME", help=f"any of {', '.join(TITLES)} (default: all)")
+    add("--limit", type=count, metavar="N", help="at most this many sentences, clips or wordings")
+    add("--device", default="auto", help="auto, cpu, cuda or mps; the peers always run on the CPU")
+    add("--checkpoints", type=Path, metavar="FOLDER", help="weights to measure in place of the shipped ones")
+    add("--kokoro-voices", type=Path, metavar="FOLDER", help="Kokoro's voice files (default: from the hub)")
+    add("--json", type=Path, metavar="FILE", help="merge the results into this scoreboard")
+    add("--label", help="added to each heading, to keep this run beside another of the same suite")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_measuring_options(parser, QUALITY, ["speech"])
+    add = parser.add_argument
+    add("--second-judges", action="store_true", help="also score with wav2vec2 and DNSMOS")
+    add("--voices", type=Path, metavar="FOLDER", help="recordings of unseen speakers, listed in its clips.csv")
+    add("--speaker-limit", type=count, metavar="N", help="only the first N of those speakers")
+    add("--styles", type=Path, metavar="FILE", help="style wordings, as key|wording;wording")
+    add("--corpus", type=Path, metavar="PATH", help="a prepared corpus, for the suite mechanisms")
+
+
+def run(args: argparse.Namespace) -> None:
+    from studio.evaluation.run import run_suites
+
+    run_suites(args, {name: QUALITY[name] for name in args.suite})

@@ -1,0 +1,147 @@
+"""The models that judge speech. They only judge: no loss, filter or choice at run time may use them."""
+
+import contextlib
+import io
+import warnings
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import jiwer
+import numpy as np
+import torch
+
+from studio.audio import Samples
+from studio.audio.files import Recording, resample
+from studio.pretrained import load_pretrained
+from studio.take import Take
+
+RATE = 16_000  # Hz, of every judge
+WHISPER = "openai/whisper-base"
+WAV2VEC2 = "facebook/wav2vec2-base-960h"
+BATCH = 16
+WHISPER_SECONDS = 30
+
+Sound = Recording | Take
+
+
+def heard(sound: Sound) -> Samples:
+    return resample(sound.audio, sound.sample_rate, RATE)
+
+
+def cut_at_pauses(audio: Samples, seconds: int = WHISPER_SECONDS) -> list[Samples]:
+    """Pieces of at most `seconds`, each ending at the quietest fifth of a second in its second half."""
+    longest, frame, pieces = seconds * RATE, RATE // 5, []
+    while len(audio) > longest:
+        power = np.cumsum(np.square(audio[longest // 2 : longest], dtype=np.float64))
+        end = longest // 2 + int(np.argmin(power[frame:] - power[:-frame])) + frame // 2
+        pieces.append(audio[:end])
+        audio = audio[end:]
+    return [*pieces, audio]
+
+
+def centroid(embeddings: Samples) -> Samples:
+    mean = embeddings.mean(axis=0)
+    return mean / np.linalg.norm(mean)
+
+
+def pesq(original: Sound, rebuilt: Sound) -> float:
+    """Wide-band PESQ (ITU-T P.862.2)."""
+    from pesq import pesq as measure
+
+    return float(measure(RATE, heard(original), heard(rebuilt), "wb"))
+
+
+class Judges:
+    """Each loads on first use."""
+
+    def __init__(self, device: torch.device | str = "cpu") -> None:
+        self.device = torch.device(device)
+        native = self.device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+        self.precision = torch.bfloat16 if native else torch.float32
+
+    @torch.inference_mode()
+    def transcribe(self, sounds: Sequence[Sound]) -> list[str]:
+        """Whisper's greedy transcripts."""
+        processor, model = self._whisper_processor, self._whisper
+        pieces = [(index, piece) for index, sound in enumerate(sounds) for piece in cut_at_pauses(heard(sound))]
+        texts = [""] * len(sounds)
+        for start in range(0, len(pieces), BATCH):
+            owners, batch = zip(*pieces[start : start + BATCH], strict=True)
+            mels = processor(list(batch), sampling_rate=RATE, return_tensors="pt").input_features
+            # Far more tokens than anyone says in that time: this only ends a recogniser's loop.
+            most = 20 + 10 * max(map(len, batch)) // RATE
+            tokens = model.generate(
+                mels.to(self.device, self.precision), language="en", task="transcribe", max_new_tokens=most
+            )
+            for owner, text in zip(owners, processor.batch_decode(tokens, skip_special_tokens=True), strict=True):
+                texts[owner] = f"{texts[owner]} {text.strip()}".strip()
+        return texts
+
+    @torch.inference_mode()
+    def transcribe_again(self, sounds: Sequence[Sound]) -> list[str]:
+        """The second recogniser: wav2vec2, which has no language model to guess with."""
+        processor, model = self._wav2vec2
+
+        def read(audio: Samples) -> str:
+            values = processor(audio, sampling_rate=RATE, return_tensors="pt").input_values
+            return processor.decode(model(values.to(self.device, self.precision)).logits[0].argmax(-1))
+
+        return [" ".join(map(read, cut_at_pauses(heard(sound)))) for sound in sounds]
+
+    def normalize(self, text: str) -> str:
+        return self._whisper_processor.tokenizer.normalize(text)
+
+    def align(self, texts: Sequence[str], transcripts: Sequence[str]) -> jiwer.WordOutput:
+        """Word errors, pooled over all the texts, after Whisper's English normaliser on both sides."""
+        return jiwer.process_words(list(map(self.normalize, texts)), list(map(self.normalize, transcripts)))
+
+    def wer(self, texts: Sequence[str], sounds: Sequence[Sound]) -> float:
+        """In per cent."""
+        return 100 * self.align(texts, self.transcribe(sounds)).wer
+
+    @torch.inference_mode()
+    def mos(self, sounds: Sequence[Sound]) -> list[float]:
+        """Predicted by Distill-MOS."""
+        return [self._distill_mos(torch.from_numpy(heard(sound))[None].to(self.device)).item() for sound in sounds]
+
+    def dnsmos(self, sounds: Sequence[Sound]) -> list[float]:
+        """The second predictor of quality: DNSMOS P.835, overall."""
+        from speechmos import dnsmos
+
+        return [float(dnsmos.run(heard(sound).clip(-1, 1), RATE)["ovrl_mos"]) for sound in sounds]
+
+    def embed(self, sounds: Sequence[Sound]) -> Samples:
+        """Resemblyzer's unit vectors: (sounds, 256)."""
+        encoder, preprocess = self._resemblyzer
+        return np.stack([encoder.embed_utterance(preprocess(heard(sound))) for sound in sounds])
+
+    def similarity(self, sounds: Sequence[Sound], references: Sequence[Sound]) -> list[float]:
+        """Each sound's cosine to the speaker of the references."""
+        return (self.embed(sounds) @ centroid(self.embed(references))).tolist()
+
+    @cached_property
+    def _whisper_processor(self) -> Any:
+        return load_pretrained("WhisperProcessor", WHISPER)
+
+    @cached_property
+    def _whisper(self) -> Any:
+        return load_pretrained("WhisperForConditionalGeneration", WHISPER, dtype=self.precision).to(self.device)
+
+    @cached_property
+    def _wav2vec2(self) -> tuple[Any, Any]:
+        model = load_pretrained("Wav2Vec2ForCTC", WAV2VEC2, dtype=self.precision).to(self.device)
+        return load_pretrained("Wav2Vec2Processor", WAV2VEC2), model
+
+    @cached_property
+    def _distill_mos(self) -> Any:
+        import distillmos
+
+        with contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):
+            return distillmos.ConvTransformerSQAModel().to(self.device).eval()
+
+    @cached_property
+    def _resemblyzer(self) -> tuple[Any, Any]:
+        with warnings.catch_warnings(action="ignore"):  # it imports names that SciPy and setuptools deprecate
+            from resemblyzer import VoiceEncoder, preprocess_wav
+        return VoiceEncoder(self.device, verbose=False), preprocess_wav

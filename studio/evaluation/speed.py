@@ -1,0 +1,136 @@
+"""Warm timings, from text to waveform."""
+
+import itertools
+import time
+from collections.abc import Callable, Sequence
+from statistics import median
+
+import numpy as np
+
+from studio.audio import SAMPLE_RATE
+from studio.audio.files import Recording
+from studio.catalog import DEFAULT_VOICE, SYSTEMS
+from studio.evaluation import PEERS, TITLES
+from studio.evaluation.job import PLAIN_STYLE, WARM_UP, Job, in_rotation, steps, timed
+from studio.scoreboard import Row, Table
+from studio.take import Take
+from studio.text import MAX_CHARACTERS
+
+ROUND = 16  # sentences
+REPEATS = 5
+CLIPS_SECONDS = 20
+
+Spoken = tuple[list[Recording | Take], list[float]]  # sounds, and the seconds that each took
+
+
+def speak_in_rounds(job: Job, texts: Sequence[str]) -> dict[str, Spoken]:
+    """The systems take turns, so that a slow spell of the machine falls on all of them."""
+    systems = {system: job.warm_system(system) for system in job.systems}
+    spoken: dict[str, Spoken] = {system: ([], []) for system in systems}
+    turns = in_rotation(texts)
+    for start in steps(range(0, len(turns), ROUND), "Speaking"):
+        for system, speak in systems.items():
+            speak("Next.", DEFAULT_VOICE)  # untimed, while the last system's idle threads stop spinning
+            for text, voice in turns[start : start + ROUND]:
+                sound, seconds = timed(speak, text, voice)
+                spoken[system][0].append(sound)
+                spoken[system][1].append(seconds)
+    return spoken
+
+
+def real_time_factor(sounds: Sequence[Recording | Take], seconds: Sequence[float]) -> float:
+    return round(sum(seconds) / sum(sound.seconds for sound in sounds), 4)
+
+
+def measure_sentences(job: Job) -> list[Table]:
+    short = job.all_sentences[: job.limit or 48]
+    doubled = [f"{a.rstrip('.!?')}, and {b[0].lower()}{b[1:]}" for a, b in zip(short[::2], short[1::2], strict=False)]
+    sets = {"One sentence": short, "Two sentences joined into one": doubled}
+    return [
+        Table(title, _speeds(job, texts), f"{len(texts)} texts, each new.") for title, texts in sets.items() if texts
+    ]
+
+
+def _speeds(job: Job, texts: Sequence[str]) -> list[Row]:
+    spoken = speak_in_rounds(job, texts)
+    factors = {system: real_time_factor(*result) for system, result in spoken.items()}
+    rows = []
+    for system, (sounds, seconds) in spoken.items():
+        on_cpu = " (CPU)" if system in PEERS and job.studio.device.type != "cpu" else ""
+        row: Row = {"System": TITLES[system] + on_cpu, "RTF": factors[system]}
+        row |= {f"Over {PEERS[peer]}'s": round(factors[system] / factors[peer], 2) for peer in PEERS if peer in factors}
+        row |= {"Median ms": round(1000 * median(seconds), 1), "Slowest ms": round(1000 * max(seconds), 1)}
+        rows.append(row | {"Median audio s": round(median(sound.seconds for sound in sounds), 1)})
+    return rows
+
+
+def measure_long_text(job: Job) -> list[Table]:
+    """The sentences over and over, up to the limit of characters, or `limit` of them."""
+    text = ""
+    for sentence in itertools.islice(itertools.cycle(job.all_sentences), job.limit):
+        if len(text) + len(sentence) > MAX_CHARACTERS:
+            break
+        text += sentence + " "
+    rows: list[Row] = []
+    for system in steps(job.ours, "Long text"):
+        job.warm_system(system)
+        style = PLAIN_STYLE if SYSTEMS[system].takes_style else None
+        start = time.perf_counter()
+        stream = job.studio.stream(text.strip(), system, style=style)
+        arrivals, lengths = zip(*((time.perf_counter() - start, take.seconds) for take in stream), strict=True)
+        rows.append(
+            {
+                "System": TITLES[system],
+                "First sound s": round(arrivals[0], 2),
+                "RTF": round(arrivals[-1] / sum(lengths), 4),
+                "Audio s": round(sum(lengths)),
+            }
+        )
+    return [Table(f"{len(text.strip()):,} characters, streamed", rows)]
+
+
+def sample_clips(job: Job) -> list[Take]:
+    """Three clips of speech, about 20 s in all. The studio makes them, so that a benchmark needs no recordings."""
+    clips: list[Take] = []
+    sentences = itertools.cycle(job.all_sentences)
+    for _ in range(3):
+        text = next(sentences)
+        while (take := job.studio.speak(text, voice="george")).seconds < CLIPS_SECONDS / 3 - 1:
+            text += " " + next(sentences)
+        clips.append(take)
+    return clips
+
+
+def joined(clips: Sequence[Recording | Take]) -> Recording:
+    return Recording(np.concatenate([Recording(clip.audio, clip.sample_rate).at() for clip in clips]), SAMPLE_RATE)
+
+
+def measure_jobs(job: Job) -> list[Table]:
+    studio, clips = job.studio, sample_clips(job)
+    clip, whole = clips[0], joined(clips)
+    words = clip.text.split()
+    changed = " ".join([*words[:2], "yellow", "window", *words[4:]])
+    ten_words = (f"The {n} small boats came home before the storm broke." for n in itertools.count(2))
+    descriptions = (f"Speak softly, as if to {n} people." for n in itertools.count(2))
+    quick: dict[str, Callable[[], object]] = {
+        "Compare, ten words, all systems": lambda: studio.compare(next(ten_words), style=PLAIN_STYLE, models=job.ours),
+        "PL-TTS, ten words, a new description": lambda: studio.speak(
+            next(ten_words), "pl-tts", style=next(descriptions)
+        ),
+        "Prosody plan, ten words": lambda: studio.prosody(next(ten_words)),
+        f"Transcribe {clip.seconds:.0f} s": lambda: studio.transcribe(clip),
+        f"Edit two words in {clip.seconds:.0f} s": lambda: studio.edit(clip, changed, transcript=clip.text),
+        f"Resynthesize {whole.seconds:.0f} s from SSL features": lambda: studio.resynthesize(whole, "ssl"),
+        f"Resynthesize {whole.seconds:.0f} s from mels": lambda: studio.resynthesize(whole, "mel"),
+        f"Zero-shot voice from {whole.seconds:.0f} s, with transcription": lambda: studio.adapt(clips, steps=0),
+    }
+    studio.speak(WARM_UP)
+    rows: list[Row] = []
+    for name in steps(list(quick), "Jobs"):
+        first, *later = (timed(quick[name])[1] for _ in range(1 + min(job.limit or REPEATS, REPEATS)))
+        rows.append({"Job": name, "Warm s": round(median(later), 3), "First call s": round(first, 2)})
+    fitting = timed(studio.adapt, clips)[1]
+    rows.append(
+        {"Job": f"Fine-tuned voice from {whole.seconds:.0f} s, with transcription", "Warm s": round(fitting, 1)}
+    )
+    return [Table("Through the Python interface", rows, "A first call includes loading whatever the job adds.")]

@@ -1,0 +1,38 @@
+import numpy as np
+import pytest
+
+from studio.errors import StudioError
+from studio.kokoro import FRAME_SAMPLES, Kokoro
+
+PHONEMES = "həlˈO."
+
+
+@pytest.fixture(scope="module")
+def kokoro(tmp_path_factory):
+    """The real graph, with made-up voices: the published ones are not on every mirror of the hub."""
+    folder = tmp_path_factory.mktemp("voices")
+    for seed, name in enumerate("ab"):
+        np.random.default_rng(seed).normal(0, 0.05, (510, 256)).astype(np.float32).tofile(folder / f"{name}.bin")
+    return Kokoro(folder)
+
+
+def test_the_two_halves_are_the_published_graph_and_pitch_passes_between_them(kokoro):
+    audio, durations = kokoro.read(PHONEMES, ("a", "b", 1.0), ("b", "a", 0.0))
+    np.testing.assert_allclose(audio, kokoro.speak(PHONEMES, "a"), atol=1e-3)
+    assert len(durations) == len(PHONEMES) + 2 and len(audio) == FRAME_SAMPLES * durations.sum()
+
+    def raise_pitch(f0, frames):
+        assert f0.shape == (2 * frames.sum(),)
+        return f0 + 100
+
+    raised, same = kokoro.read(PHONEMES, ("a", "a", 1.0), ("a", "a", 1.0), reshape=raise_pitch)
+    assert np.array_equal(same, durations) and not np.allclose(raised, audio, atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("phonemes", "voice", "message"),
+    [(PHONEMES, "c", "--kokoro-voices"), ("ə" * 511, "a", "Split the text"), ("42", "a", "no symbol 2 4")],
+)
+def test_bad_input_is_refused(kokoro, phonemes, voice, message):
+    with pytest.raises(StudioError, match=message):
+        kokoro.speak(phonemes, voice)

@@ -1,0 +1,39 @@
+import subprocess
+import sys
+
+import pytest
+
+from studio import scoreboard
+from studio.errors import StudioError
+from studio.scoreboard import Result, Table
+
+
+def result(mos):
+    return Result("tts-studio evaluate s.txt", "a CPU", [Table("All", [{"System": "A|B", "MOS": mos}, {"MOS": 4.25}])])
+
+
+def test_a_run_replaces_its_own_heading_and_keeps_the_others(tmp_path):
+    path = tmp_path / "scores.json"
+    scoreboard.merge(path, {"One": result(1.0), "Two": result(2.0)})
+    scoreboard.merge(path, {"One": result(4.1)})
+    assert scoreboard.load(path) == {"One": result(4.1), "Two": result(2.0)}
+    assert "| System |  MOS |\n| ------ | ---: |\n| A\\|B   | 4.10 |\n|        | 4.25 |" in scoreboard.markdown(path)
+
+
+@pytest.mark.parametrize("content", ["notes", "[]", '{"version": 99, "results": {}}'])
+def test_another_kind_of_file_is_not_overwritten(tmp_path, content):
+    path = tmp_path / "other.json"
+    path.write_text(content)
+    with pytest.raises(StudioError, match="not a scoreboard"):
+        scoreboard.merge(path, {"One": result(1.0)})
+    assert path.read_text() == content
+
+
+def test_the_scoreboard_and_the_help_load_no_torch():
+    code = "import sys, studio.scoreboard, studio.cli.bench; studio.scoreboard.markdown(); exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_the_docs_page_shows_the_shipped_figures():
+    page = scoreboard.SHIPPED.parent.parent / "docs" / "scoreboard.md"
+    assert scoreboard.markdown() in page.read_text(encoding="utf-8"), "python -m studio.scoreboard > docs/scoreboard.md"
