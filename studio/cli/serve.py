@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> None:
         threading.Thread(target=app.host.warm, name="warm", daemon=True).start()
         if "SPACE_ID" not in os.environ:  # a Space's log is no place for its secret
             print(f"Your studio (keep this link to yourself): {server.owner_url}")
-        print(f"For visitors: {server.share_url or server.url}", flush=True)
+        print(f"For visitors: {app.outside_address or server.url}", flush=True)
         if not args.no_browser:
             threading.Thread(target=webbrowser.open, args=(server.owner_url,), daemon=True).start()
         while not server.closed.wait(1):  # a wait without a timeout would not hear Ctrl+C on Windows

@@ -4,6 +4,7 @@ import hmac
 import os
 import secrets
 from dataclasses import dataclass
+from pathlib import Path
 
 from starlette.requests import HTTPConnection
 
@@ -17,18 +18,22 @@ VISITOR_COOKIE, OWNER_COOKIE = "tts-studio-visitor", "tts-studio-owner"
 _SHORTEST_SECRET = 16
 
 
+def stored_secret(folder: Path) -> str:
+    """The secret kept in a folder, which is made on first use."""
+    path = folder / "owner-secret"
+    try:
+        if not path.exists():
+            folder.mkdir(parents=True, exist_ok=True)
+            path.touch(mode=0o600)
+        if not (secret := path.read_text().strip()):
+            path.write_text(secret := secrets.token_urlsafe(18))
+    except OSError as error:
+        raise StudioError(f"{path} cannot be used ({error.strerror}). Check the folder and the free space.") from error
+    return secret
+
+
 def owner_secret() -> str:
-    """The secret in the environment, or else this machine's, which is made on first use."""
-    path = data_home() / "owner-secret"
-    if not (secret := os.environ.get(SECRET_VARIABLE)):
-        try:
-            if not path.exists():
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.touch(mode=0o600)
-            if not (secret := path.read_text().strip()):
-                path.write_text(secret := secrets.token_urlsafe(18))
-        except OSError as error:
-            raise StudioError(f"{path} cannot be used ({error.strerror}). Set {SECRET_VARIABLE}.") from error
+    secret = os.environ.get(SECRET_VARIABLE) or stored_secret(data_home())
     if len(secret) < _SHORTEST_SECRET:
         raise StudioError(f"The owner's secret could be guessed. Give it at least {_SHORTEST_SECRET} characters.")
     return secret

@@ -13,7 +13,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from studio.errors import StudioError
 from studio.hosting.access import OWNER_COOKIE, VISITOR_COOKIE, Caller, Door
-from studio.hosting.limits import MB, Limits
+from studio.hosting.host import Host
+from studio.hosting.limits import MB, Busy
 
 _API = "/gradio_api/"
 # Gradio's other routes fetch addresses for the caller, run ffmpeg or hand out a session's contents.
@@ -25,8 +26,9 @@ _YEAR = 365 * 24 * 3600
 
 
 class Gate:
-    def __init__(self, app: ASGIApp, door: Door, limits: Limits, may_read: Callable[[Caller, Path], bool]) -> None:
-        self._app, self._door, self._limits, self._may_read = app, door, limits, may_read
+    def __init__(self, app: ASGIApp, door: Door, host: Host, may_read: Callable[[Caller, Path], bool]) -> None:
+        self._app, self._door, self._may_read = app, door, may_read
+        self._limits, self._events = host.limits, host.events
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -47,7 +49,7 @@ class Gate:
         most = self._limits.upload_bytes if route == "upload" else self._limits.request_bytes
         most = self._limits.owner_upload_bytes if caller.owner else most
         try:
-            self._check(caller, route, session)
+            self._check(caller, request.method, route, session)
             if int(request.headers.get("content-length", 0)) > most:
                 raise _too_large(most)
         except HTTPException as refusal:
@@ -57,16 +59,19 @@ class Gate:
         with self._door.visits.hold(caller.visit):
             await self._app(scope, _capped(receive, most), send)
 
-    def _check(self, caller: Caller, route: str, session: str | None) -> None:
+    def _check(self, caller: Caller, method: str, route: str, session: str | None) -> None:
         if not _OPEN_ROUTES.match(route):
             raise HTTPException(404, "Not Found")
         if route.startswith("file=") and not self._may_read(caller, Path(route.removeprefix("file="))):
             raise HTTPException(404, "This file has expired, or is not yours.")
-        if session:
-            try:
+        try:
+            if session:
                 self._door.visits.join(caller.visit, session)
-            except StudioError as error:
-                raise HTTPException(403, str(error)) from error
+            if method == "POST" and not caller.owner:
+                self._events.spend(caller.name, caller.address)
+        except StudioError as error:
+            # 503 is the one refusal that Gradio's page and client both show as "busy".
+            raise HTTPException(503 if isinstance(error, Busy) else 403, str(error)) from error
 
     def _open_owner_link(self, request: Request) -> ASGIApp:
         if not self._door.is_secret(request.query_params["key"]):

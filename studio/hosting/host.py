@@ -5,25 +5,32 @@ import logging
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from studio.catalog import SYSTEMS
 from studio.errors import StudioError
 from studio.hosting.access import Caller
 from studio.hosting.failures import explained
 from studio.hosting.limits import Limits, Rate
 from studio.hosting.turns import Lane
+from studio.hosting.zerogpu import CPU_NOTE, NoGPU, ZeroGPU, gpu_seconds
+from studio.take import Take
 
 if TYPE_CHECKING:
     from studio.engine import Studio
 
 _JOBS = {"speak", "compare", "prosody", "examine", "adapt", "transcribe", "edit", "resynthesize", "trace"}
+_FROM_RECORDINGS = {"edit", "resynthesize", "trace"}
 _FACTS = {"device", "device_name", "device_note", "models", "voices", "pretrained"}
 
 
 class Host:
-    def __init__(self, make_studio: Callable[[], "Studio"], limits: Limits) -> None:
-        self.limits, self.rate = limits, Rate()
+    def __init__(self, make_studio: Callable[[], "Studio"], limits: Limits, gpu: ZeroGPU | None = None) -> None:
+        self.limits, self.gpu = limits, gpu
+        self.jobs = Rate(limits.jobs_per_minute, limits.visitors_per_address, "jobs")
+        self.events = Rate(limits.events_per_minute, limits.visitors_per_address, "requests")
         # Fine-tuning has a lane of its own, so that it never holds up speech.
         self.speech, self.tuning = Lane(2, limits), Lane(1, limits)
         self.state = "warming"  # then "ready", or "degraded" if a model failed to load
@@ -48,18 +55,22 @@ class Host:
             except StudioError as error:
                 logging.getLogger(__name__).warning("%s is unavailable: %s", model, error)
                 state = "degraded"
+        from studio.hosting.watermark import perth
+
+        perth()
         self.state = state
 
     def spend(self, caller: Caller) -> None:
         if not caller.owner:
-            limits = self.limits
-            self.rate.spend({caller.name: limits.jobs_per_minute, caller.address: limits.address_jobs_per_minute})
+            self.jobs.spend(caller.name, caller.address)
 
     def run(self, caller: Caller, method: str, /, *args: Any, **kwargs: Any) -> Any:
         arguments = self._admit(caller, method, args, kwargs)
         tunes = method == "adapt" and arguments.get("steps") != 0
         with self._turn(self.tuning if tunes else self.speech, caller), explained():
-            return getattr(self.studio, method)(**arguments)
+            if not caller.owner:
+                self.limits.check_audio(arguments)
+            return _marked(self._dispatch(method, arguments), caller, method, arguments)
 
     def stream(self, caller: Caller, /, *args: Any, **kwargs: Any) -> Iterator[Any]:
         """Takes one turn for each piece, so that a long text lets others through and a stalled page holds no slot."""
@@ -69,8 +80,19 @@ class Host:
             with self._turn(self.speech, caller, started), explained():
                 if (piece := next(pieces, None)) is None:
                     return
+                piece = _marked(piece, caller, "stream", arguments)
             started = True
             yield piece
+
+    def _dispatch(self, method: str, arguments: dict[str, Any]) -> Any:
+        # A worker forked during the warm-up could inherit a half-finished import, and hang on its lock.
+        if self.gpu is None or self.state == "warming" or not gpu_seconds(method, arguments):
+            return getattr(self.studio, method)(**arguments)
+        try:
+            return self.gpu.run(method, arguments)
+        except NoGPU:
+            result = getattr(self.studio, method)(**arguments)
+            return _each_take(result, lambda take: replace(take, notes=(*take.notes, CPU_NOTE)))
 
     def _admit(self, caller: Caller, method: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
         arguments = inspect.signature(getattr(self.studio, method)).bind(*args, **kwargs).arguments
@@ -81,6 +103,28 @@ class Host:
 
     def _turn(self, lane: Lane, caller: Caller, admitted: bool = False) -> AbstractContextManager[None]:
         return nullcontext() if caller.owner else lane.turn(caller.name, caller.address, admitted)
+
+
+def _marked(result: Any, caller: Caller, method: str, arguments: dict[str, Any]) -> Any:
+    """Watermarks what a visitor has had generated in a real person's voice."""
+    speech = arguments.get("text")
+    voices = (arguments.get("voice"), getattr(speech, "voice", None))  # a prosody plan brings its own
+    cloned = any(not isinstance(voice, str | None) for voice in voices)
+    if caller.owner or not (cloned or method in _FROM_RECORDINGS):
+        return result
+    from studio.hosting.watermark import mark
+
+    return _each_take(result, lambda take: take if cloned and not SYSTEMS[take.model].takes_clones else mark(take))
+
+
+def _each_take(result: Any, change: Callable[[Take], Take]) -> Any:
+    if isinstance(result, Take):
+        return change(result)
+    if isinstance(result, dict):
+        return {model: change(take) for model, take in result.items()}
+    if hasattr(result, "iterates"):
+        return replace(result, iterates=tuple(map(change, result.iterates)))
+    return result
 
 
 class HostedStudio:
@@ -94,6 +138,8 @@ class HostedStudio:
             return partial(self._host.stream, self._caller)
         if name in _JOBS:
             return partial(self._host.run, self._caller, name)
+        if name == "device_name" and self._host.gpu:
+            return "ZeroGPU"
         if name in _FACTS:
             return getattr(self._host.studio, name)
         raise AttributeError(f"{name} is not offered to visitors")

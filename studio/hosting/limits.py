@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import Any
 
+from studio.audio import SAMPLE_RATE
+from studio.audio.files import read_audio
 from studio.errors import StudioError
 
 MB = 1_000_000
@@ -25,6 +27,7 @@ class Busy(StudioError):
 class Limits:
     characters: int = 1_000
     style_characters: int = 500
+    name_characters: int = 100
     clips: int = 20
     audio_seconds: float = 180.0  # of all the clips in one job
     tuning_steps: int = 400
@@ -36,8 +39,9 @@ class Limits:
     visitor_bytes: int = 200 * MB
     disk_bytes: int = 2_000 * MB  # of everybody's temporary files
     jobs_per_minute: int = 90
+    events_per_minute: int = 900  # of any kind, such as a moved slider
     # Cookies are free, so an address has limits too: wide enough for a classroom behind one router.
-    address_jobs_per_minute: int = 1_200
+    visitors_per_address: int = 20  # its allowances are those of this many visitors
     waiting_per_visitor: int = 6
     waiting_per_address: int = 32
     waiting: int = 48
@@ -48,28 +52,27 @@ class Limits:
         text = arguments.get("text") or ""
         _at_most(len(getattr(text, "text", text)), self.characters, "characters of text")
         _at_most(len(arguments.get("style") or ""), self.style_characters, "characters of style")
+        _at_most(len(arguments.get("name") or ""), self.name_characters, "characters in a name")
         _at_most(arguments.get("iterations") or 0, self.sampling_steps, "vocoder iterations")
         if "clips" in arguments:
             _at_most(arguments.get("steps") or 0, self.tuning_steps, "fine-tuning steps")
         else:
             _at_most(arguments.get("steps") or 0, self.sampling_steps, "diffusion steps")
-        clips = [arguments["clip"]] if "clip" in arguments else arguments.get("clips", ())
-        _at_most(len(clips), self.clips, "clips")
+        _at_most(len(arguments.get("clips", ())), self.clips, "clips")
+
+    def check_audio(self, arguments: Mapping[str, Any]) -> None:
+        """Apart from `check` because it decodes, which is work enough to need a turn."""
         seconds = 0.0
-        for clip in clips:
+        for clip in [arguments["clip"]] if "clip" in arguments else arguments.get("clips", ()):
             seconds += self._seconds(clip)
             _at_most(int(seconds), self.audio_seconds, "seconds of audio")
 
     def check_voice(self, voice: Any) -> None:
         """A voice made for other weights is fitted again on first use, so its file could smuggle in a long job."""
-        from studio.audio import SAMPLE_RATE
-
         _at_most(voice.steps, self.tuning_steps, "fine-tuning steps")
         _at_most(sum(len(clip.audio) for clip in voice.clips) // SAMPLE_RATE, self.audio_seconds, "seconds of audio")
 
     def _seconds(self, clip: Any) -> float:
-        from studio.audio.files import read_audio
-
         if not isinstance(clip, str | PathLike):
             return getattr(getattr(clip, "recording", clip), "seconds", 0.0)
         try:
@@ -86,22 +89,24 @@ def _at_most(amount: float, limit: float, what: str) -> None:
 
 
 class Rate:
-    """Counts each key's jobs over the last minute."""
+    """Counts what each visitor and each address has done in the last minute."""
 
-    def __init__(self) -> None:
+    def __init__(self, per_minute: int, visitors_per_address: int, what: str) -> None:
+        self._allowances, self._what = (per_minute, per_minute * visitors_per_address), what
         self._times: defaultdict[str, deque[float]] = defaultdict(deque)
         self._lock = threading.Lock()
 
-    def spend(self, allowances: Mapping[str, int]) -> None:
-        """Counts one job against every key or, if one of them has used its allowance, against none."""
-        now = time.monotonic()
+    def spend(self, visitor: str, address: str) -> None:
+        """Counts against both or, if either has used its allowance, against neither."""
+        now, allowances = time.monotonic(), dict(zip((visitor, address), self._allowances, strict=True))
         with self._lock:
             for key, allowance in allowances.items():
                 times = self._times[key]
                 while times and times[0] <= now - 60:
                     times.popleft()
                 if len(times) >= allowance:
-                    raise Busy(f"the limit is {allowance} jobs a minute. Try again in {times[0] + 61 - now:.0f} s")
+                    wait = times[0] + 61 - now
+                    raise Busy(f"the limit is {allowance:,} {self._what} a minute. Try again in {wait:.0f} s")
             for key in allowances:
                 self._times[key].append(now)
 

@@ -139,7 +139,7 @@ class Visits:
 
     def _make_room(self, visit: Visit, size: int, allowance: int) -> None:
         while visit.size + size > allowance:
-            if not self._evict([visit]):
+            if size > allowance or not self._evict([visit]):
                 raise StudioError(f"Your files would pass {allowance // MB} MB. Forget a voice or use smaller files.")
         while self.size + size > self._limits.disk_bytes:
             if not self._evict(sorted(self._by_key.values(), key=lambda other: -other.size)):

@@ -3,13 +3,15 @@
 import os
 import shutil
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 import gradio as gr
 from gradio_client.utils import strip_invalid_filename_characters
 
+from studio.audio.files import Recording, write_audio
 from studio.catalog import VOICES
 from studio.errors import StudioError
 from studio.hosting.access import Caller, Door, owner_secret
@@ -18,13 +20,15 @@ from studio.hosting.host import Host, HostedStudio
 from studio.hosting.limits import MB, Limits
 from studio.hosting.visits import Visits
 from studio.hosting.voices import Shelf
+from studio.hosting.zerogpu import ZeroGPU, on_zero_gpu
 from studio.paths import data_home
+from studio.take import Take
 
 if TYPE_CHECKING:
-    from studio.audio.files import Recording
     from studio.engine import Studio
-    from studio.take import Take
     from studio.voice import Voice
+
+LOCAL_HOSTS = ("127.0.0.1", "localhost", "::1", "0.0.0.0")
 
 
 class AppContext:
@@ -38,13 +42,11 @@ class AppContext:
         public: bool = False,
         limits: Limits = Limits(),  # noqa: B008 (frozen)
     ) -> None:
-        def make_studio() -> "Studio":
-            from studio.engine import Studio
-
-            return Studio(device)
-
-        self.public, self.limits, self.zero_gpu = public, limits, False
-        self.host = Host(make_studio if studio is None else lambda: studio, limits)
+        self.public, self.limits, self.zero_gpu = public, limits, on_zero_gpu()
+        self.outside_address: str | None = None  # the server sets it, where it knows one
+        # On ZeroGPU only a worker has the card; this process keeps an engine on the CPU to fall back on.
+        gpu = ZeroGPU(partial(_make_studio, device)) if self.zero_gpu else None
+        self.host = Host(lambda: studio or _make_studio("cpu" if gpu else device), limits, gpu)
         secret = owner_secret()
         self.visits = Visits(limits)
         self.door = Door(secret, self.visits)
@@ -63,6 +65,13 @@ class AppContext:
 
     def visitor(self, request: gr.Request) -> "Studio":
         return cast("Studio", HostedStudio(self.host, self.caller(request)))
+
+    def address(self, request: gr.Request) -> str:
+        """The base of links to send to other people, with no slash at its end."""
+        assert request.request is not None
+        own = request.headers.get("origin") or str(request.request.base_url)
+        local = urlsplit(own).hostname in LOCAL_HOSTS
+        return ((local and self.outside_address) or own).rstrip("/")
 
     def is_owner(self, request: gr.Request) -> bool:
         return self.caller(request).owner
@@ -116,11 +125,14 @@ class AppContext:
         return f"gradio_api/file={quote(path.as_posix())}"
 
 
+def _make_studio(device: str) -> "Studio":
+    from studio.engine import Studio
+
+    return Studio(device)
+
+
 def _writer(content: "Take | Recording | Voice | bytes | Path") -> tuple[int, Callable[[Path], object]]:
     """About how many bytes the content takes, and how to write it."""
-    from studio.audio.files import Recording, write_audio
-    from studio.take import Take
-
     if isinstance(content, bytes):
         return len(content), lambda path: path.write_bytes(content)
     if isinstance(content, Path):

@@ -61,7 +61,8 @@ class Privacy:
                 for session in visit.sessions:
                     self._blocks.state_holder.session_data.pop(session, None)
                     self._blocks.state_holder.time_last_used.pop(session, None)
-        self._app.host.rate.forget_idle()
+        self._app.host.jobs.forget_idle()
+        self._app.host.events.forget_idle()
         cutoff = min(self._started, default=time.time()) - _STRAY_SECONDS
         kept = {self._app.visits.root / "visits", *(path.parent for path in self._common)}
         for folder in set(self._app.visits.root.glob("*/")) - kept:

@@ -1,0 +1,24 @@
+"""`tts-studio download`: every pretrained part, fetched ahead of time."""
+
+import argparse
+
+from studio.errors import StudioError
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Parts go to the Hugging Face cache (HF_HOME). What is there already is not fetched again."
+
+
+def run(args: argparse.Namespace) -> None:
+    from studio.engine import Studio
+    from studio.pretrained import locate
+
+    failures = []
+    for name in dict.fromkeys(Studio("cpu").pretrained().values()):
+        try:
+            print(f"{name}: {locate(name)}", flush=True)
+        except StudioError as error:
+            failures.append(str(error))
+    if failures:
+        raise StudioError("\n".join(failures))
+    print("The studio now runs with no network.")
