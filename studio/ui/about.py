@@ -1,0 +1,25 @@
+"""The About page: what each system does, what it is built on, and how it measures."""
+
+import gradio as gr
+
+from studio import scoreboard
+from studio.catalog import SYSTEMS
+from studio.ui.jobs import Shell
+from studio.ui.views import heading, render, view
+
+
+def build(shell: Shell, tab: gr.Tab) -> None:
+    heading(
+        "Five papers, one studio",
+        "Each system is a small model trained for this studio, with the mechanisms that its paper names. They are not "
+        "the authors' models, and each one's card in checkpoints/ lists where it departs from its paper.",
+    )
+    view(render("about", systems=SYSTEMS))
+    heading("Pretrained parts")
+    parts = view(elem_id="pretrained")
+    gr.Markdown(scoreboard.markdown(), elem_classes="document", elem_id="scoreboard", latex_delimiters=[])
+
+    def name_parts(request: gr.Request) -> str:
+        return render("pretrained", names=shell.app.visitor(request).pretrained())
+
+    tab.select(name_parts, outputs=parts, show_progress="hidden")

@@ -1,0 +1,148 @@
+"""The Clone a voice page: clips in, before and after out."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import gradio as gr
+
+from studio.errors import StudioError
+from studio.progress import Progress
+from studio.text import normalize
+from studio.ui.cards import Card, board
+from studio.ui.clips import ClipList, Clips
+from studio.ui.inputs import consent_box, require_consent
+from studio.ui.jobs import Job, Runner, Shell, Stopped
+from studio.ui.views import heading, render, view
+from studio.ui.voices import VoiceList
+
+if TYPE_CHECKING:
+    from studio.cloning import ClipReport
+    from studio.voice import Voice
+
+_ZERO_SHOT, _TUNED, _UNPRESERVED = "Zero-shot", "Fine-tuned", "Without prior preservation"
+_SUBTITLES = {
+    _ZERO_SHOT: "The clips only set the timbre; nothing is trained",
+    _TUNED: "Trained on the clips, and held to clean speech",
+    _UNPRESERVED: "Trained on the clips alone, noise included",
+}
+
+
+@dataclass
+class _Cloning:
+    """The latest attempt."""
+
+    reports: list["ClipReport"] = field(default_factory=list)
+    name: str = ""
+    voices: dict[str, "Voice"] = field(default_factory=dict)  # by the title of their card
+    cards: dict[str, Card] = field(default_factory=dict)
+
+
+class _Page:
+    def __init__(self, shell: Shell, tab: gr.Tab, compare_voice: gr.Dropdown) -> None:
+        heading(
+            "1. Add a few clips of one speaker",
+            "About 20 seconds of speech is plenty, and 3 will do. A phone in a noisy kitchen is fine.",
+        )
+        self.clips = ClipList(shell)
+        heading("2. Clone the voice", "Stable-TTS imitates it at once, then fine-tunes to get closer.")
+        with gr.Row(elem_classes="sheet"):
+            name = gr.Textbox("My voice", label="Name", max_lines=1, scale=1)
+            text = gr.Textbox(
+                "This is how I sound when the room is finally quiet.", label="Sentence to try", max_lines=4, scale=3
+            )
+        consent = consent_box()
+        with gr.Row(elem_classes="actions"):
+            clone = gr.Button("Clone this voice", variant="primary", scale=0, min_width=180)
+            self.again = gr.Button("Say the sentence again", scale=0, min_width=230, visible=False)
+            self.ablate = gr.Button("Try without prior preservation", scale=0, min_width=290, visible=False)
+        runner = Runner(shell, "clone-status", queue_with=self.clips.runner)
+        self.cards = view(elem_id="clone-cards")
+        self.losses = view(elem_id="clone-losses")
+        self.kept = VoiceList(shell, tab, compare_voice)
+        state = gr.State(_Cloning())
+        results = [self.cards, self.losses]
+        outputs = [*results, self.clips.view, self.kept.view, self.again, self.ablate]
+        runner.on([clone.click], self.clone, [state, self.clips.state, consent, name, text], outputs, self.clips.view)
+        runner.on([self.again.click], self.say_again, [state, text], results)
+        runner.on([self.ablate.click], self.tune_unpreserved, [state, text], [*results, self.ablate])
+
+    def clone(
+        self, job: Job, cloning: _Cloning, clips: Clips, consent: bool, name: str, text: str, boxes: dict[str, str]
+    ) -> str:
+        if not clips:
+            raise StudioError("There are no clips yet. Upload or record at least 3 seconds of speech.")
+        require_consent(consent)
+        normalize(text)  # refused now, not after the work
+        self.clips.correct(job, clips, boxes)
+        job.say("Listening to the voice")
+        reports, name = [clip.report for clip in clips.values()], name.strip() or "My voice"
+        zero_shot = job.studio.adapt(reports, steps=0, name=name, progress=job.check)
+        first = next(clip for clip in clips.values() if not clip.report.problem)
+        reference = Card("Reference", first.report.name, sound=first.sound, notes=zero_shot.notes)
+        cloning.reports, cloning.name, cloning.voices, cloning.cards = reports, name, {}, {"Reference": reference}
+        job.show({self.losses: "", self.again: gr.Button(visible=True), self.ablate: gr.Button(visible=False)})
+        self._speak(job, cloning, _ZERO_SHOT, zero_shot, text, autoplay=True)
+        assert first.report.recording
+        reference.draw(first.report.recording)
+        try:
+            tuned = self._tune(job, cloning, _TUNED)
+        except Stopped:
+            return f"Stopped. The zero-shot voice is kept as “{self.kept.keep(job, zero_shot)}”."
+        try:
+            kept_as = self.kept.keep(job, tuned)
+        finally:  # a full shelf need not cost the user the hearing of it
+            job.show({self.ablate: gr.Button(visible=True)})
+            self._speak(job, cloning, _TUNED, tuned, text, autoplay=True)
+        return f"Done. “{kept_as}” is among your voices below, and on the Compare page."
+
+    def tune_unpreserved(self, job: Job, cloning: _Cloning, text: str) -> None:
+        normalize(text)
+        voice = self._tune(job, cloning, _UNPRESERVED)
+        job.show({self.ablate: gr.Button(visible=False)})
+        self._speak(job, cloning, _UNPRESERVED, voice, text, autoplay=True)
+
+    def say_again(self, job: Job, cloning: _Cloning, text: str) -> None:
+        for title, voice in cloning.voices.items():
+            job.say("Speaking")
+            self._speak(job, cloning, title, voice, text, autoplay=title == _TUNED)
+
+    def _tune(self, job: Job, cloning: _Cloning, title: str) -> "Voice":
+        losses: defaultdict[str, list[float]] = defaultdict(list)
+
+        def report(progress: Progress) -> None:
+            for name, value in progress.losses.items():
+                losses[name].append(value)
+            if job.due:
+                job.show({self.losses: render("losses", losses=losses)})
+            job.report(progress)
+
+        job.say("Fine-tuning", 0.0)
+        card = cloning.cards[title] = Card(title, _SUBTITLES[title], "Fine-tuning…")
+        self._show(job, cloning)
+        try:
+            return job.studio.adapt(
+                cloning.reports, prior_preservation=title == _TUNED, name=cloning.name, progress=report
+            )
+        except Exception:
+            card.waiting = "Not finished"
+            self._show(job, cloning)
+            raise
+        finally:
+            job.show({self.losses: render("losses", losses=losses)})
+
+    def _speak(self, job: Job, cloning: _Cloning, title: str, voice: "Voice", text: str, autoplay: bool) -> None:
+        cloning.voices[title] = voice
+        take = job.studio.speak(text, model="stable-tts", voice=voice, progress=job.check)
+        card = cloning.cards[title] = Card(title, _SUBTITLES[title], autoplay=autoplay)
+        job.fill(card, take, title.lower().replace(" ", "-"))
+        self._show(job, cloning)
+        card.draw(take)
+        self._show(job, cloning)
+
+    def _show(self, job: Job, cloning: _Cloning) -> None:
+        job.show({self.cards: board(list(cloning.cards.values()))})
+
+
+def build(shell: Shell, tab: gr.Tab, compare_voice: gr.Dropdown) -> None:
+    _Page(shell, tab, compare_voice)

@@ -1,0 +1,77 @@
+"""The Edit speech page: change words inside a recording."""
+
+from difflib import SequenceMatcher
+
+import gradio as gr
+
+from studio.ui.cards import Card, board, duration
+from studio.ui.inputs import Source, consent_box, require_consent
+from studio.ui.jobs import Job, Runner, Shell
+from studio.ui.views import heading, render, view
+
+
+def build(shell: Shell, tab: gr.Tab) -> None:
+    heading(
+        "Change the words in a recording",
+        "Replace, insert or delete words in the transcript. E3-TTS generates only what changed, in the same voice, "
+        "and the rest stays sample for sample.",
+    )
+    source = Source(shell, tab, initial=False)
+    with gr.Row(elem_classes="sheet"):
+        said = gr.Textbox(
+            label="What it says",
+            info="Written for you. Correct any word that was misheard.",
+            lines=3,
+            max_lines=12,
+            min_width=280,
+        )
+        wanted = gr.Textbox(
+            label="What it should say", info="Make your changes here.", lines=3, max_lines=12, min_width=280
+        )
+    consent = consent_box()
+    with gr.Row(elem_classes="actions"):
+        button = gr.Button("Edit the recording", variant="primary", scale=0, min_width=200)
+        seed = gr.Number(0, label="Seed", precision=0, scale=0, min_width=150, elem_classes="inline")
+    runner = Runner(shell, "edit-status")
+    cards = view(elem_id="edit-cards")
+
+    def transcribe(job: Job, *chosen: str | None) -> None:
+        job.say("Writing the transcript")
+        recording = source.read(job, *chosen)
+        before = Card("Before", "The recording as it is", sound=job.sound(recording, "before"))
+        after = Card("After", "Only the marked stretches are new", "Change some words, then press Edit the recording")
+        job.show({cards: board([before, after]), said: "", wanted: ""})
+        before.draw(recording)
+        job.show({cards: board([before, after])})
+        transcript = job.studio.transcribe(recording)
+        job.show({said: transcript, wanted: transcript})
+
+    def edit(
+        job: Job, old: str, new: str, seed: int | None, consent: bool, upload: str | None, own: str | None, take: str
+    ) -> None:
+        if upload or own:
+            require_consent(consent)
+        job.say("Editing")
+        recording = source.read(job, upload, own, take)
+        edited = job.studio.edit(recording, new, transcript=old.strip() or None, seed=seed or 0, progress=job.report)
+        before = Card("Before", "The marked stretches are taken out", spans=edited.replaced)
+        after = Card("After", "Only the marked stretches are new", spans=edited.spans, autoplay=True)
+        before.sound = job.sound(recording, "before")
+        job.fill(after, edited, "after")
+        generated = sum(end - start for start, end in edited.spans)
+        after.facts = {"Took": duration(edited.compute_seconds), "Generated": duration(generated)}
+        words = render("changes", changes=changes(old, new))
+        job.show({cards: board([before, after]) + words})
+        before.draw(recording)
+        after.draw(edited)
+        job.show({cards: board([before, after]) + words})
+
+    runner.on(source.chosen, transcribe, source.inputs, [cards, said, wanted], replace=True)
+    runner.on([button.click], edit, [said, wanted, seed, consent, *source.inputs], [cards])
+
+
+def changes(old: str, new: str) -> list[tuple[str, str]]:
+    """The two texts as stretches of words, each as it was and as it is."""
+    before, after = old.split(), new.split()
+    stretches = SequenceMatcher(a=before, b=after, autojunk=False).get_opcodes()
+    return [(" ".join(before[a:b]), " ".join(after[c:d])) for _, a, b, c, d in stretches]

@@ -1,0 +1,93 @@
+"""Pictures for the cards. They use no figure or global state, and cost about the same for any length of audio."""
+
+import base64
+import io
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib import colormaps
+from numpy.typing import NDArray
+from PIL import Image
+
+from studio.audio import FRAME_RATE, MAX_F0, MIN_F0, SAMPLE_RATE, Samples
+from studio.audio.pitch import track_pitch
+
+_COLUMNS, _ROWS = 480, 144
+_WINDOW_SECONDS = 0.025
+_PITCH_FRAMES = 7  # of 10 ms: the shortest excerpt in whose middle the lowest pitch can be found
+_RANGE_DB = 70.0
+_LOUDEST_DB = -25.0  # one scale for every take, so that a quiet one looks quiet
+_TOP_HZ = SAMPLE_RATE / 2
+_COLOURS = colormaps["magma"](np.arange(256), bytes=True)[:, :3]
+
+
+@dataclass(frozen=True)
+class Plot:
+    image: str  # a data URI
+    pitch: str = ""  # an SVG path in a box of 100 by 100
+
+
+def spectrogram(audio: Samples, rate: int) -> Plot:
+    """The spectrum up to 12 kHz, with the pitch on a scale of its own."""
+    window = np.hanning(round(_WINDOW_SECONDS * rate))
+    spectrum = np.abs(np.fft.rfft(_excerpts(audio, len(window)) * window, 2 * len(window))) / window.sum()
+    return Plot(_image(20 * np.log10(spectrum + 1e-9), rate / 2, _LOUDEST_DB), _pitch_path(audio, rate))
+
+
+def variance_map(decibels: NDArray[np.floating]) -> Plot:
+    """A (frames, bins) map that reaches 12 kHz, on the spectrograms' frequency scale."""
+    columns = decibels[np.linspace(0, len(decibels) - 1, _COLUMNS).astype(int)]
+    return Plot(_image(columns, _TOP_HZ, float(columns.max())))
+
+
+def pitch_height(hertz: float) -> float:
+    """How far from the top of a plot a pitch lies, in percent."""
+    return 100 * math.log(MAX_F0 / hertz) / math.log(MAX_F0 / MIN_F0)
+
+
+def ticks(top: float) -> list[float]:
+    """At most five round values from above zero to short of `top`."""
+    if top <= 0:
+        return []
+    decade = 10 ** math.floor(math.log10(top / 5))
+    step = next(decade * factor for factor in (1, 2, 5, 10) if decade * factor >= top / 5)
+    return [round(step * count, 6) for count in range(1, 6) if step * count < 0.93 * top]
+
+
+def heights(values: Sequence[float], low: float, high: float) -> list[float]:
+    """How far from the top of a chart each value lies, in percent, with a margin at both edges."""
+    return [round(88 - 76 * (value - low) / (high - low), 1) if high > low else 50.0 for value in values]
+
+
+def _excerpts(audio: Samples, length: int) -> Samples:
+    """(columns, length): the samples around the centre of each column."""
+    centres = ((np.arange(_COLUMNS) + 0.5) * len(audio) / _COLUMNS).astype(int)
+    positions = centres[:, None] + np.arange(length) - length // 2
+    return audio.take(positions, mode="clip")
+
+
+def _image(decibels: NDArray[np.floating], nyquist: float, loudest: float) -> str:
+    hertz = _TOP_HZ * np.linspace(1, 0, _ROWS) ** 2  # more room for the low formants and harmonics
+    bins = np.round(hertz / nyquist * (decibels.shape[1] - 1)).astype(int)
+    level = np.clip(1 + (decibels.take(bins, axis=1, mode="clip") - loudest) / _RANGE_DB, 0, 1) * (hertz <= nyquist)
+    file = io.BytesIO()
+    Image.fromarray(_COLOURS[(255 * level.T).astype(int)]).save(file, "JPEG", quality=80)
+    return "data:image/jpeg;base64," + base64.b64encode(file.getvalue()).decode()
+
+
+def _pitch_path(audio: Samples, rate: int) -> str:
+    excerpt = _PITCH_FRAMES * rate // FRAME_RATE
+    if len(audio) > _COLUMNS * excerpt:  # most of a long take falls between the columns, and need not be tracked
+        audio = _excerpts(audio, excerpt).ravel()
+    log_f0, voiced = track_pitch(audio, rate)
+    count = min(_COLUMNS, len(log_f0))
+    path, joined = [], False
+    for column in range(count):
+        frame = int((column + 0.5) * len(log_f0) / count)
+        if voiced[frame]:
+            point = f"{100 * (column + 0.5) / count:.1f} {pitch_height(math.exp(log_f0[frame])):.1f}"
+            path.append(("L" if joined else "M") + point)
+        joined = voiced[frame]
+    return "".join(path)

@@ -1,0 +1,160 @@
+// <studio-player>: plays `src`, and makes whatever it wraps (a spectrogram `axis` seconds wide) its seek bar.
+// While a long take is being spoken, `src` grows under one `take`. The longer file is picked up where the shorter one
+// ends, which is a pause between sentences.
+(() => {
+  const icon = (name, path) => `<svg class="${name}" viewBox="0 0 24 24" aria-hidden="true"><path d="${path}"/></svg>`;
+  const SHADOW = `<style>
+    :host { display: block; }
+    .stage { position: relative; }
+    .head { position: absolute; top: 0; bottom: 18px; width: 2px; background: #fff; box-shadow: 0 0 3px #000; }
+    input { position: absolute; inset: 0; width: 100%; height: 100%; margin: 0; opacity: 0; cursor: pointer;
+            appearance: none; touch-action: pan-y; }
+    input::-webkit-slider-thumb { appearance: none; width: 1px; height: 120px; }
+    .stage:has(:focus-visible), :focus-visible { outline: 2px solid var(--accent); outline-offset: 2px; }
+    .bar { display: flex; align-items: center; gap: 10px; margin-top: 4px; }
+    button, a { display: flex; align-items: center; justify-content: center; flex: none; width: 40px; height: 40px;
+                padding: 0; border: 0; border-radius: 20px; cursor: pointer; font: inherit; }
+    button { background: var(--primary-600); color: #fff; }
+    button:hover { background: var(--primary-500); }
+    a { margin-left: auto; color: var(--body-text-color-subdued); }
+    a:hover { background: var(--color-accent-soft); color: var(--accent); }
+    svg { width: 20px; height: 20px; fill: currentColor; }
+    .time { font-size: 13px; font-variant-numeric: tabular-nums; color: var(--body-text-color-subdued); }
+    .pause, .playing .play, :host([growing]) a, :host([compact]) :is(.stage, .time, a), :host(:not([compact])) .name
+      { display: none; }
+    .playing .pause { display: block; }
+    :host([compact]) .bar { margin: 0; }
+    :host([compact]) button { width: auto; height: 32px; gap: 2px; padding: 0 12px 0 6px; font-size: 13px;
+                              background: var(--color-accent-soft); color: var(--accent); }
+  </style>
+  <audio></audio>
+  <div class="stage"><slot></slot><div class="head" hidden></div><input type="range" min="0" step="any"></div>
+  <div class="bar">
+    <button>${icon("play", "M8 5v14l11-7z")}${icon("pause", "M6 5h4v14H6zM14 5h4v14h-4z")}<span class="name"></span></button>
+    <span class="time"></span>
+    <a title="Download">${icon("", "M11 4h2v8l3-3 1.4 1.4L12 16l-5.4-5.6L8 9l3 3zM5 18h14v2H5z")}</a>
+  </div>`;
+
+  const clock = (seconds) => `${Math.floor(seconds / 60)}:${(Math.floor((seconds % 60) * 10) / 10).toFixed(1).padStart(4, "0")}`;
+  let sounding = null; // only one player sounds at a time
+
+  class StudioPlayer extends HTMLElement {
+    static observedAttributes = ["take", "src", "seconds", "axis", "growing", "label", "filename"];
+
+    constructor() {
+      super();
+      this.attachShadow({ mode: "open" }).innerHTML = SHADOW;
+      this.find = (selector) => this.shadowRoot.querySelector(selector);
+      this.audio = this.find("audio");
+      this.find("button").onclick = () => (this.audio.paused && !this.waiting ? this.play() : this.pause());
+      this.find("input").oninput = (event) => this.seek(Number(event.target.value));
+      this.audio.onplay = () => this.follow();
+      this.audio.onpause = this.audio.ontimeupdate = () => this.draw();
+      this.audio.onended = () => {
+        this.waiting = true;
+        this.carryOn();
+      };
+      this.audio.onerror = () => {
+        this.pause();
+        this.find(".time").textContent = "This take is gone. Make it again.";
+      };
+    }
+
+    attributeChangedCallback() {
+      queueMicrotask(() => this.refresh()); // attributes change one by one
+    }
+
+    disconnectedCallback() {
+      this.pause();
+    }
+
+    refresh() {
+      if (!this.isConnected) return;
+      const label = this.getAttribute("label");
+      this.find(".name").textContent = label;
+      this.find("input").max = this.getAttribute("axis");
+      this.find("input").ariaLabel = `Position in ${label}`;
+      Object.assign(this.find("a"), {
+        href: this.getAttribute("src"),
+        download: this.getAttribute("filename"),
+        ariaLabel: `Download ${label}`,
+      });
+      if (this.take !== this.getAttribute("take")) {
+        this.take = this.getAttribute("take");
+        this.pause();
+        this.audio.preload = this.hasAttribute("compact") ? "none" : "auto";
+        this.load(0);
+        if (this.hasAttribute("autoplay")) this.play();
+      } else if (this.waiting) this.carryOn();
+      else if (this.audio.paused && this.stale) this.load(this.audio.currentTime);
+      this.draw();
+    }
+
+    get stale() {
+      return this.audio.getAttribute("src") !== this.getAttribute("src");
+    }
+
+    load(position) {
+      this.audio.src = this.getAttribute("src");
+      this.audio.currentTime = position;
+    }
+
+    // At the end of the file: go on into a longer one, wait for it, or hand over to the next player in line.
+    carryOn() {
+      if (this.stale) {
+        this.load(this.audio.duration);
+        this.play(this.line);
+      } else if (!this.hasAttribute("growing")) {
+        const [next, ...rest] = this.line ?? [];
+        this.pause();
+        this.audio.currentTime = 0;
+        next?.play(rest);
+      }
+    }
+
+    play(line = []) {
+      if (sounding !== this) sounding?.pause();
+      sounding = this;
+      this.line = line;
+      this.waiting = false;
+      this.audio.play().catch(() => this.draw()); // a browser may refuse to start without a click
+    }
+
+    pause() {
+      this.waiting = false;
+      this.audio.pause();
+      this.draw();
+    }
+
+    seek(seconds) {
+      if (this.stale) this.load(0);
+      this.audio.currentTime = Math.min(seconds, Number(this.getAttribute("seconds")));
+      this.play();
+    }
+
+    follow() {
+      this.draw();
+      if (!this.audio.paused) requestAnimationFrame(() => this.follow());
+    }
+
+    draw() {
+      const now = this.audio.currentTime;
+      const playing = !this.audio.paused || Boolean(this.waiting);
+      this.find("button").classList.toggle("playing", playing);
+      this.find("button").ariaLabel = `${playing ? "Pause" : "Play"} ${this.getAttribute("label")}`;
+      this.find("input").value = now;
+      this.find(".head").hidden = now === 0;
+      this.find(".head").style.left = `${(100 * now) / this.getAttribute("axis")}%`;
+      if (!this.audio.error) this.find(".time").textContent = `${clock(now)} / ${clock(this.getAttribute("seconds"))}`;
+    }
+  }
+  customElements.define("studio-player", StudioPlayer);
+
+  document.addEventListener("click", (event) => {
+    const board = event.target.closest("[data-play-all]")?.closest(".board");
+    if (!board) return;
+    const [first, ...rest] = board.querySelectorAll("studio-player");
+    for (const player of [first, ...rest]) player.audio.currentTime = 0;
+    first.play(rest);
+  });
+})();

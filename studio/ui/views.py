@@ -1,0 +1,42 @@
+"""HTML from templates. They escape every value, so that users' text stays text."""
+
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from studio.ui import plots
+
+STATIC = Path(__file__).parent / "static"
+_TEMPLATES = Environment(
+    loader=FileSystemLoader([Path(__file__).parent / "templates", STATIC]),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_TEMPLATES.globals.update(ticks=plots.ticks, heights=plots.heights, pitch_height=plots.pitch_height)
+
+_EVENTS = """
+element.addEventListener("click", (event) => {
+    const button = event.target.closest("[data-select]");
+    if (!button || (button.dataset.confirm && !confirm(button.dataset.confirm))) return;
+    trigger("select", { index: 0, value: button.dataset.select });
+});
+element.addEventListener("change", (event) => event.target.name && trigger("input"));
+"""
+
+
+def render(template: str, **values: Any) -> str:
+    return _TEMPLATES.get_template(f"{template}.html").render(values)
+
+
+def view(html: str = "", elem_id: str | None = None) -> gr.HTML:
+    """A place for rendered HTML. A click on a `data-select` fires `select`, and a changed field fires `input`."""
+    return gr.HTML(html, js_on_load=_EVENTS, apply_default_css=False, elem_id=elem_id, elem_classes="view")
+
+
+def heading(title: str, lead: str = "") -> gr.HTML:
+    return view(render("heading", title=title, lead=lead))

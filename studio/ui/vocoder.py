@@ -1,0 +1,76 @@
+"""The Vocoder page: a recording rebuilt by WaveTrainerFit, iteration by iteration, beside plain WaveFit."""
+
+from itertools import chain, zip_longest
+from typing import TYPE_CHECKING
+
+import gradio as gr
+
+from studio.take import Take
+from studio.ui.cards import Card, board
+from studio.ui.inputs import Source, consent_box, require_consent
+from studio.ui.jobs import Job, Runner, Shell
+from studio.ui.plots import variance_map
+from studio.ui.views import heading, render, view
+
+if TYPE_CHECKING:
+    from studio.resynthesis import Trace
+
+_TITLES = {"wave-trainer-fit": "WaveTrainerFit", "wavefit": "WaveFit"}
+_STARTS = {"wave-trainer-fit": "Noise shaped by the prior", "wavefit": "White noise"}
+
+
+def build(shell: Shell, tab: gr.Tab) -> None:
+    heading(
+        "Rebuild a recording from its features",
+        "WaveTrainerFit starts from noise that a learned prior has shaped, and refines it a few times. Plain WaveFit, "
+        "the paper's baseline, starts from white noise.",
+    )
+    source = Source(shell, tab, initial=True)
+    consent = consent_box()
+    with gr.Row(elem_classes="actions"):
+        button = gr.Button("Rebuild", variant="primary", scale=0, min_width=180)
+        choices = [("From SSL features", "ssl"), ("From mels", "mel")]
+        features = gr.Radio(choices, value="ssl", label="Features", show_label=False, container=False)
+    runner = Runner(shell, "vocoder-status")
+    summary = view(elem_id="vocoder-cards")
+    steps = view(elem_id="vocoder-steps")
+
+    def rebuild(job: Job, kind: str, consent: bool, upload: str | None, own: str | None, take: str | None) -> None:
+        if upload or own:
+            require_consent(consent)
+        job.say("Rebuilding")
+        recording = source.read(job, upload, own, take)
+        columns: list[list[Card]] = []
+        errors: dict[str, tuple[float, ...]] = {}
+        for vocoder in list(_TITLES) if kind == "ssl" else ["wave-trainer-fit"]:
+            trace = job.studio.trace(recording, features=kind, vocoder=vocoder, progress=job.report)
+            columns.append(_iteration_cards(job, vocoder, trace))
+            errors[_TITLES[vocoder]] = trace.errors
+            if trace.prior_db is not None:
+                original = Card("Original", "What went in", sound=job.sound(trace.original, "original"))
+                rebuilt = Card("Rebuilt", "WaveTrainerFit's last iteration", sound=columns[0][-1].sound, autoplay=True)
+                prior = Card("Learned prior", "The variance that it expects, by time and frequency")
+                job.show({summary: board([original, rebuilt, prior]), steps: ""})
+                original.draw(trace.original)
+                rebuilt.draw(trace.iterates[-1])
+                prior.plot = variance_map(trace.prior_db)
+                job.show({summary: board([original, rebuilt, prior])})
+            for card, iterate in zip(columns[-1], trace.iterates, strict=True):
+                card.draw(iterate)
+            rows = chain.from_iterable(zip_longest(*columns, fillvalue=Card("")))
+            side_by_side = board(list(rows), "Iteration by iteration", paired=len(columns) == 2)
+            job.show({steps: render("errors", errors=errors, mel=kind == "mel") + side_by_side})
+
+    runner.on([button.click], rebuild, [features, consent, *source.inputs], [summary, steps], replace=True)
+
+
+def _iteration_cards(job: Job, vocoder: str, trace: "Trace") -> list[Card]:
+    def card(number: int, iterate: Take) -> Card:
+        return Card(
+            f"{_TITLES[vocoder]}, {f'iteration {number}' if number else 'start'}",
+            "" if number else _STARTS[vocoder],
+            sound=job.sound(iterate, f"{vocoder}-{number}"),
+            facts={"Error": f"{trace.errors[number]:.2f} dB"},
+        )
+
+    return [card(number, iterate) for number, iterate in enumerate(trace.iterates)]

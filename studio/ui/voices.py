@@ -1,0 +1,69 @@
+"""The user's kept voices: to use, download, load again or delete."""
+
+from typing import TYPE_CHECKING
+
+import gradio as gr
+
+from studio.audio import SAMPLE_RATE
+from studio.errors import StudioError
+from studio.ui.inputs import voice_choices
+from studio.ui.jobs import Job, Runner, Shell
+from studio.ui.views import heading, render, view
+
+if TYPE_CHECKING:
+    from studio.voice import Voice
+
+_DOWNLOAD = """(address) => {
+    if (address) Object.assign(document.createElement("a"), { href: address, download: "" }).click();
+    return "";
+}"""
+
+
+class VoiceList:
+    def __init__(self, shell: Shell, tab: gr.Tab, compare_voice: gr.Dropdown) -> None:
+        self._shell, self._compare_voice = shell, compare_voice
+        heading(
+            "Your voices",
+            "A downloaded voice file also holds your clips and their transcripts, so that it can be fitted again to "
+            "newer models. Share it only with people who may hear them.",
+        )
+        self.view = view(elem_id="voices")
+        with gr.Row(elem_classes="actions"):
+            load = gr.UploadButton("Load a voice file", file_types=[".safetensors"], size="md", scale=0, min_width=180)
+        runner = Runner(shell, "voices-status")
+        self._address = gr.Textbox(visible="hidden")
+        self._address.change(None, self._address, self._address, js=_DOWNLOAD)
+        tab.select(self._html, outputs=self.view, show_progress="hidden")
+        runner.on([load.upload], self._load, [load], [self.view])
+        runner.on([self.view.select], self._act, [], [self.view, self._address, compare_voice, shell.tabs])
+
+    def keep(self, job: Job, voice: "Voice") -> str:
+        name = job.app.keep_voice(job.request, voice)
+        job.show({self.view: self._html(job.request)})
+        return name
+
+    def _html(self, request: gr.Request) -> str:
+        app = self._shell.app
+        voices = {name: voice for name, voice in app.voices(request).items() if not isinstance(voice, str)}
+        seconds = {name: sum(len(clip.audio) for clip in voice.clips) / SAMPLE_RATE for name, voice in voices.items()}
+        return render("voices", voices=voices, seconds=seconds, lasting=app.is_owner(request))
+
+    def _load(self, job: Job, path: str) -> str:
+        from studio.voice import Voice
+
+        return f"Loaded “{self.keep(job, Voice.load(path))}”."
+
+    def _act(self, job: Job) -> None:
+        action, _, name = job.selected.partition(" ")
+        voice = job.app.voice(job.request, name)
+        if voice is None or isinstance(voice, str):
+            raise StudioError("That is not one of your voices. Reload the page.")
+        if action == "use":
+            picker = gr.Dropdown(choices=voice_choices(job.app, job.request), value=name)
+            job.show({self._compare_voice: picker, self._shell.tabs: gr.Tabs(selected="compare")})
+        elif action == "download":
+            path = job.app.publish(job.request, voice, f"{name.replace('/', ' ')}.safetensors")
+            job.show({self._address: job.app.url(path)})
+        elif action == "delete":
+            job.app.forget_voice(job.request, name)
+            job.show({self.view: self._html(job.request)})
