@@ -1,0 +1,53 @@
+"""Text and YAML files as people save them."""
+
+import gzip
+import zlib
+from pathlib import Path
+from typing import Any
+
+import charset_normalizer
+import yaml
+
+from studio.errors import StudioError
+
+MAX_DOCUMENT_BYTES = 2_000_000
+_MAX_VALUES = 200_000
+_NOTHING = ("", "~", "null")
+
+
+def read_text(path: Path, max_bytes: int = MAX_DOCUMENT_BYTES) -> str:
+    try:
+        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
+            data = file.read(max_bytes + 1)
+    except (OSError, EOFError, ValueError, zlib.error) as error:
+        raise StudioError(f"{path.name} cannot be read ({error}). Check the path and the file.") from error
+    if len(data) > max_bytes:
+        raise StudioError(f"{path.name} is larger than {max_bytes // 10**6} MB. Split it.")
+    text = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    if text is None or "\0" in str(text):
+        raise StudioError(f"{path.name} is not plain text. Save it as UTF-8 text or CSV.")
+    return str(text)
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    """Every scalar stays a string, so that a code such as 0123 and an answer such as No arrive as typed."""
+    try:
+        document = _expand(yaml.load(read_text(path), yaml.BaseLoader), [_MAX_VALUES])
+    except (yaml.YAMLError, ValueError, OverflowError) as error:
+        raise StudioError(f"{path.name} is not valid YAML: {' '.join(str(error).split())}") from error
+    except RecursionError as error:
+        raise StudioError(f"{path.name} is too large or too deeply nested for a study. Simplify it.") from error
+    if not isinstance(document, dict):
+        raise StudioError(f"{path.name} is not a study. It needs lines such as `kind: mos` and `conditions:`.")
+    return document
+
+
+def _expand(value: Any, budget: list[int]) -> Any:
+    """Drops empty settings, counting as it goes: a few aliases can stand for billions of values."""
+    budget[0] -= 1 + (len(value) // 100 if isinstance(value, str) else 0)
+    if budget[0] < 0:
+        raise RecursionError
+    if isinstance(value, dict):
+        settings = {key: _expand(inner, budget) for key, inner in value.items()}
+        return {key: inner for key, inner in settings.items() if inner not in _NOTHING}
+    return [_expand(inner, budget) for inner in value] if isinstance(value, list) else value

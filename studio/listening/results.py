@@ -1,0 +1,97 @@
+"""A study's stored answers as tables: its ratings, its listeners and its progress."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+import pandas as pd
+
+from studio.listening.analysis import Analysis, analyze
+from studio.listening.ratings import COLUMNS, Ratings
+from studio.listening.sitting import Sitting, read_sittings
+from studio.listening.store import Study
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    analysis: Analysis
+    listeners: pd.DataFrame  # one row each, with what they typed
+    progress: dict[str, str]
+
+
+def read_results(study: Study) -> Results:
+    sittings = read_sittings(study)
+    analysis = analyze(_ratings(study, sittings))
+    screening = analysis.screening
+    return Results(analysis, _listeners(study, sittings, screening), _progress(study, sittings, screening))
+
+
+def _fault(sitting: Sitting) -> str:
+    """ITU-T P.808: a sitting counts only if it is whole, and every spoken instruction was followed."""
+    if sitting.status == "failed":
+        return "failed the headphone check"
+    if missed := sitting.misses("trap"):
+        return f"failed {missed} of {sum(trial.role == 'trap' for trial in sitting.trials)} attention checks"
+    return {"in progress": "has not finished yet", "dropped out": "did not finish"}.get(sitting.status, "")
+
+
+def _when(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
+
+
+def _ratings(study: Study, sittings: list[Sitting]) -> Ratings:
+    """The counted trials, without practice and checks."""
+    rows = []
+    faults = {sitting.code: _fault(sitting) for sitting in sittings}
+    for sitting in sittings:
+        tests = [answer for answer in sitting.given("trial") if answer["role"] == "test"]
+        for trial, answer in enumerate(tests, 1):
+            names, item = [name for name, _ in answer["clips"]], answer["clips"][0][1]
+            # Of a pair only the second clip gets a row, with the first as its `versus`.
+            unscored = len(names) - len(answer["scores"])
+            versus = names[0] if unscored else ""
+            for place, score in enumerate(answer["scores"], unscored):
+                rating = sitting.code, names[place], item, score, versus, faults[sitting.code]
+                rows.append((*rating, sitting.participant, trial, place + 1, _when(answer["time"])))
+    table = pd.DataFrame(rows, columns=[*COLUMNS, "participant", "trial", "position", "time"])
+    rated = set(table.listener)
+    unrated = {code: fault for code, fault in faults.items() if code not in rated}
+    notes = []
+    if doubtful := [sitting.code for sitting in sittings if not faults[sitting.code] and sitting.misses("known")]:
+        notes.append(f"These listeners misjudged a clip of known quality, and still count: {', '.join(doubtful)}.")
+    return Ratings(table, study.design.kind == "mushra", study.design.test, unrated, tuple(notes))
+
+
+def _listeners(study: Study, sittings: list[Sitting], screening: dict[str, str]) -> pd.DataFrame:
+    questions = [f"Q: {question.text}" for question in study.design.questionnaire]
+    rows = []
+    for sitting in sittings:
+        started, last = sitting.answers[0]["time"], sitting.answers[-1]["time"]
+        typed = {answer["page"]: answer["texts"] for answer in sitting.answers}
+        reason = screening[sitting.code]
+        rows.append(
+            {
+                "listener": sitting.code,
+                "participant": sitting.participant,
+                "status": sitting.status,
+                "trials": f"{len(sitting.given('trial'))} of {len(sitting.trials)}",
+                "screening": f"excluded: {reason}" if reason else "passed",
+                "started": _when(started),
+                "minutes": round((last - started) / 60, 1),
+                "completion code": sitting.completion_code if sitting.status == "finished" else "",
+                **dict(zip(questions, typed.get("questionnaire", [""] * len(questions)), strict=True)),
+                "comment": typed.get("comment", [""])[0],
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def _progress(study: Study, sittings: list[Sitting], screening: dict[str, str]) -> dict[str, str]:
+    statuses = Counter(sitting.status for sitting in sittings)
+    passed = sum(not reason for reason in screening.values())
+    return {
+        "Finished and passed": f"{passed} of {study.design.listeners}",
+        "In progress": str(statuses["in progress"]),
+        "Dropped out": str(statuses["dropped out"]),
+        "Screened out": str(statuses["finished"] + statuses["failed"] - passed),
+    }
