@@ -69,7 +69,7 @@ def _render(plan: "Plan", args: argparse.Namespace) -> None:
     from studio.listening.build import build_study
     from studio.listening.store import studies_home
 
-    engine = None if all(each.is_recorded for each in plan.design.conditions) else studio.Studio(args.device)
+    engine = studio.Studio(args.device) if plan.design.needs_studio else None
     study = build_study(plan, args.out or studies_home(), engine, lambda path: studio.Voice.load(path))
     _print_figures({"Study": study.id, "Folder": str(study.folder)})
     print(f"To get its link, run: tts-studio study serve {study.folder}")

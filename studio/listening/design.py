@@ -125,6 +125,10 @@ class Design(_Settings):
     def reference(self) -> Condition | None:
         return next((condition for condition in self.conditions if condition.reference), None)
 
+    @property
+    def needs_studio(self) -> bool:
+        return not all(condition.is_recorded for condition in self.conditions)
+
     def label(self, condition: Condition) -> str:
         """The condition's name in the results."""
         return REFERENCE if condition.reference and self.kind == "mushra" else condition.name
