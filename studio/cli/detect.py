@@ -1,12 +1,15 @@
 """`tts-studio detect FILE...`: looks for the watermark that visitors' cloned speech carries."""
 
 import argparse
+import dataclasses
 import json
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", metavar="FILE", help="a recording in any usual format")
-    parser.add_argument("--json", action="store_true", help="print {FILE: [[start, end], ...]}, in seconds")
+    parser.add_argument(
+        "--json", action="store_true", help='print {FILE: {"marked": ..., "stretches": [[start, end]]}}'
+    )
 
 
 def run(args: argparse.Namespace) -> None:
@@ -15,9 +18,11 @@ def run(args: argparse.Namespace) -> None:
 
     found = {}
     for name in args.files:
-        found[name] = [(round(begin, 1), round(end, 1)) for begin, end in detect(read_audio(name))]
+        detection = detect(read_audio(name))
+        found[name] = dataclasses.asdict(detection)
+        places = ", ".join(f"{begin:.1f} to {end:.1f} s" for begin, end in detection.stretches)
+        hint = f"possibly edited at {places} (noise can look the same)" if places else "no watermark found"
         if not args.json:
-            stretches = ", ".join(f"{begin} to {end} s" for begin, end in found[name])
-            print(f"{name}: watermark at {stretches}" if stretches else f"{name}: no watermark found")
+            print(f"{name}: {'watermarked' if detection.marked else hint}")
     if args.json:
         print(json.dumps(found))

@@ -80,7 +80,6 @@ def upload(folder: Path, name: str, api: HfApi) -> str:
 def _fill_storage(storage: Path, studies: Sequence[Study]) -> None:
     stored_secret(storage)
     for study in studies:
-        study.check_stimuli()
         if not (copy := storage / "studies" / study.id).exists():
             shutil.copytree(study.folder, copy)
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import math
 import sys
 import warnings
 from functools import cache
@@ -17,11 +18,11 @@ from studio.take import Take
 NOTE = "This speech carries a watermark, which `tts-studio detect` finds."
 _RATE = 32_000  # Hz, Perth's own
 _PAD = 2048  # one of Perth's windows, which it cannot do without
-_BLOCK_SECONDS = 30.0  # marked at a time, to bound memory
+_BLOCK_SECONDS = 30.0  # at a time, to bound memory
 _FADE_SECONDS = 0.01
 _CONTEXT_SECONDS = 0.25  # Perth's receptive field reaches 0.15 s to each side
-_WINDOW_SECONDS, _STEP_SECONDS = 0.4, 0.1  # of the detector, which must find a single edited word
-_THRESHOLD = 0.8
+_WINDOW_SECONDS, _STEP_SECONDS = 0.3, 0.1  # of the detector, which must find a single edited word
+_WINDOW_THRESHOLD = 0.97
 _SILENCE = 1e-3  # root mean square; the detector's answer on silence means nothing
 
 
@@ -58,17 +59,32 @@ def _change(audio: Samples, rate: int, start: int, count: int) -> Samples:
     return resample((marked - padded[: len(marked)])[_PAD:], _RATE, rate)[before : before + count]
 
 
-def detect(recording: Recording) -> list[tuple[float, float]]:
-    """The stretches that carry the mark, in seconds."""
-    net, window, step = perth().perth_net, round(_WINDOW_SECONDS * _RATE), round(_STEP_SECONDS * _RATE)
+@dataclasses.dataclass(frozen=True)
+class Detection:
+    marked: bool  # Perth's own verdict, on half a minute at a time
+    # Seconds where short windows find it, as they must for an edited word. Noise can fool so short a window.
+    stretches: list[tuple[float, float]]
+
+
+def detect(recording: Recording) -> Detection:
+    window, step = round(_WINDOW_SECONDS * _RATE), round(_STEP_SECONDS * _RATE)
     audio = torch.from_numpy(recording.at(_RATE))
-    windows = torch.nn.functional.pad(audio, (0, max(step, window - len(audio)))).unfold(0, window, step)
+    audio = torch.nn.functional.pad(audio, (0, max(step, window - len(audio))))
+    blocks = audio.tensor_split(math.ceil(len(audio) / (_BLOCK_SECONDS * _RATE)))
+    found = torch.cat([_scores(batch) > _WINDOW_THRESHOLD for batch in audio.unfold(0, window, step).split(64)])
+    stretches: list[tuple[int, int]] = []
+    for start in (step * found.nonzero()[:, 0]).tolist():
+        joins = stretches and start <= stretches[-1][1]
+        stretches.append((stretches.pop()[0] if joins else start, start + window))
+    return Detection(
+        any(_scores(block[None]) > 0.5 for block in blocks),
+        [(start / _RATE, min(stop / _RATE, recording.seconds)) for start, stop in stretches],
+    )
+
+
+def _scores(batch: torch.Tensor) -> torch.Tensor:
+    """(batch, samples) -> (batch,): near 1 where marked, near 0 elsewhere."""
+    net = perth().perth_net
     with torch.inference_mode():
-        scores = torch.cat([net.decoder(net.ap.signal_to_magphase(batch)[0]) for batch in windows.split(64)])
-    found = (scores > _THRESHOLD) & (windows.norm(dim=1) > _SILENCE * window**0.5)
-    stretches: list[tuple[float, float]] = []
-    for index in found.nonzero()[:, 0].tolist():
-        begin = index * _STEP_SECONDS
-        end = min(begin + _WINDOW_SECONDS, recording.seconds)
-        stretches.append((stretches.pop()[0] if stretches and begin <= stretches[-1][1] else begin, end))
-    return stretches
+        scores = net.decoder(net.ap.signal_to_magphase(batch)[0])
+    return scores.where(batch.square().mean(dim=1).sqrt() > _SILENCE, 0)

@@ -119,7 +119,7 @@ def _require(consent: bool) -> None:
 
 def _checked(endpoint: Callable[..., Any]) -> Callable[..., Any]:
     """Gradio publishes an endpoint's types and does not check them."""
-    validated = validate_call(endpoint, config=ConfigDict(arbitrary_types_allowed=True))
+    validated = validate_call(config=ConfigDict(arbitrary_types_allowed=True))(endpoint)
 
     @functools.wraps(endpoint)
     def call(*args: Any) -> Any:

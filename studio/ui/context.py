@@ -95,10 +95,12 @@ class AppContext:
         return {**{name: name for name in VOICES}, **self.shelf.voices(self.caller(request))}
 
     def voice(self, request: gr.Request, name: str | None) -> "str | Voice | None":
+        if not name or name in VOICES:
+            return name or None
         voices = self.voices(request)
-        if name and name not in voices:
+        if name not in voices:
             raise StudioError(f"There is no voice called {name!r}. Pick one of {', '.join(voices)}.")
-        return voices[name] if name else None
+        return voices[name]
 
     def keep_voice(self, request: gr.Request, voice: "Voice") -> str:
         """Returns the name that `voices` gives it, which is numbered if its own was taken."""

@@ -53,7 +53,10 @@ def start(
     build: Callable[[AppContext], gr.Blocks] | None = None,
 ) -> Server:
     """Returns once the page is up. `build` makes other pages than the studio's own."""
-    os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
+    # Even with analytics off, Gradio tabulates its last 10,000 events with pandas after each one.
+    os.environ.update(
+        GRADIO_ANALYTICS_ENABLED="False", GRADIO_ANALYTICS_MAX_EVENTS="1", GRADIO_ANALYTICS_CACHE_FREQUENCY=str(2**62)
+    )
     if "SPACE_ID" in os.environ:  # behind the platform's proxy, which reports each visitor's address
         os.environ.setdefault("FORWARDED_ALLOW_IPS", "127.0.0.1,10.0.0.0/8,172.16.0.0/12,192.168.0.0/16")
     if build is None:
