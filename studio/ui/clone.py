@@ -49,7 +49,11 @@ class _Page:
         with gr.Row(elem_classes="sheet"):
             name = gr.Textbox("My voice", label="Name", max_lines=1, scale=1)
             text = gr.Textbox(
-                "This is how I sound when the room is finally quiet.", label="Sentence to try", max_lines=4, scale=3
+                "This is how I sound when the room is finally quiet.",
+                label="Sentence to try",
+                max_lines=4,
+                scale=3,
+                min_width=280,
             )
         consent = consent_box()
         with gr.Row(elem_classes="actions"):
@@ -105,7 +109,7 @@ class _Page:
     def say_again(self, job: Job, cloning: _Cloning, text: str) -> None:
         for title, voice in cloning.voices.items():
             job.say("Speaking")
-            self._speak(job, cloning, title, voice, text, autoplay=title == _TUNED)
+            self._speak(job, cloning, title, voice, text, autoplay=title == _TUNED or len(cloning.voices) == 1)
 
     def _tune(self, job: Job, cloning: _Cloning, title: str) -> "Voice":
         losses: defaultdict[str, list[float]] = defaultdict(list)

@@ -45,15 +45,12 @@ class _Run:
     settings: str
     cards: list[Card]
 
-    def html(self) -> str:
-        return board(self.cards, self.text)
-
 
 def build(shell: Shell, tab: gr.Tab) -> gr.Dropdown:
     """Returns the voice picker."""
-    with gr.Row(equal_height=True, elem_classes="sheet"):
+    with gr.Row(elem_classes="sheet"):
         with gr.Column(scale=5, min_width=300):
-            text = gr.Textbox(_FIRST_TEXT, label="Text", lines=4, max_lines=10, placeholder="Type anything in English")
+            text = gr.Textbox(_FIRST_TEXT, label="Text", lines=5, max_lines=10, placeholder="Type anything in English")
         with gr.Column(scale=4, min_width=300):
             style = gr.Textbox(
                 label="Style, for PL-TTS", max_lines=1, placeholder="A man speaking slowly, in a low, quiet voice"
@@ -64,7 +61,9 @@ def build(shell: Shell, tab: gr.Tab) -> gr.Dropdown:
     with gr.Row(elem_classes="actions"):
         speak = gr.Button("Speak", variant="primary", scale=0, min_width=180)
         choices = [(system.title, name) for name, system in SYSTEMS.items()]
-        systems = gr.CheckboxGroup(choices, value=list(SYSTEMS), label="Systems", show_label=False, container=False)
+        systems = gr.CheckboxGroup(
+            choices, value=list(SYSTEMS), label="Systems", show_label=False, elem_classes="inline"
+        )
     examples = view(render("examples", names=_EXAMPLES))
     runner = Runner(shell, "compare-status")
     empty = [Card(system.title, system.summary, waiting="Press Speak") for system in SYSTEMS.values()]
@@ -92,7 +91,9 @@ def build(shell: Shell, tab: gr.Tab) -> gr.Dropdown:
         compare(job, runs, names, seed, *example)
 
     def reopen(job: Job, runs: list[_Run]) -> None:
-        job.show({cards: run.html() for run in runs if run.key == job.selected})
+        for run in runs:
+            if run.key == job.selected:
+                job.show({cards: board(run.cards, run.text)})
 
     common, outputs = [history, systems, seed], [cards, recent]
     runner.on([speak.click, text.submit, style.submit], compare, [*common, text, style, voice], outputs, replace=True)

@@ -96,7 +96,7 @@ class Comparison:
                 self._job.check()
                 if self._job.due:
                     left = sum(max(0, 1 - sum(len(p.text) + 1 for p in r.pieces) / len(text)) for r in active)
-                    self._job.say("Speaking. What is ready can be played", 1 - left / len(readings))
+                    self._job.say("Speaking", 1 - left / len(readings))
         finally:
             for reading in readings:
                 if self._cards[reading.name].growing:

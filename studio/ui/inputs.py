@@ -38,10 +38,11 @@ def audio_inputs(many: bool) -> tuple[gr.File, gr.Audio]:
         label="Upload clips" if many else "Upload a recording",
         file_count="multiple" if many else "single",
         file_types=list(EXTENSIONS),
+        min_width=260,
         elem_classes="upload",
     )
     microphone = gr.Audio(
-        label="Or record", sources=["microphone"], type="filepath", editable=False, buttons=[], elem_classes="record"
+        label="Or record", sources=["microphone"], type="filepath", editable=False, buttons=[], min_width=260
     )
     return upload, microphone
 
@@ -54,7 +55,7 @@ def audio_limit(job: Job) -> float:
 
 
 def consent_box() -> gr.Checkbox:
-    return gr.Checkbox(label="This is my voice, or I have the speaker's permission to use it", container=False)
+    return gr.Checkbox(label="This is my voice, or I have the speaker's permission to use it", elem_classes="inline")
 
 
 def require_consent(given: bool) -> None:

@@ -40,9 +40,8 @@ class _Desk:
         return plan
 
     def html(self) -> str:
-        series = {"adaptor": self.plans["adaptor"].words, "bert": self.plans["bert"].words}
-        if self.changes:
-            series["edited"] = self.edited().words
+        plans = {"adaptor": self.plans["adaptor"], "edited": self.edited(), "bert": self.plans["bert"]}  # back to front
+        series = {name: plan.words for name, plan in plans.items() if self.changes or name != "edited"}
         change = self.changes.get(self.word, _Change())
         return render("prosody", series=series, selected=self.word, change=change, changed=self.changes)
 
@@ -54,7 +53,9 @@ def build(shell: Shell, tab: gr.Tab) -> None:
         "adaptor's own guess. Hear both, then pick a word and change it.",
     )
     with gr.Row(elem_classes="sheet"):
-        text = gr.Textbox("I never said she took the last train home.", label="Text", max_lines=6, scale=7)
+        text = gr.Textbox(
+            "I never said she took the last train home.", label="Text", max_lines=6, scale=7, min_width=280
+        )
         voice = voice_picker(shell, tab)
     with gr.Row(elem_classes="actions"):
         button = gr.Button("Predict", variant="primary", scale=0, min_width=180)
@@ -114,7 +115,7 @@ def build(shell: Shell, tab: gr.Tab) -> None:
             job.show({editor: desk.html()})
 
     runner.on([button.click, text.submit], predict, [state, text, voice], [editor, cards], replace=True)
-    runner.on([editor.input], change_word, [state], [editor, cards], fields_of=editor)
+    runner.on([editor.input], change_word, [state], [editor, cards], fields_of=editor, replace=True)
     runner.on([editor.select], click, [state], [editor, cards])
 
 

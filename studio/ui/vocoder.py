@@ -30,7 +30,7 @@ def build(shell: Shell, tab: gr.Tab) -> None:
     with gr.Row(elem_classes="actions"):
         button = gr.Button("Rebuild", variant="primary", scale=0, min_width=180)
         choices = [("From SSL features", "ssl"), ("From mels", "mel")]
-        features = gr.Radio(choices, value="ssl", label="Features", show_label=False, container=False)
+        features = gr.Radio(choices, value="ssl", label="Features", show_label=False, elem_classes="inline")
     runner = Runner(shell, "vocoder-status")
     summary = view(elem_id="vocoder-cards")
     steps = view(elem_id="vocoder-steps")
@@ -68,9 +68,8 @@ def _iteration_cards(job: Job, vocoder: str, trace: "Trace") -> list[Card]:
     def card(number: int, iterate: Take) -> Card:
         return Card(
             f"{_TITLES[vocoder]}, {f'iteration {number}' if number else 'start'}",
-            "" if number else _STARTS[vocoder],
+            ("" if number else f"{_STARTS[vocoder]}. ") + f"Error {trace.errors[number]:.2f} dB",
             sound=job.sound(iterate, f"{vocoder}-{number}"),
-            facts={"Error": f"{trace.errors[number]:.2f} dB"},
         )
 
     return [card(number, iterate) for number, iterate in enumerate(trace.iterates)]

@@ -36,6 +36,7 @@
   </div>`;
 
   const clock = (seconds) => `${Math.floor(seconds / 60)}:${(Math.floor((seconds % 60) * 10) / 10).toFixed(1).padStart(4, "0")}`;
+  const SHORT_SECONDS = 20; // a shorter take starts over when another has cut in; a longer one keeps its place
   let sounding = null; // only one player sounds at a time
 
   class StudioPlayer extends HTMLElement {
@@ -113,7 +114,10 @@
     }
 
     play(line = []) {
-      if (sounding !== this) sounding?.pause();
+      if (sounding && sounding !== this) {
+        sounding.pause();
+        if (sounding.audio.duration < SHORT_SECONDS) sounding.audio.currentTime = 0;
+      }
       sounding = this;
       this.line = line;
       this.waiting = false;
@@ -134,7 +138,9 @@
 
     follow() {
       this.draw();
-      if (!this.audio.paused) requestAnimationFrame(() => this.follow());
+      clearTimeout(this.timer);
+      // Not at the screen's own rate: the browser may share its processor with models that are still speaking.
+      if (!this.audio.paused) this.timer = setTimeout(() => this.follow(), 50);
     }
 
     draw() {

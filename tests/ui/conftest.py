@@ -1,0 +1,85 @@
+import shutil
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from studio.ui.context import AppContext
+from studio.ui.server import start
+
+expect.set_options(timeout=90_000)  # the first use of a model loads it
+
+
+class Visit:
+    """The studio in one browser, with the few moves that every test makes."""
+
+    def __init__(self, page):
+        self.page = page
+
+    def open(self, tab):
+        self.page.get_by_role("tab", name=tab, exact=True).click()
+        expect(self.page.get_by_role("tab", name=tab, exact=True)).to_have_attribute("aria-selected", "true")
+
+    def field(self, label):
+        return self.page.get_by_label(label).locator("visible=true").first
+
+    def press(self, name):
+        self.page.get_by_role("button", name=name, exact=True).click()
+
+    def pick(self, label, option):
+        self.field(label).click()
+        self.page.get_by_role("option", name=option).first.click()
+
+    def upload(self, files):
+        self.page.locator(".upload:visible input[type=file]").set_input_files(files)
+
+    def card(self, title):
+        return self.page.get_by_role("article", name=title, exact=True)
+
+    def download(self, title):
+        with self.page.expect_download() as download:
+            self.card(title).get_by_role("link").click()
+        return download.value.path()
+
+    def plays(self, where):
+        """Presses Play, and waits until the browser has played some of it."""
+        player = where.locator("studio-player").first
+        player.evaluate("player => { player.pause(); player.audio.currentTime = 0; }")
+        player.get_by_role("button").click()
+        self.page.wait_for_function("player => player.audio.currentTime > 0.05", arg=player.element_handle())
+
+
+@pytest.fixture(scope="package")
+def server(studio, tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TTS_STUDIO_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.setenv("GRADIO_TEMP_DIR", "")  # so that it is restored afterwards
+        server = start(AppContext(studio))
+        yield server
+        server.close()
+
+
+@pytest.fixture(scope="package")
+def chromium():
+    with sync_playwright() as playwright:
+        microphone = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"]
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=microphone)
+
+
+@pytest.fixture
+def visit(server, chromium):
+    """The owner's browser. A script error or a request to another host fails the test."""
+    context = chromium.new_context(viewport={"width": 1366, "height": 800})
+    page, faults = context.new_page(), []
+
+    def check_host(request):
+        if request.url.startswith("http") and urlsplit(request.url).netloc != urlsplit(server.url).netloc:
+            faults.append(request.url)
+
+    page.on("request", check_host)
+    page.on("pageerror", faults.append)
+    page.goto(server.owner_url)
+    expect(page.locator(".device")).to_have_text(server.app.studio.device_name)
+    yield Visit(page)
+    context.close()
+    assert not faults

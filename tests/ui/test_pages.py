@@ -1,0 +1,76 @@
+import re
+
+import numpy as np
+import soundfile
+from playwright.sync_api import expect
+
+from studio.audio.files import resample, to_pcm16, write_audio
+
+
+def test_prosody_plays_both_predictions_and_an_edited_word(visit, studio):
+    visit.open("Prosody")
+    visit.field("Text").fill("We never sail at night.")
+    visit.press("Predict")
+    expect(visit.page.locator("#prosody-cards img")).to_have_count(2)
+    expect(visit.page.locator(".track .line:not(.dots)")).to_have_count(3 * 2)
+    visit.plays(visit.card("Variance adaptor"))
+    visit.press("never")
+    expect(visit.page.locator(".sliders h4")).to_have_text("“never”")
+    visit.page.locator("[name=semitones]").fill("3")
+    expect(visit.page.locator("#prosody-cards img")).to_have_count(3)
+    heard, _ = soundfile.read(visit.download("Your version"), dtype="int16")
+    plan = studio.prosody("We never sail at night.", voice="heart").edit(word=1, semitones=3)
+    assert np.array_equal(heard, to_pcm16(studio.speak(plan, model="gst-bert-tts").audio))
+
+    visit.press("sail")
+    expect(visit.page.locator("[name=semitones]")).to_have_value("0")
+    visit.press("Undo all changes")
+    expect(visit.card("Your version")).to_contain_text("Pick a word")
+
+
+def test_editing_marks_the_span_and_keeps_the_rest(visit, studio, tmp_path):
+    spoken = studio.speak("We painted the kitchen door green last week.")
+    path = write_audio(tmp_path / "memo.flac", resample(spoken.audio, spoken.sample_rate, 44_100), 44_100)
+    visit.open("Edit speech")
+    visit.upload(path)
+    wanted = visit.field("What it should say")
+    expect(wanted).to_have_value(re.compile("green"))
+    wanted.fill(wanted.input_value().replace("green", "yellow"))
+    visit.press("Edit the recording")
+    expect(visit.page.locator("#edit-status")).to_contain_text("confirm that you may use this voice")
+    visit.field("This is my voice").check()
+    visit.press("Edit the recording")
+    expect(visit.page.locator(".changes ins")).to_have_text("yellow")
+    for title in ("Before", "After"):
+        expect(visit.card(title).locator("mark")).to_have_count(1)
+    after, rate = soundfile.read(visit.download("After"), dtype="int16")
+    assert np.array_equal(after[: rate // 2], soundfile.read(path, dtype="int16")[0][: rate // 2])
+
+
+def test_the_vocoder_rebuilds_a_take_beside_wavefit(visit):
+    visit.open("Prosody")
+    visit.field("Text").fill("Rebuild this take.")
+    visit.press("Predict")
+    expect(visit.page.locator("#prosody-cards img")).to_have_count(2)
+    visit.open("Vocoder")
+    visit.pick("Or pick a take", "Rebuild this take.")
+    visit.press("Rebuild")
+    for title in ("WaveTrainerFit, start", "WaveTrainerFit, iteration 2", "WaveFit, iteration 2"):
+        expect(visit.card(title)).to_contain_text(re.compile(r"Error \d+\.\d\d dB"))
+        expect(visit.card(title).locator("img")).to_be_visible()
+        visit.plays(visit.card(title))
+    expect(visit.card("Learned prior").locator("img")).to_be_visible()
+
+    visit.field("From mels").check()
+    visit.press("Rebuild")
+    expect(visit.page.locator("#vocoder-steps")).to_contain_text("trained on SSL features only")
+    visit.plays(visit.card("Rebuilt"))
+
+
+def test_every_page_fits_a_phone_and_about_names_the_style_llm(visit, studio):
+    visit.page.set_viewport_size({"width": 360, "height": 740})
+    for tab in ("Compare", "Clone a voice", "Prosody", "Edit speech", "Vocoder", "Listening tests", "About"):
+        visit.open(tab)
+        assert visit.page.evaluate("document.documentElement.scrollWidth") <= 360, tab
+    expect(visit.page.locator("#pretrained")).to_contain_text(studio.pretrained()["style"])
+    expect(visit.page.locator("#scoreboard")).not_to_be_empty()
