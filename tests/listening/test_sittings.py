@@ -1,0 +1,171 @@
+import errno
+import os
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from fastapi.testclient import TestClient
+
+from studio.errors import StudioError
+from studio.listening import host
+from studio.listening.results import read_results
+from studio.listening.sitting import DROPOUT_SECONDS, erase, read_sittings
+from studio.listening.web import standalone_app
+from tests.listening.helpers import Listener
+
+
+def test_an_answer_needs_every_clip_fetched_and_time_to_hear_it(make_study, join, clock):
+    listener = join(make_study("cmos"))
+    listener.go("trial")
+    _, answer = listener.listen()
+    assert listener.send(answer).status_code == 200
+    _, answer = listener.listen(seconds=0.1)
+    assert "listen" in listener.send(answer).json()["error"]
+    clock.now += 10
+    assert listener.send(answer | {"receipts": answer["receipts"][:1] * 2}).status_code == 422
+    for scores in ([4], [], [1, 1], [0.5], ["1"]):
+        assert listener.send(answer | {"scores": scores}).status_code == 422
+    assert listener.send(answer).status_code == 200
+
+
+def test_a_repeat_is_stored_once_and_a_second_answer_is_refused(make_study, join):
+    study = make_study()
+    listener = join(study)
+    listener.go("trial")
+    view, answer = listener.listen()
+    with ThreadPoolExecutor(8) as pool:
+        replies = list(pool.map(listener.send, [answer] * 8))
+    assert {reply.json()["number"] for reply in replies} == {view["number"] + 1}
+    assert listener.send(answer | {"scores": [3]}).status_code == 409
+    assert listener.send(answer | {"number": 99}).status_code == 409
+    assert [each["scores"] for each in read_sittings(study)[0].given("trial")] == [answer["scores"]]
+
+
+def test_a_copied_folder_resumes_at_the_same_trial_on_a_new_server(make_study, join, clock, tmp_path):
+    study = make_study("mushra")
+    listener = join(study, "id:P1")
+    listener.go("trial")
+    before = listener.listen()
+    copy = shutil.copytree(study.folder, tmp_path / "renamed")
+    next(copy.glob("listeners/*")).joinpath(".half.partial").write_text('{"form')
+    resumed = Listener(TestClient(standalone_app(copy)), clock, study, "id:P1")
+    assert resumed.listen() == before
+    assert resumed.go()["page"] == "done"
+
+
+def test_a_failed_save_is_not_acknowledged(make_study, join, monkeypatch):
+    listener = join(make_study())
+    listener.go("trial")
+    view, answer = listener.listen()
+
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", full)
+        assert listener.send(answer).status_code == 503
+    assert listener.get().json() == view
+    assert listener.send(answer).json()["number"] == view["number"] + 1
+
+
+def test_slots_of_dropouts_the_inattentive_and_the_erased_are_refilled(make_study, join, clock):
+    study = make_study()
+
+    def slot_of(key, **how):
+        join(study, f"id:{key}").go(**how)
+        return next(each.slot for each in read_sittings(study) if each.participant == key)
+
+    assert [slot_of("whole"), slot_of("leaves", until="trial"), slot_of("next")] == [0, 1, 2]
+    clock.now += DROPOUT_SECONDS
+    assert slot_of("careless", change=_always_wrong) == 1
+    assert slot_of("refill") == 1
+    erase(study, "whole")
+    assert slot_of("last") == 0
+    assert not any(b"whole" in path.read_bytes() for path in study.folder.rglob("*.json"))
+    results = read_results(study)
+    assert dict(zip(results.listeners.participant, results.listeners.screening, strict=True)) == {
+        "leaves": "excluded: did not finish",
+        "next": "passed",
+        "careless": "excluded: failed 1 of 1 attention checks",
+        "refill": "passed",
+        "last": "passed",
+    }
+    assert results.analysis.systems["quokka"].mean == 5
+    assert len(results.analysis.table) == 4 * 6  # the careless listener's ratings are kept, and marked
+    assert list(results.progress.values()) == ["3 of 20", "0", "1", "1"]
+    with pytest.raises(StudioError, match="no listener"):
+        erase(study, "..")
+
+
+def _always_wrong(view, answer):
+    if view["page"] == "trial":
+        answer["scores"] = [answer["scores"][0] % 5 + 1]
+
+
+def test_one_ear_ends_the_test(make_study, join):
+    study = make_study()
+
+    def mono(view, answer):
+        if view["page"] == "headphones":
+            answer["scores"] = [2, 2]
+
+    assert join(study).go(change=mono)["page"] == "failed"
+    assert list(read_results(study).analysis.excluded.values()) == ["failed the headphone check"]
+
+
+def test_a_preview_needs_its_key_and_stores_nothing(make_study, join):
+    study = make_study()
+    study.set_open(False)
+    assert join(study, **{"x-preview": "guess"}).get().status_code == 403
+    assert join(study, **{"x-preview": study.sign("preview")}).go()["page"] == "done"
+    assert not study.listeners_folder.exists()
+
+
+def test_closing_stops_answers_but_not_completion_codes(make_study, join):
+    study = make_study(completion_code="0123", questionnaire=["Native? | Yes | No"])
+    finished, halfway = join(study, "a"), join(study, "b")
+    finished.go()
+    halfway.go("questionnaire")
+    _, answer = halfway.listen()
+    assert halfway.send(answer | {"texts": ["Maybe"]}).status_code == 422
+    study.set_open(False)
+    assert "closed" in halfway.send(answer).json()["error"]
+    assert finished.get().json()["code"] == "0123"
+    study.set_open(True)
+    assert halfway.send(answer).status_code == 200
+
+
+def test_a_space_needs_a_mounted_volume(make_study, join, monkeypatch, tmp_path):
+    study = make_study()
+    monkeypatch.setenv("SPACE_ID", "someone/studio")
+    monkeypatch.setattr(os.path, "ismount", lambda path: str(path) == path.anchor)
+    for attempt in (make_study, lambda: study.set_open(True)):
+        with pytest.raises(StudioError, match="wiped"):
+            attempt()
+    assert join(study).get().status_code == 403
+    monkeypatch.setattr(os.path, "ismount", lambda path: path == tmp_path.resolve())
+    assert join(study).get().status_code == 200
+
+
+def test_strangers_cannot_fill_the_disk_or_read_the_folder(make_study, join, client, monkeypatch):
+    monkeypatch.setattr(host, "_SPARE_SITTINGS", 0)
+    study = make_study(listeners=1)
+    assert [join(study, f"{n}").send({"number": 0}).status_code for n in range(7)] == [200] * 5 + [403] * 2
+    assert join(study, "0").send({"number": 1, "texts": ["x" * 70_000]}).status_code == 413
+    assert join(study, "x" * 500).get().status_code == 400
+    for path in ("study.json", "stimuli/00000.flac", "audio/1/-1", "audio/2/0", "audio/x/0", "../static/%2e%2e/web.py"):
+        assert join(study, "0").get(path).status_code in (404, 409)
+    for path in ("/listen/", "/listen/docs/page", "/listen/openapi.json/page", "/openapi.json"):
+        assert client.get(path).status_code == 404
+    assert client.get(study.link("").rstrip("/") + "?participant=7").url.query == b"participant=7"
+
+
+def test_the_package_imports_neither_torch_nor_gradio():
+    code = (
+        "import pkgutil, sys, importlib, studio.listening as package\n"
+        "for each in pkgutil.iter_modules(package.__path__): importlib.import_module('studio.listening.' + each.name)\n"
+        "assert not {'torch', 'gradio'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
