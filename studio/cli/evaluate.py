@@ -16,7 +16,7 @@ def count(text: str) -> int:
 def add_measuring_options(parser: argparse.ArgumentParser, suites: Mapping[str, Suite], default: list[str]) -> None:
     """What `evaluate` and `bench` share."""
     add = parser.add_argument
-    add("sentences", type=Path, help="a UTF-8 file with one sentence a line")
+    add("sentences", type=Path, help="a text file with one sentence a line")
     add(
         "--suite",
         nargs="+",

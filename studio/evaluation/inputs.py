@@ -7,6 +7,7 @@ from pathlib import Path
 
 from studio.audio.files import Recording, read_audio
 from studio.errors import StudioError
+from studio.textfile import read_text
 
 ROLES = ("clean", "noisy", "judge")
 _COLUMNS = ("file", "speaker", "role", "text")
@@ -34,12 +35,7 @@ def recordings(utterances: Sequence[Utterance]) -> list[Recording]:
 
 def read_lines(path: Path) -> list[str]:
     """The lines that are not blank."""
-    try:
-        lines = [line.strip() for line in path.read_text(encoding="utf-8-sig").splitlines() if line.strip()]
-    except OSError as error:
-        raise StudioError(f"{path} cannot be opened ({error.strerror}). Check the path.") from error
-    except UnicodeDecodeError as error:
-        raise StudioError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+    lines = [line.strip() for line in read_text(path).splitlines() if line.strip()]
     if not lines:
         raise StudioError(f"{path} is empty. Put one item on each line.")
     return lines

@@ -46,11 +46,13 @@ def test_a_bad_table_of_clips_names_its_fault(folder, rows, message):
         read_speakers(folder)
 
 
-@pytest.mark.parametrize(("content", "message"), [(b" \n", "empty"), ("Hi".encode("utf-16"), "UTF-8")])
-def test_a_bad_sentence_file_names_its_fault(tmp_path, content, message):
-    (tmp_path / "s.txt").write_bytes(content)
-    with pytest.raises(StudioError, match=message):
-        read_lines(tmp_path / "s.txt")
+def test_blank_lines_are_no_sentences(tmp_path):
+    path = tmp_path / "s.txt"
+    path.write_text("One. \r\n\r\nTwo.", encoding="utf-16")
+    assert read_lines(path) == ["One.", "Two."]
+    path.write_text(" \n")
+    with pytest.raises(StudioError, match="empty"):
+        read_lines(path)
 
 
 @settings(derandomize=True)
