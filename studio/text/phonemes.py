@@ -59,7 +59,8 @@ def word_starts(text: str, phonemes: str) -> list[int]:
     for _, start, end, first, last in SequenceMatcher(None, joined, phonemes, autojunk=False).get_opcodes():
         for offset in range(end - start):
             place[start + offset] = first + offset * (last - first) // (end - start)
-    starts, position = [], 0
+    starts: list[int] = []
+    position = 0
     for index, word in enumerate(alone):
         at = place[min(position, len(joined))]
         at += phonemes[at : at + 1] == " "

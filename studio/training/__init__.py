@@ -1,1 +1,1 @@
-"""Corpora, the training loop and one recipe per system."""
+"""Corpora, one training loop, and a recipe for each model. Serving imports nothing from here."""

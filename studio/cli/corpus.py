@@ -1,0 +1,44 @@
+"""`tts-studio corpus OUT SOURCE...`, or `tts-studio corpus OUT --read TEXT_FILE`."""
+
+import argparse
+import os
+from pathlib import Path
+
+from studio.cli.options import positive
+from studio.errors import StudioError
+from studio.paths import CHECKPOINTS
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("out", type=Path, help="a new folder for the prepared corpus")
+    parser.add_argument(
+        "sources", type=Path, nargs="*", help="folders of audio and transcripts, LibriSpeech, tar shards"
+    )
+    parser.add_argument("--read", type=Path, metavar="FILE", help="have Kokoro read this text file (the train extra)")
+    parser.add_argument("--kokoro-voices", type=Path, metavar="DIR", help="Kokoro's voice files, if not the hub's")
+    parser.add_argument(
+        "--vary", type=int, choices=range(6), default=0, metavar="N",
+        help="keep each recording N times, each played a little faster or slower as a new speaker",
+    )  # fmt: skip
+    parser.add_argument("--aligner", type=Path, default=CHECKPOINTS / "aligner", metavar="DIR")
+    parser.add_argument("--workers", type=positive(int), default=os.cpu_count() or 1)
+
+
+def run(args: argparse.Namespace) -> None:
+    from itertools import chain
+
+    from studio.textfile import read_text
+    from studio.training import prepare
+    from studio.training.sources import find_sources
+    from studio.training.store import write_corpus
+
+    if not args.sources and not args.read:
+        raise StudioError("There is nothing to prepare. Name a folder or a tar file, or a text file with --read.")
+    parts = []
+    if args.sources:
+        sources = chain(*(find_sources(path) for path in args.sources))
+        parts.append(prepare.from_recordings(sources, args.aligner, args.vary, args.workers))
+    if args.read:
+        parts.append(prepare.from_text(read_text(args.read).splitlines(), args.kokoro_voices, args.workers))
+    count, hours = write_corpus(args.out, chain(*parts))
+    print(f"{count} utterances, {hours:.2f} hours, in {args.out}")

@@ -1,0 +1,1 @@
+"""E3-TTS (Gao et al., ASRU 2023)."""

@@ -1,0 +1,43 @@
+"""How a text and a known part of the waveform are laid on E3-TTS's canvas."""
+
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+CHARACTERS = "_^ abcdefghijklmnopqrstuvwxyz,;:'?!.-*"  # padding, edge, ..., a hidden character
+HIDDEN = len(CHARACTERS) - 1
+MAX_FRAMES = 1092  # the paper's 10.92 s
+MAX_CHARACTERS = 192  # with the two edges
+COARSE = 4  # frames in one step of the U-Net's coarsest level
+
+
+def spell(text: str, tokenizer: Any) -> tuple[list[int], list[int], list[int]]:
+    """The characters between two edges, BERT's subwords, and the subword that each character belongs to."""
+    encoded = tokenizer(text, return_offsets_mapping=True)
+    owners = [0] * (len(text) + 1) + [len(encoded["input_ids"]) - 1]
+    for index, (start, end) in enumerate(encoded["offset_mapping"]):
+        owners[start + 1 : end + 1] = [index] * (end - start)
+    return [1, *map(CHARACTERS.index, text.lower()), 1], encoded["input_ids"], owners
+
+
+class Layout(NamedTuple):
+    """Each is (batch, 3): the start of the span to generate, its end, and the end of the utterance.
+
+    Outside the span the waveform is known. In plain synthesis the span is everything.
+    """
+
+    characters: Tensor
+    frames: Tensor
+
+    def places(self, count: int) -> Tensor:
+        """(batch, count): the frame near which each character is expected, if each stretch is read evenly."""
+        index = torch.arange(count, device=self.frames.device)[None, :, None] + 0.5
+        sizes, spans = (x.diff(prepend=torch.zeros_like(x[:, :1]))[:, None] for x in self)
+        return (((index - self.characters[:, None] + sizes) / sizes.clamp(min=1)).clamp(0, 1) * spans).sum(-1)
+
+    def known(self, canvas: int) -> Tensor:
+        """(batch, canvas), true where the waveform is given."""
+        frame = torch.arange(canvas, device=self.frames.device)
+        start, end, total = self.frames.split(1, 1)
+        return (frame < start) | ((frame >= end) & (frame < total))

@@ -1,0 +1,110 @@
+"""E3-TTS's weights: BERT and a character encoder for the text, the voices, and the U-Net."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from studio.audio import HOP
+from studio.audio.spectral import MELS, istft, mel_spectrogram, stft
+from studio.catalog import VOICES
+from studio.models.e3_tts.layout import CHARACTERS, COARSE, Layout
+from studio.models.e3_tts.unet import WIDTH, Conditions, Denoised, UNet
+from studio.nn.blocks import (
+    STYLE_SIZE,
+    ConvBlock,
+    SequenceEncoder,
+    ZeroLinear,
+    fourier,
+    norm,
+    rotation,
+    take,
+    time_network,
+)
+from studio.nn.checkpoint import Model
+from studio.nn.timbre import TimbreEncoder
+from studio.pretrained import frozen_model, load_pretrained
+
+LOWEST, HIGHEST = -6.0, 4.2  # the range of the noise's log standard deviation
+_REACH = 14  # coarse steps: how far from its expected place a character is still easy to attend to
+_FRAMES_A_CHARACTER = 6.0
+
+
+@dataclass(frozen=True)
+class E3Config:
+    bert: str = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+class E3Network(Model):
+    Config = E3Config
+
+    def __init__(self, config: E3Config) -> None:
+        super().__init__()
+        self.config = config
+        self.tokenizer = load_pretrained("AutoTokenizer", config.bert)
+        self.pretrained = frozen_model(config.bert, add_pooling_layer=False)
+        self.bert_in = ZeroLinear(self.pretrained.config.hidden_size, WIDTH)
+        self.character, self.text = nn.Embedding(len(CHARACTERS), WIDTH), SequenceEncoder(WIDTH, 3, dropout=0.05)
+        self.speaker, self.manner = nn.Embedding(len(VOICES), STYLE_SIZE), nn.Linear(2, STYLE_SIZE)
+        self.timbre, self.heard = TimbreEncoder(), nn.Linear(STYLE_SIZE + 1, STYLE_SIZE)
+        self.known_in = ZeroLinear(MELS + 1, WIDTH)
+        self.length_block, self.length_out = ConvBlock(WIDTH, styled=True), ZeroLinear(WIDTH, 1)
+        self.time, self.variance, self.unet = time_network(), ZeroLinear(STYLE_SIZE, 1), UNet()
+
+    def read(self, characters: Tensor, subwords: Tensor, owners: Tensor) -> Tensor:
+        """Each character joined with BERT's state for its subword, then encoded."""
+        bert = self.pretrained.eval()
+        visible = (subwords != self.tokenizer.pad_token_id)[:, None, None]
+        states = bert.encoder(bert.embeddings(subwords), attention_mask=visible).last_hidden_state
+        return self.text(
+            self.character(characters) + take(self.bert_in(norm(states)), owners), characters[..., None] > 0
+        )
+
+    def built_in_voice(self, speaker: Tensor, manner: Tensor) -> Tensor:
+        """`manner` says how a training utterance was shifted in pitch and speed; it is zero for the voice as it is."""
+        return self.speaker(speaker) + self.manner(manner)
+
+    def heard_voice(self, mel: Tensor, register: Tensor) -> Tensor:
+        return self.heard(torch.cat([self.timbre(mel), register], -1))
+
+    def span_frames(self, text: Tensor, characters: Tensor, voice: Tensor, span: Tensor) -> Tensor:
+        """(batch,): about how long the characters from `span[:, 0]` to `span[:, 1]` take. This sizes the canvas."""
+        index = torch.arange(text.shape[1], device=text.device)
+        shares = self.length_out(norm(self.length_block(text * (characters[..., None] > 0), voice))).float().exp()
+        return _FRAMES_A_CHARACTER * (shares[..., 0] * ((index >= span[:, :1]) & (index < span[:, 1:2]))).sum(1)
+
+    def emphasise(self, audio: Tensor, power: int = 1) -> Tensor:
+        """Into the domain of the diffusion or, with a power of -1, back."""
+        return istft(stft(audio) * self.unet.emphasis**power)
+
+    def conditions(self, text: Tensor, layout: Layout, voice: Tensor, audio: Tensor, known: Tensor) -> Conditions:
+        """`audio` fills the canvas, and is read only in the (batch, frames) that are `known`."""
+        with torch.autocast(audio.device.type, enabled=False):
+            mel = mel_spectrogram((audio.unflatten(1, (-1, HOP)) * known[..., None]).flatten(1))
+        step = torch.arange(known.shape[1] // COARSE, device=audio.device)[None]
+        places = layout.places(text.shape[1]) / COARSE
+        padding = torch.arange(text.shape[1], device=audio.device) >= layout.characters[:, 2:]
+        nearness = -((step[..., None] - places[:, None]) / _REACH).square().clamp(max=30) / 2 - 1e4 * padding[:, None]
+        turn = rotation(places / 2)
+        memories = [cross.remember(text, turn) for cross in self.unet.cross]  # type: ignore[operator]
+        return Conditions(
+            voice,
+            self.known_in(F.pad(mel, (0, 1), value=1.0)) * known[..., None],
+            ((step - layout.frames[:, 2:] / COARSE) / 4).tanh()[..., None],
+            rotation(step),
+            rotation(step / 2),
+            nearness[:, None].to(memories[0][0].dtype),
+            memories,
+        )
+
+    def log_variance(self, log_sigma: Tensor) -> Tensor:
+        """ln omega of Eq. 6: the expected squared error of the predicted noise, learned around a fixed guess."""
+        return self.variance(_level(log_sigma)).float()[:, 0] - 1.5 - F.softplus(2 * log_sigma + 0.71)
+
+    def forward(self, noisy: Tensor, log_sigma: Tensor, given: Conditions) -> Denoised:
+        return self.unet(noisy, log_sigma, F.silu(self.time(_level(log_sigma)) + given.voice), given)
+
+
+def _level(log_sigma: Tensor) -> Tensor:
+    return fourier((log_sigma - LOWEST) / (HIGHEST - LOWEST))

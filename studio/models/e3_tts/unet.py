@@ -1,0 +1,114 @@
+"""The 1-D U-Net. It sees the noisy waveform through a fixed STFT, and answers with a filter for that waveform."""
+
+import math
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from studio.audio.spectral import BINS, MELS, bands_to_bins, bins_to_bands, istft, log_amplitude, stft
+from studio.nn.blocks import AdaptiveBlock, Attention, Fusable, Stack, ZeroLinear, conv_stack, fold, norm, unfold
+from studio.text.symbols import VOCABULARY
+
+WIDTH, COARSE_LAYERS = 320, 6
+
+
+def emphasis(device: torch.device) -> Tensor:
+    """(BINS,): the fixed pre-emphasis under which the noise is added, so that high bands are not drowned first."""
+    return 8 * (1 + (torch.arange(BINS, device=device) / 24).square()).sqrt().clamp(max=5)
+
+
+class Conditions(NamedTuple):
+    """What stays the same from one noise level to the next."""
+
+    voice: Tensor  # (batch, STYLE_SIZE)
+    known: Tensor  # (batch, frames, WIDTH): the given part of the waveform, embedded
+    ending: Tensor  # (batch, coarse, 1): -1 well before the end of the speech, 1 well after
+    turn: Tensor  # rotary positions for self-attention
+    text_turn: Tensor  # and for attention to the text
+    nearness: Tensor  # (batch, 1, coarse, characters): a bias towards the characters expected here
+    memories: list[tuple[Tensor, Tensor]]  # keys and values of the text, for each coarse layer
+
+
+class Denoised(NamedTuple):
+    audio: Tensor
+    envelope: Tensor  # (batch, frames, MELS)
+    middle: Tensor  # (batch, frames / 2, WIDTH), from which training reads phonemes
+
+
+class Observation(Fusable):
+    def forward(self, ratio: Tensor, bands: Tensor, log_sigma: Tensor) -> Tensor:
+        """Features of each bin's power over the noise's, kept to about unit range at every noise level."""
+        return torch.cat([ratio.log1p() - 0.6, 2 * (bands + 0.5).log() - 0.7], -1) / (1 + F.relu(-log_sigma))
+
+
+class Filter(Fusable):
+    """A Wiener gain for each bin, and complex taps on the frames before and after it."""
+
+    def forward(
+        self, spectrum: Tensor, ratio: Tensor, snr: Tensor, trust: Tensor, head: Tensor, spin: Tensor
+    ) -> Tensor:
+        """`spectrum` and the result are real views, (batch, frames, BINS, 2). `snr` is the envelope's, as a log."""
+        correction, own, *taps = head.float().chunk(6, -1)
+        logit = 2 * (snr + correction)
+        # What the bin itself shows, now and over three frames, updates the belief that the network formed.
+        around = F.pad(ratio, (0, 0, 1, 1))
+        lasting = (around[:, :-2] + ratio + around[:, 2:]) / 3
+        expected = F.softplus(logit)
+        gain = (
+            logit + trust[:, :, 0] * (ratio.log1p() - expected) + trust[:, :, 1] * (lasting.log1p() - expected)
+        ).sigmoid()
+        room = 2 * gain * (1 - gain)
+        padded = F.pad(spectrum, (0, 0, 0, 0, 1, 1))
+        real, imag = own * spectrum[..., 0], own * spectrum[..., 1]
+        for frames, a, b, sign in ((padded[:, :-2], *taps[:2], 1), (padded[:, 2:], *taps[2:], -1)):
+            # A bin's own frequency turns by `spin` from one frame to the next.
+            a, b = a * spin[0] - sign * b * spin[1], sign * a * spin[1] + b * spin[0]
+            real, imag = real + a * frames[..., 0] - b * frames[..., 1], imag + a * frames[..., 1] + b * frames[..., 0]
+        return torch.stack([gain * spectrum[..., 0] + room * real, gain * spectrum[..., 1] + room * imag], -1)
+
+
+class UNet(nn.Module):
+    """Adaptive kernels at the fine level, FiLM at the others, and attention to the text at the coarsest."""
+
+    emphasis: Tensor
+    spin: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.observe, self.stem = Observation(), nn.Linear(BINS + MELS, WIDTH)
+        self.fine_down, self.fine_up = (Stack(AdaptiveBlock(WIDTH) for _ in range(depth)) for depth in (1, 3))
+        self.middle_down, self.middle_up = (conv_stack(WIDTH, depth, styled=True) for depth in (1, 2))
+        self.to_middle, self.to_coarse = (nn.Linear(2 * WIDTH, WIDTH) for _ in range(2))
+        self.from_middle, self.from_coarse = (nn.Linear(WIDTH, 2 * WIDTH) for _ in range(2))
+        self.ending = nn.Parameter(torch.randn(WIDTH))
+        self.coarse = conv_stack(WIDTH, COARSE_LAYERS, styled=True, dropout=0.05)
+        self.cross = nn.ModuleList(Attention(WIDTH, 0.05) for _ in range(COARSE_LAYERS))
+        self.within = nn.ModuleList(Attention(WIDTH, 0.05) for _ in range(COARSE_LAYERS))
+        self.phonemes = nn.Linear(WIDTH, VOCABULARY)
+        self.envelope, self.trust = ZeroLinear(WIDTH, MELS), ZeroLinear(WIDTH, 2 * MELS)
+        self.head, self.filter = ZeroLinear(WIDTH, 6 * BINS), Filter()
+        angle = torch.arange(BINS) * math.pi / 2
+        self.register_buffer("spin", torch.stack([angle.cos(), angle.sin()]).round(), persistent=False)
+        self.register_buffer("emphasis", emphasis(angle.device), persistent=False)
+
+    def forward(self, noisy: Tensor, log_sigma: Tensor, style: Tensor, given: Conditions) -> Denoised:
+        device, log_sigma = noisy.device, log_sigma[:, None, None]
+        with torch.autocast(device.type, enabled=False):
+            spectrum = torch.view_as_real(stft(noisy))
+            ratio = (spectrum[..., 0].square() + spectrum[..., 1].square()) * (-2 * log_sigma).exp()
+            seen = self.observe(ratio, ratio @ bins_to_bands(device), log_sigma)
+        fine = self.fine_down(self.stem(seen) + given.known, style)
+        middle = self.middle_down(self.to_middle(fold(fine)), style)
+        x = self.to_coarse(fold(middle)) + given.ending * self.ending
+        for block, cross, within, memory in zip(self.coarse, self.cross, self.within, given.memories, strict=True):
+            x = block(within(cross(x, given.text_turn, given.nearness, memory), given.turn), style)
+        middle = norm(self.middle_up(middle + unfold(self.from_coarse(norm(x))), style))
+        x = norm(self.fine_up(fine + unfold(self.from_middle(middle)), style))
+        envelope, head = self.envelope(x).float(), self.head(x)
+        trust = self.trust(x).unflatten(-1, (2, MELS)) @ bands_to_bins(device)
+        with torch.autocast(device.type, enabled=False):
+            snr = log_amplitude(envelope) @ bands_to_bins(device) + (self.emphasis.log() - log_sigma)
+            audio = istft(torch.view_as_complex(self.filter(spectrum, ratio, snr, trust, head, self.spin)))
+        return Denoised(audio, envelope, middle)

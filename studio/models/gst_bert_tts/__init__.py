@@ -1,0 +1,1 @@
+"""GST-BERT-TTS (Ogura et al., Interspeech 2025)."""

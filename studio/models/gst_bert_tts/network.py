@@ -1,0 +1,76 @@
+"""GST-BERT-TTS's weights: the shared backbone, global style tokens, and the BERT that predicts prosody."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from studio.catalog import VOICES
+from studio.nn.acoustic import TEXT_WIDTH, Acoustic
+from studio.nn.blocks import STYLE_SIZE
+from studio.nn.checkpoint import Model
+from studio.nn.timbre import TimbreEncoder
+from studio.pretrained import add_lora, frozen_model, load_pretrained
+from studio.text.symbols import VOCABULARY
+
+SUBWORDS = 64  # positions kept for the text; the pronunciation's positions start after them
+
+
+@dataclass(frozen=True)
+class GSTBertConfig:
+    bert: str = "sentence-transformers/all-MiniLM-L6-v2"
+    rank: int = 32
+    style_tokens: int = 32
+    style_heads: int = 16
+
+
+class StyleTokens(nn.Module):
+    """Global style tokens: a reference encoder attends to a small bank, so a style is always a mix of its entries."""
+
+    def __init__(self, tokens: int, heads: int) -> None:
+        super().__init__()
+        self.reference = TimbreEncoder()
+        self.keys = nn.Parameter(torch.randn(heads, tokens, STYLE_SIZE // heads))
+        self.tokens = nn.Parameter(torch.randn(heads, tokens, STYLE_SIZE // heads))
+
+    def forward(self, mel: Tensor) -> Tensor:
+        query = self.reference(mel).unflatten(1, (len(self.keys), 1, -1))
+        weights = (query * self.keys).sum(-1, keepdim=True).div(query.shape[-1] ** 0.5).softmax(2)
+        return (weights * self.tokens).sum(2).flatten(1)
+
+
+class GSTBertNetwork(Model):
+    Config = GSTBertConfig
+    voice_styles: Tensor
+
+    def __init__(self, config: GSTBertConfig) -> None:
+        super().__init__()
+        self.config = config
+        self.acoustic, self.gst = Acoustic(), StyleTokens(config.style_tokens, config.style_heads)
+        self.tokenizer = load_pretrained("AutoTokenizer", config.bert)
+        self.pretrained = add_lora(frozen_model(config.bert, add_pooling_layer=False), config.rank)
+        width = self.pretrained.config.hidden_size
+        self.phoneme_in = nn.Linear(TEXT_WIDTH, width)
+        self.style_in = nn.Linear(STYLE_SIZE, width, bias=False)
+        self.prosody_out, self.token_out = nn.Linear(width, 3), nn.Linear(width, VOCABULARY)
+        for layer in (self.phoneme_in, self.style_in):
+            layer.weight.data *= 0.1  # to the scale of BERT's own embeddings
+        self.register_buffer("voice_styles", torch.zeros(len(VOICES), STYLE_SIZE))
+
+    def read(self, subwords: Tensor, pronunciation: Tensor, mask: Tensor, style: Tensor) -> Tensor:
+        """BERT's states at the pronunciation's positions, with the style added to every embedding (Eq. 1-2)."""
+        bert, count = self.pretrained, subwords.shape[1]
+        embedded = torch.cat([bert.embeddings.word_embeddings(subwords), self.phoneme_in(pronunciation)], 1)
+        place = torch.arange(embedded.shape[1], device=embedded.device)[None]
+        spoken = (place >= count).long()
+        x = bert.embeddings(
+            inputs_embeds=embedded + self.style_in(style)[:, None],
+            token_type_ids=spoken,
+            position_ids=place + spoken * (SUBWORDS - count),
+        )
+        visible = torch.cat([subwords != self.tokenizer.pad_token_id, mask[..., 0]], 1)[:, None, None]
+        return bert.encoder(x, attention_mask=visible).last_hidden_state[:, count:]
+
+    def bert_prosody(self, subwords: Tensor, pronunciation: Tensor, mask: Tensor, style: Tensor) -> Tensor:
+        """Eq. 3."""
+        return self.prosody_out(self.read(subwords, pronunciation, mask, style)).float()

@@ -1,0 +1,1 @@
+"""PL-TTS (Li, Mao and Shi, Interspeech 2024)."""

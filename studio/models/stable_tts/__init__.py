@@ -1,0 +1,1 @@
+"""Stable-TTS (Han et al., ICASSP 2025)."""

@@ -1,0 +1,136 @@
+"""A recording and its transcript, cut at pauses into short aligned utterances. Corpora and cloning both start here."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+import numpy as np
+from numpy.typing import NDArray
+
+from studio.audio import HOP, Samples
+from studio.audio.level import quiet_stretches
+from studio.audio.pitch import track_pitch
+from studio.audio.spectral import mel_of
+from studio.errors import StudioError
+from studio.models.aligner import Aligner, monotonic_search
+from studio.text import normalize
+from studio.text.phonemes import phonemize, word_starts
+from studio.text.symbols import EDGE, MARKS, SYMBOLS, token_ids
+
+MAX_FRAMES, MAX_LETTERS = 960, 145  # of an utterance
+PAUSE, LONG_PAUSE = 18, 60  # frames: a pause is written as a comma, and a long one ends the utterance
+_MARGIN = 10  # frames of silence kept at either end
+_GROUP = 40  # words pronounced together
+_SLACK = 5  # frames by which the alignment may be off
+_BETWEEN = [SYMBOLS.index(symbol) for symbol in " " + MARKS]
+
+
+@dataclass(frozen=True, eq=False)
+class Utterance:
+    text: str
+    phonemes: str
+    durations: list[int]  # frames of each token, the two edges included
+    word_starts: list[int]  # the token at which each word starts
+    audio: Samples
+    log_f0: Samples
+    voiced: NDArray[np.bool_]
+
+    @classmethod
+    def measured(cls, text: str, phonemes: str, durations: list[int], audio: Samples) -> "Utterance":
+        return cls(text, phonemes, durations, word_starts(text, phonemes), audio, *track_pitch(audio))
+
+
+@dataclass(frozen=True)
+class TimedWord:
+    text: str
+    start: int  # frames
+    end: int
+
+
+def word_edges(durations: Sequence[int], starts: Sequence[int]) -> list[int]:
+    """The frame at which each word is first heard, which is about halfway through the token before it."""
+    edges = [0, *accumulate(durations)]
+    return [edges[start] - min(durations[start - 1], 10) // 2 for start in starts]
+
+
+def _durations(scores: NDArray[np.float32], tokens: list[int]) -> NDArray[np.int64]:
+    if len(tokens) > len(scores):
+        raise StudioError("The transcript is too long for the recording. Write only what is said in it.")
+    return 2 * monotonic_search(scores, tokens)
+
+
+def time_words(aligner: Aligner, audio: Samples, words: list[str]) -> list[TimedWord]:
+    """When each of the normalised words is said. Pauses lie between words, not in them."""
+    groups = [" ".join(words[at : at + _GROUP]) for at in range(0, len(words), _GROUP)]
+    phonemes, starts = "", []
+    for group in groups:
+        said = phonemize(group)
+        starts += [len(phonemes) + start for start in word_starts(group, said)]
+        phonemes += said + " "
+    tokens = token_ids(phonemes[:-1])
+    scores = aligner.scores(mel_of(audio))
+    # A pause may follow any word, marked or not.
+    scores[:, _BETWEEN] = np.maximum(scores[:, _BETWEEN], scores[:, [EDGE, *_BETWEEN[1:]]].max(1, keepdims=True))
+    edges = np.r_[0, _durations(scores, tokens).cumsum()]
+    # Gap i lies before word i. It is empty unless a quiet stretch is found where the alignment has no sound.
+    after = np.array([*starts, len(tokens)])
+    before = np.array(
+        [
+            next(at for at in range(first, 0, -1) if at == 1 or tokens[at - 1] not in _BETWEEN)
+            for first in [*starts, len(tokens) - 1]
+        ]
+    )
+    lower, upper = edges[before], edges[after]
+    lower[0] = 0
+    gaps = np.array(word_edges(np.diff(edges).tolist(), after.tolist()))[:, None].repeat(2, 1)
+    gaps[0], gaps[-1] = max(0, upper[0] - _SLACK), min(upper[-1], lower[-1] + 2 * _SLACK)
+    overlaps = np.full(len(gaps), -_SLACK)
+    for start, end in quiet_stretches(audio):
+        nearest = np.searchsorted(upper, start - _SLACK)
+        near = slice(nearest, nearest + 4)
+        overlap = np.minimum(upper[near], end) - np.maximum(lower[near], start)
+        if len(overlap) and overlap.max() > overlaps[gap := nearest + overlap.argmax()]:
+            gaps[gap], overlaps[gap] = (start, end), overlap.max()
+    times = np.maximum.accumulate(gaps.ravel())[1:-1].reshape(-1, 2).tolist()
+    return [TimedWord(word, start, end) for word, (start, end) in zip(words, times, strict=True)]
+
+
+def _runs(words: list[TimedWord]) -> Iterator[list[TimedWord]]:
+    """Cuts at each long pause, and at the best pause within reach of what would otherwise grow too long."""
+    first = 0
+    while first < len(words):
+        end, letters = first + 1, len(words[first].text)
+        while end < len(words) and words[end].start - words[end - 1].end < LONG_PAUSE:
+            letters += len(words[end].text) + 2
+            if words[end].end - words[first].start > MAX_FRAMES - 2 * _MARGIN or letters > MAX_LETTERS:
+                reach = range(first + max(1, (end - first) // 3), end + 1)
+                end = max(reach, key=lambda at: words[at].start - words[at - 1].end)
+                break
+            end += 1
+        yield words[first:end]
+        first = end
+
+
+def _punctuate(run: list[TimedWord], last: bool) -> str:
+    ends = [word.end for word in run]
+    paused = [following.start - end >= PAUSE for end, following in zip(ends, run[1:], strict=False)] + [True]
+    text = " ".join(w.text + "," * (p and w.text[-1] not in MARKS) for w, p in zip(run, paused, strict=True))
+    return text[:-1] + "." if last and text[-1] == "," else text
+
+
+def cut_utterances(aligner: Aligner, audio: Samples, transcript: str) -> list[Utterance]:
+    """`audio` is at the speech level. Every word of the transcript ends up in exactly one utterance."""
+    runs = list(_runs(time_words(aligner, audio, normalize(transcript).split())))
+    middles = [(a[-1].end + b[0].start) // 2 for a, b in zip(runs, runs[1:], strict=False)]
+    utterances = []
+    for run, earliest, latest in zip(runs, [0, *middles], [*middles, len(audio) // HOP], strict=True):
+        start = max(earliest, run[0].start - _MARGIN)
+        frames = min(latest - start, run[-1].end + _MARGIN - start, MAX_FRAMES) // 2 * 2
+        text = _punctuate(run, run is runs[-1])
+        phonemes = phonemize(text)
+        tokens = token_ids(phonemes)
+        piece = audio[start * HOP : (start + frames) * HOP]
+        piece = np.pad(piece, (0, max(0, 2 * len(tokens) - frames) * HOP))  # room for the marks just added
+        durations = _durations(aligner.scores(mel_of(piece)), tokens)
+        utterances.append(Utterance.measured(text, phonemes, durations.tolist(), piece))
+    return utterances

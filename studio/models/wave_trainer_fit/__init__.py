@@ -1,0 +1,1 @@
+"""WaveTrainerFit (ICASSP 2026), and the plain WaveFit that it is compared with."""

@@ -1,0 +1,138 @@
+"""The vocoder. Each iteration filters the current waveform and a pulse train, and adds the two."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from studio.audio import MAX_F0, MIN_F0
+from studio.audio.spectral import BINS, MELS, N_FFT, bands_to_bins, istft, log_amplitude, power, power_to_mel, stft
+from studio.models.wave_trainer_fit.signals import peak_gain, reference_gain, shaped_noise
+from studio.models.wave_trainer_fit.ssl import Upsampler
+from studio.nn.blocks import STYLE_SIZE, ConvBlock, Stack, ZeroLinear, conv_stack, norm
+from studio.nn.checkpoint import Model
+
+WIDTH, PITCH_WIDTH, PITCH_BINS = 320, 192, 160
+_LOUDEST = 4.0  # bounds a log amplitude, so that a wild step in training stays finite
+_QUEFRENCIES = 39  # of the cepstrum, from which the pulses get a minimum phase
+
+
+@dataclass(frozen=True)
+class VocoderConfig:
+    ssl: str | None = None  # a wav2vec2-family model; None reads mels
+    layer: int = 0
+    feature_size: int = MELS
+    iterations: int = 2
+    trainable_prior: bool = True  # False gives plain WaveFit: white noise and peak gain
+
+
+class Encoded(NamedTuple):
+    """What the features say, each (batch, frames, ...)."""
+
+    mel: Tensor
+    hidden: Tensor
+    log_std: Tensor  # half the log of the prior's variance; for WaveFit only the scale of its filters
+    pitch_logits: Tensor
+
+    def part(self, rows: slice, frames: slice) -> "Encoded":
+        return Encoded(*(x[rows, frames] for x in self))
+
+
+class PosteriorEncoder(nn.Module):
+    """The variance given the target too, as a change to the prior's. Only training uses it."""
+
+    def __init__(self, width: int = 128) -> None:
+        super().__init__()
+        self.stem, self.block, self.out = nn.Linear(WIDTH + BINS, width), ConvBlock(width), ZeroLinear(width, 2 * BINS)
+
+    def forward(self, encoded: Encoded, target_power: Tensor) -> Tensor:
+        surprise = (0.5 * (target_power + 1e-9).log() - encoded.log_std.detach()).clamp(-4, 4)
+        hidden = self.block(self.stem(torch.cat([norm(encoded.hidden), surprise], -1)))
+        share, shift = self.out(norm(hidden)).float().chunk(2, -1)
+        return encoded.log_std + 0.1 * (share * surprise + shift)
+
+
+class VocoderNetwork(Model):
+    Config = VocoderConfig
+    pitch_grid: Tensor
+    lifter: Tensor
+
+    def __init__(self, config: VocoderConfig) -> None:
+        super().__init__()
+        self.config = config
+        if config.ssl:
+            self.upsampler = Upsampler(config.feature_size, WIDTH)
+            self.detail = ZeroLinear(WIDTH, WIDTH + PITCH_WIDTH)
+        if config.trainable_prior:
+            self.posterior = PosteriorEncoder()
+        self.pitch_stem = nn.Linear(MELS, PITCH_WIDTH)
+        self.pitch_blocks = Stack(ConvBlock(PITCH_WIDTH, dilation=dilation) for dilation in (1, 2))
+        self.pitch_out = nn.Linear(PITCH_WIDTH, PITCH_BINS)
+        self.stem, self.trunk, self.prior = nn.Linear(MELS, WIDTH), conv_stack(WIDTH, 3), ZeroLinear(WIDTH, BINS)
+        self.observe, self.iteration = nn.Linear(2 * BINS + MELS, WIDTH), nn.Embedding(config.iterations, STYLE_SIZE)
+        self.blocks, self.head = conv_stack(WIDTH, 4, styled=True), ZeroLinear(WIDTH, 4 * BINS)
+        grid = torch.linspace(math.log(MIN_F0), math.log(MAX_F0), PITCH_BINS)
+        lifter = F.pad(2 * torch.hann_window(2 * _QUEFRENCIES)[_QUEFRENCIES:], (1, N_FFT - _QUEFRENCIES - 1))
+        self.register_buffer("pitch_grid", grid, persistent=False)
+        self.register_buffer("lifter", lifter, persistent=False)
+
+    def encode(self, features: Tensor) -> Encoded:
+        """The prior encoder, and the pitch that the features hold."""
+        mel, hidden = self.upsampler(features) if self.config.ssl else (features, None)
+        trunk, pitch = self.stem(mel), self.pitch_stem(mel)
+        if hidden is not None:
+            detail = self.detail(hidden)
+            trunk, pitch = trunk + detail[..., :WIDTH], pitch + detail[..., WIDTH:]
+        trunk = self.trunk(trunk)
+        change = self.prior(norm(trunk)).float()
+        with torch.autocast(mel.device.type, enabled=False):
+            log_std = (log_amplitude(mel) @ bands_to_bins(mel.device) + change).clamp(max=_LOUDEST)
+        return Encoded(mel, trunk, log_std, self.pitch_out(norm(self.pitch_blocks(pitch))).float())
+
+    def log_f0(self, encoded: Encoded) -> Tensor:
+        """The mean of the pitch distribution around its peak."""
+        logits = encoded.pitch_logits.detach()
+        far = (self.pitch_grid - self.pitch_grid[logits.argmax(-1, keepdim=True)]).abs() > 0.08
+        return (logits.masked_fill(far, -1e4).softmax(-1) * self.pitch_grid).sum(-1)
+
+    def iterate(
+        self, encoded: Encoded, pulses: Tensor, noise: Tensor, iterations: int, posterior: Tensor | None = None
+    ) -> list[Tensor]:
+        """Eq. 1: the initial noise, then each iterate. Training gives the posterior's log_std in the prior's place."""
+        log_std = (encoded.log_std if posterior is None else posterior).detach()
+        # A trained prior is taught by its own losses alone. WaveFit has none, so its filters' scale learns from these.
+        scale = encoded.log_std.detach() if self.config.trainable_prior else encoded.log_std
+        source = stft(pulses)
+        source_seen = 0.25 * (power(source) + 1e-2).log()
+        iterates = [shaped_noise(noise, log_std) if self.config.trainable_prior else noise]
+        for index in range(iterations):
+            current = iterates[-1]
+            if not self.config.trainable_prior:  # its iterates carry no level, so the network gives them one
+                current = reference_gain(current, scale) if index else shaped_noise(current, scale)
+            z = self._denoise(stft(current), source, source_seen, encoded, scale, index)
+            iterates.append(reference_gain(z, log_std) if self.config.trainable_prior else peak_gain(z))
+        return iterates
+
+    def _denoise(
+        self, current: Tensor, source: Tensor, source_seen: Tensor, encoded: Encoded, scale: Tensor, index: int
+    ) -> Tensor:
+        """z of Eq. 1: the iterate less what the network takes for noise."""
+        with torch.autocast(current.device.type, enabled=False):
+            found = power(current).detach()
+            excess = 0.25 * (found / ((2 * scale.detach()).exp() + 1e-10) + 1e-2).log()
+            seen = torch.cat([excess, source_seen, 4 * (power_to_mel(found) - encoded.mel)], -1)
+        hidden = self.blocks(encoded.hidden + self.observe(seen), self.iteration.weight[index, None])
+        source_gain, source_phase, gain, phase = self.head(norm(hidden)).float().chunk(4, -1)
+        later = min(index, 1)  # the first iteration leans on the pulses, the others on the iterate
+        source_gain = (scale + source_gain - 1 - 2 * later).clamp(max=_LOUDEST)
+        minimum_phase = torch.fft.rfft(torch.fft.irfft(source_gain.detach().clamp(min=-9)) * self.lifter).imag
+        kept = _polar((gain - 1 + later).clamp(max=3).exp(), phase) * current
+        return istft(_polar(source_gain.exp(), minimum_phase + source_phase) * source + kept)
+
+
+def _polar(magnitude: Tensor, angle: Tensor) -> Tensor:
+    """Several times faster on a CPU than `torch.polar`, which is not vectorised."""
+    return torch.complex(magnitude * angle.cos(), magnitude * angle.sin())

@@ -1,0 +1,1 @@
+"""What the systems share. Tensors are (batch, time, channels)."""

@@ -1,0 +1,140 @@
+"""Phonemes to mels: the backbone of Stable-TTS, PL-TTS and GST-BERT-TTS, each of which has its own weights for it.
+
+The decoder and the denoiser work on pairs of frames. The decoder predicts a pitch contour and adds that pitch's
+harmonic pattern to a smooth envelope, so the mean is already sharp and diffusion has only the texture left to make.
+"""
+
+import math
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from studio.audio import MAX_F0, MIN_F0, SAMPLE_RATE
+from studio.audio.spectral import BINS, MELS, N_FFT, bins_to_bands
+from studio.nn import diffusion
+from studio.nn.blocks import SequenceEncoder, ZeroLinear, conv_stack, fold, fourier, norm, take, time_network, unfold
+from studio.nn.prosody import PITCH, to_log_f0, token_at
+from studio.text.symbols import PAD, VOCABULARY
+
+TEXT_WIDTH, FRAME_WIDTH = 192, 320
+RESIDUAL_SCALE = 4.0  # brings mel - mean to about unit variance
+LAST_TIME = 0.6  # of the diffusion in training; the residual is all but drowned by then
+START_TIME = 0.4  # of sampling
+_PITCHES = 1024
+
+
+def token_mask(tokens: Tensor) -> Tensor:
+    return (tokens != PAD)[..., None]
+
+
+def harmonic_patterns() -> Tensor:
+    """(_PITCHES, MELS): the log mel of a flat pulse train, for pitches from MIN_F0 to MAX_F0."""
+    spacing = torch.logspace(math.log10(MIN_F0), math.log10(MAX_F0), _PITCHES)[:, None] * N_FFT / SAMPLE_RATE
+    bins = torch.arange(BINS)
+    distance = bins - (bins / spacing).round().clamp(min=1) * spacing
+    lobes = (-distance.square() / 0.72).exp() * spacing / 1.5  # a Gaussian fit to the Hann window's main lobe
+    return (lobes @ bins_to_bands(lobes.device) + 0.02).log() / 2
+
+
+class TextEncoder(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.embed = nn.Embedding(VOCABULARY, TEXT_WIDTH)
+        self.layers = SequenceEncoder(TEXT_WIDTH, 4, dropout=0.1)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        return self.layers(self.embed(tokens), token_mask(tokens))
+
+
+class VarianceAdaptor(nn.Module):
+    """Predicts each token's duration, pitch and energy."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.blocks = conv_stack(TEXT_WIDTH, 4, styled=True, dilated=True, dropout=0.1)
+        self.out = ZeroLinear(TEXT_WIDTH, 3)
+
+    def forward(self, text: Tensor, mask: Tensor, style: Tensor) -> Tensor:
+        return self.out(norm(self.blocks(text, style, mask))).float()
+
+
+class Decoded(NamedTuple):
+    hidden: Tensor  # (batch, frames / 2, FRAME_WIDTH)
+    mean: Tensor  # (batch, frames, MELS)
+    pitch: Tensor  # (batch, frames), as predicted
+
+
+class Decoder(nn.Module):
+    patterns: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.prosody_in, self.lift = nn.Linear(3, TEXT_WIDTH), nn.Linear(2 * (TEXT_WIDTH + 3), FRAME_WIDTH)
+        self.early, self.contour = conv_stack(FRAME_WIDTH, 2, styled=True), ZeroLinear(FRAME_WIDTH, 2)
+        self.pitch_in, self.late = nn.Linear(2 * MELS + 2, FRAME_WIDTH), conv_stack(FRAME_WIDTH, 3, styled=True)
+        self.out = ZeroLinear(FRAME_WIDTH, 4 * MELS)
+        self.register_buffer("patterns", harmonic_patterns(), persistent=False)
+
+    def spread(
+        self, text: Tensor, prosody: Tensor, durations: Tensor, frames: Tensor, style: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """Tokens to the given (batch, time) frames: a hidden state and a pitch contour."""
+        token = token_at(durations, frames)
+        left = (durations.cumsum(1).gather(1, token) - frames).clamp(min=1)
+        stairs = prosody[..., PITCH].gather(1, token)
+        step = 5 * stairs.diff(prepend=stairs[:, :1])
+        place = torch.stack([left / durations.gather(1, token).clamp(min=1), (left / 10).tanh(), step], -1)
+        hidden = self.early(
+            self.lift(fold(torch.cat([take(text + self.prosody_in(prosody), token), place], -1))), style
+        )
+        return hidden, stairs + 0.2 * self.contour(norm(hidden)).float().flatten(1)
+
+    def voice(self, hidden: Tensor, pitch: Tensor, style: Tensor) -> Decoded:
+        """The mean mel at a given pitch."""
+        row = (to_log_f0(pitch) - math.log(MIN_F0)) / math.log(MAX_F0 / MIN_F0) * (_PITCHES - 1)
+        pattern = fold(self.patterns[row.round().long().clamp(0, _PITCHES - 1)])
+        hidden = self.late(hidden + self.pitch_in(torch.cat([pattern, fold(pitch[..., None])], -1)), style)
+        envelope, voicing = self.out(norm(hidden)).float().chunk(2, -1)
+        return Decoded(hidden, unfold(envelope + 0.5 * voicing.sigmoid() * pattern), pitch)
+
+
+class Denoiser(nn.Module):
+    """Predicts the velocity of the noisy residual, RESIDUAL_SCALE * (mel - mean)."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.time, self.stem = time_network(), nn.Linear(4 * MELS, FRAME_WIDTH)
+        self.blocks = conv_stack(FRAME_WIDTH, 6, styled=True, dilated=True)
+        self.out = ZeroLinear(FRAME_WIDTH, 2 * MELS)
+
+    def forward(self, noisy: Tensor, t: Tensor, decoded: Decoded, style: Tensor) -> Tensor:
+        x = decoded.hidden + self.stem(torch.cat([fold(noisy), fold(decoded.mean.detach())], -1))
+        return unfold(self.out(norm(self.blocks(x, F.silu(self.time(fourier(t)) + style)))).float())
+
+
+class Renderer(nn.Module):
+    """The decoder and the denoiser: what turns tokens with their prosody into a mel, and what a cloned voice tunes."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.decoder, self.denoiser = Decoder(), Denoiser()
+
+    def refine(self, decoded: Decoded, style: Tensor, noise: Tensor, steps: int) -> Tensor:
+        residual = diffusion.sample(lambda x, t: self.denoiser(x, t, decoded, style), noise, START_TIME, steps)
+        return decoded.mean + residual / RESIDUAL_SCALE
+
+    def forward(
+        self, text: Tensor, prosody: Tensor, durations: Tensor, bend: Tensor, style: Tensor, noise: Tensor, steps: int
+    ) -> Tensor:
+        """A mel shaped like `noise`. `bend` is added to the pitch of each frame."""
+        frames = torch.arange(noise.shape[1], device=noise.device).expand(len(noise), -1)
+        hidden, pitch = self.decoder.spread(text, prosody, durations, frames, style)
+        return self.refine(self.decoder.voice(hidden, pitch + bend, style), style, noise, steps)
+
+
+class Acoustic(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.text, self.adaptor, self.renderer = TextEncoder(), VarianceAdaptor(), Renderer()

@@ -1,0 +1,93 @@
+"""A checkpoint is a folder with `config.json`, which describes the model, and `model.safetensors`."""
+
+import hashlib
+import json
+import os
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+
+from studio.audio.spectral import FEATURES
+from studio.errors import StudioError
+
+FORMAT = 1
+WEIGHTS = "model.safetensors"
+
+
+def write_atomically(path: Path, write: Callable[[Path], object]) -> None:
+    """A reader, or a run that was killed, finds the old file or the new one and never half of either."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        write(partial)
+        with open(partial, "rb+") as file:
+            os.fsync(file.fileno())
+        os.replace(partial, path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _damaged(folder: Path, cause: object) -> StudioError:
+    return StudioError(f"The checkpoint in {folder} is missing or damaged ({cause}). Install the studio again.")
+
+
+def read_config(folder: Path) -> dict[str, Any]:
+    try:
+        config = json.loads((folder / "config.json").read_text("utf-8"))
+        if (config.pop("format"), config.pop("features")) != (FORMAT, FEATURES):
+            raise StudioError(f"The checkpoint in {folder} is for another version of the studio. Use a matching one.")
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+        raise _damaged(folder, error) from error
+    return config
+
+
+def weights_identity(folder: Path) -> str:
+    with open(folder / WEIGHTS, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+class Model(nn.Module):
+    """A network that is built from one frozen dataclass. Of a submodule named `pretrained` only LoRA is stored."""
+
+    Config: ClassVar[type]
+    config: Any
+
+    def own_state(self) -> dict[str, Tensor]:
+        return {k: v for k, v in self.state_dict().items() if "pretrained" not in k.split(".") or "lora_" in k}
+
+    def load_own_state(self, state: dict[str, Tensor]) -> None:
+        if different := state.keys() ^ self.own_state().keys():
+            raise RuntimeError(f"it differs from its model in {min(different)}")
+        self.load_state_dict(self.state_dict() | state)
+
+    def save(self, folder: Path) -> None:
+        state = {k: (v.half() if v.is_floating_point() else v).cpu().contiguous() for k, v in self.own_state().items()}
+        config = json.dumps({"format": FORMAT, "features": FEATURES, **asdict(self.config)}, indent=2)
+        write_atomically(folder / WEIGHTS, lambda path: save_file(state, path))
+        write_atomically(folder / "config.json", lambda path: path.write_text(config + "\n", "utf-8"))
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        """The model on the CPU, ready to be trained further."""
+        try:
+            state = load_file(folder / WEIGHTS)
+            if not all(tensor.isfinite().all() for tensor in state.values()):
+                raise RuntimeError("it holds values that are not numbers")
+            model = cls(cls.Config(**read_config(folder)))
+            model.load_own_state(state)
+        except (OSError, SafetensorError, RuntimeError, TypeError) as error:
+            raise _damaged(folder, error) from error
+        return model
+
+    def frozen(self, device: torch.device) -> Self:
+        """The model as it serves: LoRA merged, and no weight ever changes again."""
+        for name, module in self.named_children():
+            if hasattr(module, "merge_and_unload"):
+                setattr(self, name, module.merge_and_unload())  # type: ignore[operator]
+        return self.eval().requires_grad_(False).to(device)

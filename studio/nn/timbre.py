@@ -1,0 +1,20 @@
+"""Who speaks, as one vector."""
+
+import torch
+from torch import Tensor, nn
+
+from studio.audio.spectral import MELS
+from studio.nn.blocks import STYLE_SIZE, conv_stack, fold, norm
+
+
+class TimbreEncoder(nn.Module):
+    """Pools a mel of any length, such as the k clips that Stable-TTS joins (Eq. 1)."""
+
+    def __init__(self, width: int = 192) -> None:
+        super().__init__()
+        self.stem, self.blocks = nn.Linear(2 * MELS, width), conv_stack(width, 3)
+        self.out = nn.Linear(2 * width, STYLE_SIZE)
+
+    def forward(self, mel: Tensor) -> Tensor:
+        x = norm(self.blocks(self.stem(fold(mel)))).float()
+        return norm(self.out(torch.cat([x.mean(1), (x.var(1) + 1e-4).sqrt()], -1)).float())

@@ -1,0 +1,180 @@
+"""A corpus held on the training device. Drawing a batch has fixed shapes and never waits for the host."""
+
+import zlib
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from studio.audio import HOP
+from studio.audio.spectral import mel_spectrogram
+from studio.catalog import VOICES
+from studio.errors import StudioError
+from studio.nn.prosody import PACE_SCALE, PITCH_PER_SEMITONE, measure_habits, measure_prosody, to_pitch
+from studio.nn.reconstruction import Crop
+from studio.text.symbols import token_ids
+from studio.training.store import Row, read_parts
+
+MAX_TOKENS, MAX_FRAMES = 160, 1088  # longer utterances teach only the models that read no text
+_HELD_OUT = 50  # one text in so many
+_POOL = 1 << 20
+
+
+def table(rows: Iterable[Sequence[int]], width: int, device: torch.device) -> Tensor:
+    """Rows padded with zeros. Longer ones are cut, so the caller must keep them out of its pool."""
+    rows = list(rows)
+    array = np.zeros((len(rows), width), np.int64)
+    for index, row in enumerate(rows):
+        array[index, : len(row)] = row[:width]
+    return torch.from_numpy(array).to(device)
+
+
+def uniform(*shape: int, device: torch.device) -> Tensor:
+    return torch.rand(*shape, device=device)
+
+
+class Pool(NamedTuple):
+    """Rows to draw from, each repeated by its weight."""
+
+    training: Tensor
+    held_out: Tensor
+
+    def draw(self, count: int, held_out: bool) -> Tensor:
+        rows = self.held_out if held_out else self.training
+        return rows[torch.randint(len(rows), (count,), device=rows.device)]
+
+
+class Corpus:
+    def __init__(self, folders: Sequence[Path], device: torch.device) -> None:
+        self.device = device
+        self.rows: list[Row] = []
+        parts: dict[str, list[Tensor]] = {"audio": [], "log_f0": [], "voiced": []}
+        for rows, arrays in (part for folder in folders for part in read_parts(folder)):
+            self.rows += rows
+            for name, array in arrays.items():
+                parts[name].append(torch.from_numpy(array).to(device))
+        self.audio, self.voiced = torch.cat(parts["audio"]), torch.cat(parts["voiced"])
+        self.pitch = to_pitch(torch.cat(parts["log_f0"]))
+        self.speakers = sorted({row.speaker for row in self.rows})
+        numbers = {speaker: index for index, speaker in enumerate(self.speakers)}
+        self.speaker = self.column(numbers[row.speaker] for row in self.rows)
+        self.frames = self.column(sum(row.durations) for row in self.rows)
+        self.start = self.frames.cumsum(0) - self.frames
+        self.tokens = table((token_ids(row.phonemes) for row in self.rows), MAX_TOKENS, device)
+        self.durations = table((row.durations for row in self.rows), MAX_TOKENS, device)
+        self.fits = self.column(len(row.durations) <= MAX_TOKENS for row in self.rows) & (self.frames <= MAX_FRAMES)
+        self.synthetic = self.column(row.synthetic for row in self.rows)
+        self.held_out = self.column(zlib.crc32(row.text.lower().encode()) % _HELD_OUT == 0 for row in self.rows)
+        self.shift = self.column((row.semitones, np.log(row.speed)) for row in self.rows).float()
+        self.plain = (self.shift == 0).all(1)
+
+    def column(self, values: Iterable[object]) -> Tensor:
+        return torch.from_numpy(np.array(list(values))).to(self.device)
+
+    @cached_property
+    def voice_speakers(self) -> list[int]:
+        """The speaker of each built-in voice. One that the corpus lacks is played by one of its largest speakers."""
+        largest = self.speaker.bincount().argsort(descending=True).tolist()
+        own = [voice.speaker for voice in VOICES.values()]
+        spare = [index for index in largest if self.speakers[index] not in own] or largest
+        return [self.speakers.index(s) if s in self.speakers else spare[i % len(spare)] for i, s in enumerate(own)]
+
+    @cached_property
+    def voice(self) -> Tensor:
+        """Each row's built-in voice, or -1."""
+        matches = self.speaker[:, None] == self.column(self.voice_speakers)
+        return torch.where(matches.any(1), matches.int().argmax(1), -1)
+
+    def plain_rows(self, speaker: int, count: int) -> Tensor:
+        """Up to `count` of a speaker's utterances, those at their own pitch and speed and of a fair length first."""
+        rows = ((self.speaker == speaker) & self.fits).nonzero()[:, 0]
+        good = rows[self.plain[rows] & (self.frames[rows] >= 150)]
+        return (good if len(good) else rows)[:count]
+
+    def pool(self, usable: Tensor, built_in: float, synthetic: float, recorded: float) -> Pool:
+        """Draws each of the three kinds of speaker in the given proportion."""
+        kind = torch.where(self.voice >= 0, 0, torch.where(self.synthetic, 1, 2))
+        shares = self.column([built_in, synthetic, recorded]) / kind[usable].bincount(minlength=3).clamp(min=1)
+        weight = shares[kind] * usable
+        if not weight.any():
+            raise StudioError("The corpus holds no utterance that this model can learn from. Add more speech.")
+        # A corpus too small to hold anything out is validated on what it trains on.
+        sides = (side if side.any() else weight for side in (weight * ~self.held_out, weight * self.held_out))
+        return Pool(*(side.multinomial(_POOL, replacement=True) for side in sides))
+
+    @cached_property
+    def _families(self) -> tuple[Tensor, ...]:
+        """Rows sorted by speaker and split; and for each row its family's start, its size, and its place in it."""
+        family = torch.where(self.fits, 2 * self.speaker + self.held_out, 2 * len(self.speakers))
+        order, sizes = family.argsort(), family.bincount()
+        first = (sizes.cumsum(0) - sizes)[family]
+        return order, first, sizes[family], order.argsort() - first
+
+    def partner(self, rows: Tensor) -> Tensor:
+        """For each row, another by the same speaker, if there is one."""
+        order, first, size, place = self._families
+        step = 1 + (uniform(*rows.shape, device=self.device) * (size[rows] - 1)).long()
+        return order[first[rows] + (place[rows] + step) % size[rows]]
+
+    def samples(self, frames: Tensor) -> Tensor:
+        """The audio of (batch, time) frames, counted from the start of the corpus."""
+        return self.audio.view(-1, HOP)[frames].flatten(1) / 32768
+
+    def looped(self, rows: Tensor, length: int) -> Tensor:
+        """`length` frames from a random place in each row; a shorter row goes round again."""
+        frames = self.frames[rows, None]
+        first = (uniform(len(rows), 1, device=self.device) * (frames - length).clamp(min=0)).long()
+        return self.start[rows, None] + (first + torch.arange(length, device=self.device)) % frames
+
+    def reference(self, rows: Tensor, clips: int = 3, length: int = 128) -> Tensor:
+        """Audio of `clips` other utterances of each row's speaker, joined (Stable-TTS Eq. 1)."""
+        return self.samples(self.looped(self.partner(rows.repeat_interleave(clips)), length)).view(len(rows), -1)
+
+    def whole(self, rows: Tensor, length: int = MAX_FRAMES) -> tuple[Tensor, Tensor]:
+        """`length` frames from each row's start, the last one repeated past its end, and which are its own."""
+        return self._within(rows, torch.arange(length, device=self.device))
+
+    def _within(self, rows: Tensor, frames: Tensor) -> tuple[Tensor, Tensor]:
+        count = self.frames[rows, None]
+        return self.start[rows, None] + frames.minimum(count - 1), frames < count
+
+    def crop(self, rows: Tensor, length: int) -> tuple[Crop, Tensor]:
+        """A random stretch of each row, often at either end, and which of its frames are voiced."""
+        spare = self.frames[rows, None] - length
+        first = (uniform(len(rows), 1, device=self.device) * (spare + 128) - 64).long().minimum(spare).clamp(min=0)
+        frames = first + torch.arange(length, device=self.device)
+        at, inside = self._within(rows, frames)
+        return Crop(frames, inside[..., None], self.mel[at].float(), self.pitch[at]), self.voiced[at]
+
+    @cached_property
+    def mel(self) -> Tensor:
+        return torch.cat([mel_spectrogram(part[None] / 32768)[0].half() for part in self.audio.split(HOP * 100_000)])
+
+    @cached_property
+    def _measured(self) -> tuple[Tensor, Tensor]:
+        prosodies, habits = [], []
+        for rows in torch.arange(len(self.rows), device=self.device).split(256):
+            at, inside = self.whole(rows)
+            prosodies.append(measure_prosody(self.mel[at].float(), self.pitch[at], self.durations[rows]))
+            habits.append(measure_habits(self.pitch[at], self.voiced[at] & inside, self.durations[rows]))
+        return torch.cat(prosodies), torch.cat(habits)
+
+    @property
+    def prosody(self) -> Tensor:
+        return self._measured[0]
+
+    @cached_property
+    def habits(self) -> Tensor:
+        """(rows, 2): the speaker's mean register and pace, moved by the row's known shift.
+
+        A row's own pace would not do: short texts are slow by nature, and at synthesis only the mean is known.
+        """
+        shift = self.shift * self.column([PITCH_PER_SEMITONE, -PACE_SCALE]).float()
+        weight = self.frames[:, None] * (1 + 20 * self.plain[:, None].float())
+        sums = torch.zeros(len(self.speakers), 3, device=self.device)
+        sums.index_add_(0, self.speaker, torch.cat([(self._measured[1] - shift) * weight, weight], 1))
+        return (sums[:, :2] / sums[:, 2:])[self.speaker] + shift

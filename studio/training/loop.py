@@ -1,0 +1,160 @@
+"""The one training loop: `tts-studio train`, or `torchrun --nproc-per-node N -m studio train` on several devices."""
+
+import math
+import os
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import torch
+from safetensors.torch import load_file
+from torch import Tensor, distributed
+
+from studio.errors import StudioError
+from studio.nn.blocks import Fusable
+from studio.nn.checkpoint import WEIGHTS, Model, write_atomically
+from studio.nn.graphs import capture
+from studio.training.recipe import Losses, Recipe
+
+STATE = "state.pt"
+_WARM_UP_STEPS, _DECAY_SHARE, _LAST_RATE = 150, 0.6, 0.02
+_VALIDATION_BATCHES = 3
+
+
+@dataclass(frozen=True)
+class Budget:
+    """Training ends at whichever comes first. A resumed run counts what it has already spent."""
+
+    steps: float = math.inf
+    seconds: float = math.inf
+
+    def spent(self, step: int, seconds: float) -> float:
+        return max(step / self.steps, seconds / self.seconds)
+
+
+def rate_factor(step: int, spent: float) -> float:
+    """Warms up, holds, then falls in a line so as to end with the budget."""
+    return min(1.0, (step + 10) / _WARM_UP_STEPS, max(_LAST_RATE, (1 - spent) / _DECAY_SHARE))
+
+
+def join_processes(device: torch.device) -> torch.device:
+    """Under `torchrun`, joins the other processes and takes this one's own GPU."""
+    if "RANK" not in os.environ:
+        return device
+    if device.type == "cuda":
+        device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
+        torch.cuda.set_device(device)
+    distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
+    return device
+
+
+def start_from(model: Model, folder: Path) -> str:
+    """Copies each tensor of the same name and shape, so that a model can start from a relative of its own."""
+    if not (folder / WEIGHTS).is_file():
+        raise StudioError(f"{folder} holds no {WEIGHTS}. Name a checkpoint's folder.")
+    own = model.own_state()
+    shared = {k: v for k, v in load_file(folder / WEIGHTS).items() if k in own and v.shape == own[k].shape}
+    if not shared:
+        raise StudioError(f"{folder} shares no weights with this model. Name a checkpoint of the same kind.")
+    model.load_own_state(own | shared)
+    return f"{len(shared)} of {len(own)} tensors start from {folder}"
+
+
+class Run:
+    def __init__(self, recipe: Recipe, folder: Path, rate: float | None = None, seed: int = 0) -> None:
+        self.recipe, self.folder, self.seed = recipe, folder, seed
+        self.rank = distributed.get_rank() if distributed.is_initialized() else 0
+        self.models: list[Model] = [recipe.model, *([recipe.critic] if recipe.critic else [])]
+        self.optimisers = recipe.optimisers(rate or recipe.rate)
+        self.step, self.seconds = 0, 0.0
+
+    def resume(self) -> None:
+        state = torch.load(self.folder / STATE, self.recipe.device, weights_only=True)
+        for model, optimiser, (weights, moments) in zip(self.models, self.optimisers, state["models"], strict=True):
+            model.load_own_state(weights)
+            optimiser.restore(moments)
+        self.step, self.seconds = state["step"], state["seconds"]
+
+    def train(self, budget: Budget, save_every: float = 600.0, report_every: float = 30.0) -> None:
+        torch.manual_seed(hash((self.seed, self.rank, self.step)) % 2**32)
+        steps, turns = self._steps(), self.recipe.turns
+        # The host reads a loss, and so waits for a GPU, only between bursts of steps.
+        burst = 8 if self.recipe.device.type == "cuda" else 1
+        began, saved, reported = time.monotonic() - self.seconds, self.seconds, self.seconds
+        recent: list[Losses] = []
+        while (spent := self._agreed(budget.spent(self.step, self.seconds))) < 1:
+            for optimiser in self.optimisers:
+                optimiser.rate.fill_(optimiser.peak * rate_factor(self.step, spent))
+            for _ in range(int(min(burst, budget.steps - self.step))):
+                recent.append({name: loss.clone() for name, loss in steps[turns[self.step % len(turns)]]().items()})
+                self.step += 1
+            float(next(iter(recent[-1].values())))
+            self.seconds = time.monotonic() - began
+            if self.seconds - reported >= report_every:
+                self._report(f"{spent:4.0%}", recent)
+                recent, reported = [], self.seconds
+            if self.seconds - saved >= save_every:
+                self.save()
+                saved = self.seconds
+        self.save()
+
+    def _steps(self) -> dict[int, Callable[[], Losses]]:
+        steps: dict[int, Callable[[], Losses]] = {turn: partial(self._step, turn) for turn in self.recipe.turns}
+        for model, optimiser in zip(self.models, self.optimisers, strict=True):
+            model.train()
+            optimiser.rate.zero_()
+        if self.recipe.device.type != "cuda":
+            return steps
+        torch.backends.cudnn.benchmark = True
+        torch.set_float32_matmul_precision("high")
+        if self.recipe.compiles:
+            torch._dynamo.config.recompile_limit = 64
+            for module in self.recipe.model.modules():
+                if isinstance(module, Fusable):
+                    module.compile(dynamic=True)
+        if distributed.is_initialized() or not self.recipe.captures:
+            return steps
+        # The whole step, from drawing the batch to the update, replays as one graph. Its rate is still zero here.
+        return {turn: capture(step) for turn, step in steps.items()}
+
+    def _step(self, turn: int) -> Losses:
+        losses = self.recipe.losses(turn, held_out=False)
+        own, *critic = self.optimisers
+        gradients = [optimiser.gradient(losses["critic"], keep_graph=True) for optimiser in critic]
+        total = torch.stack([loss for name, loss in losses.items() if name != "critic"]).sum()
+        for optimiser, gradient in zip([*critic, own], [*gradients, own.gradient(total)], strict=True):
+            optimiser.step(gradient)
+        return {name: loss.detach() for name, loss in losses.items()}
+
+    def _agreed(self, spent: float) -> float:
+        """Clocks differ, and every process must take the same steps at the same rate."""
+        if not distributed.is_initialized():
+            return spent
+        shared: Tensor = torch.tensor(spent, dtype=torch.float64, device=self.recipe.device)
+        distributed.broadcast(shared, 0)
+        return float(shared)
+
+    def _report(self, label: str, batches: list[Losses]) -> None:
+        if self.rank == 0:
+            means = (f"{name} {torch.stack([losses[name] for losses in batches]).mean():.4f}" for name in batches[0])
+            print(f"{label} step {self.step}, {self.seconds:.0f} s:", ", ".join(means), flush=True)
+
+    def save(self) -> None:
+        """Validates, then writes the checkpoint and, in one file, all that resuming needs."""
+        if self.rank:
+            return
+        recipe, devices = self.recipe, [self.recipe.device] if self.recipe.device.type == "cuda" else []
+        recipe.model.eval()
+        with torch.no_grad(), torch.random.fork_rng(devices), torch.compiler.set_stance("force_eager"):
+            torch.manual_seed(0)
+            self._report("held out", [recipe.losses(turn, True) for turn in [*recipe.turns] * _VALIDATION_BATCHES])
+            recipe.finish()
+        recipe.model.train()
+        models = [(m.own_state(), o.state()) for m, o in zip(self.models, self.optimisers, strict=True)]
+        state = {"models": models, "step": self.step, "seconds": self.seconds}
+        write_atomically(self.folder / STATE, partial(torch.save, state))
+        recipe.model.save(self.folder)
+        if recipe.critic:
+            recipe.critic.save(self.folder / "critic")

@@ -1,0 +1,98 @@
+"""Recordings and texts to aligned utterances, on every core."""
+
+import multiprocessing
+import random
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import cache, partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from studio.audio import HOP, SAMPLE_RATE
+from studio.audio.files import resample
+from studio.audio.level import at_speech_level
+from studio.errors import StudioError
+from studio.models.aligner import Aligner
+from studio.models.utterances import Utterance, cut_utterances
+from studio.text import prepare
+from studio.training.script import Reading, cast
+from studio.training.sources import Source
+from studio.training.store import Origin
+
+VOICE_SCALES = (0.88, 0.94, 1.0, 1.06, 1.13)  # played this much faster, a speaker sounds like someone else
+_QUEUED = 2048  # jobs handed out at once, which bounds the memory
+
+Prepared = list[tuple[Origin, Utterance]]
+
+
+def in_parallel(
+    work: Callable[[Any], Prepared], jobs: Iterable[Any], workers: int
+) -> Iterator[tuple[Origin, Utterance]]:
+    jobs, done = iter(jobs), 0
+    with multiprocessing.get_context("spawn").Pool(workers, torch.set_num_threads, (1,)) as pool:
+        while batch := list(islice(jobs, _QUEUED)):
+            for prepared in pool.imap(work, batch, 4):
+                yield from prepared
+            done += len(batch)
+            print(f"{done} done", file=sys.stderr)
+
+
+@cache
+def _aligner(folder: Path) -> Aligner:
+    return Aligner.load(folder).eval()
+
+
+def _prepare_recording(aligner: Path, copies: int, source: Source) -> Prepared:
+    prepared: Prepared = []
+    try:
+        if not source.text:
+            raise StudioError("It has no transcript beside it.")
+        recording = source.read()
+        if recording.seconds < 0.2 or not recording.audio.any():
+            raise StudioError("It is silent or too short.")
+        for scale in random.Random(source.name).sample(VOICE_SCALES, copies) or [1.0]:
+            audio = at_speech_level(resample(recording.audio, recording.sample_rate * scale, SAMPLE_RATE))
+            origin = source.origin if scale == 1 else replace(source.origin, speaker=f"{source.origin.speaker}@{scale}")
+            utterances = cut_utterances(_aligner(aligner), audio[: len(audio) // HOP * HOP], source.text)
+            prepared += [(origin, utterance) for utterance in utterances]
+    except StudioError as error:
+        print(f"Left out {source.name}: {error}", file=sys.stderr)
+    return prepared
+
+
+def from_recordings(
+    sources: Iterable[Source], aligner: Path, copies: int, workers: int
+) -> Iterator[tuple[Origin, Utterance]]:
+    """With `copies` above zero, each recording is kept that many times, each at one of VOICE_SCALES."""
+    _aligner(aligner)  # a damaged aligner is reported once, here
+    return in_parallel(partial(_prepare_recording, aligner, copies), sources, workers)
+
+
+@cache
+def _kokoro(voices: Path | None) -> Any:
+    from studio.kokoro import Kokoro
+
+    return Kokoro(voices, threads=1)
+
+
+def _read_aloud(voices: Path | None, reading: Reading) -> Prepared:
+    read = _kokoro(voices).read(
+        reading.phonemes, reading.timbre, reading.prosody, reading.origin.speed, reading.reshape
+    )
+    return [(reading.origin, reading.utterance(*read))]
+
+
+def chunks_of(lines: Iterable[str]) -> Iterator[str]:
+    for number, line in enumerate(lines, 1):
+        try:
+            yield from (chunk.text for chunk in prepare(line)) if line.strip() else ()
+        except StudioError as error:
+            print(f"Left out line {number}: {error}", file=sys.stderr)
+
+
+def from_text(lines: Iterable[str], voices: Path | None, workers: int) -> Iterator[tuple[Origin, Utterance]]:
+    return in_parallel(partial(_read_aloud, voices), cast(chunks_of(lines)), workers)

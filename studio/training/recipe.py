@@ -1,0 +1,76 @@
+"""What the training loop needs to know about a model."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar
+
+import torch
+from torch import Tensor
+
+from studio.errors import StudioError
+from studio.nn.checkpoint import Model
+from studio.training.corpus import Corpus
+from studio.training.degrade import Degrader
+from studio.training.optimiser import Optimiser
+
+Losses = dict[str, Tensor]
+
+
+@dataclass
+class Data:
+    folders: Sequence[Path]
+    noise: Path | None
+    device: torch.device
+
+    @cached_property
+    def corpus(self) -> Corpus:
+        if not self.folders:
+            raise StudioError("This model learns from speech. Name a prepared corpus with --corpus.")
+        return Corpus(self.folders, self.device)
+
+    @cached_property
+    def degrade(self) -> Degrader:
+        return Degrader(self.corpus, self.noise)
+
+
+class Recipe(ABC):
+    Network: ClassVar[type[Model]]
+    settings: ClassVar[dict[str, Any]] = {}  # of the network's config, where they differ from its defaults
+    rate: ClassVar[float] = 1.5e-3
+    gpu_batch: ClassVar[int] = 128
+    compiles: ClassVar[bool] = True
+    captures: ClassVar[bool] = True
+    turns: Sequence[int] = (0,)  # batches of different shapes, taken in this order
+    critic: Model | None = None  # learns from the loss named "critic", and from no other
+
+    def __init__(self, model: Any, data: Data, batch: int) -> None:
+        self.model, self.data, self.batch, self.device = model, data, batch, data.device
+
+    @classmethod
+    def build(cls, settings: dict[str, Any]) -> Model:
+        try:
+            config = cls.Network.Config(**cls.settings | settings)
+        except TypeError as error:
+            known = ", ".join(cls.Network.Config.__annotations__)
+            raise StudioError(f"This model has no such setting ({error}). It has: {known}.") from error
+        return cls.Network(config)
+
+    def optimisers(self, rate: float) -> list[Optimiser]:
+        """The model's, then the critic's if there is one."""
+        return [Optimiser(self.model, rate)]
+
+    def autocast(self) -> torch.autocast:
+        return torch.autocast(self.device.type, torch.bfloat16, self.device.type == "cuda", cache_enabled=False)
+
+    def chance(self, share: float, *shape: int) -> Tensor:
+        return torch.rand(shape, device=self.device) < share
+
+    @abstractmethod
+    def losses(self, turn: int, held_out: bool) -> Losses:
+        """Draws a batch and returns its weighted losses. Shapes are fixed, and nothing is read back to the host."""
+
+    def finish(self) -> None:  # noqa: B027
+        """Stores in the model what is worked out rather than learned, such as its voices. Runs before each save."""

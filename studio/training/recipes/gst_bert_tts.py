@@ -1,0 +1,57 @@
+"""GST-BERT-TTS: the speech model with its style tokens, and beside it BERT, whose losses do not reach that model."""
+
+import torch
+from torch.nn import functional as F
+
+from studio.audio.spectral import mel_spectrogram
+from studio.models.gst_bert_tts.network import GSTBertNetwork
+from studio.nn.acoustic import token_mask
+from studio.nn.blocks import masked_mean
+from studio.training.corpus import table
+from studio.training.recipe import Data, Losses
+from studio.training.recipes.mel import CROP_FRAMES, MelSystemRecipe, prosody_loss
+
+REFERENCE_FRAMES = 320
+_SUBWORDS = 40
+_STYLELESS_SHARE = 0.04  # so that the same BERT can be measured without its style vector
+
+
+class GSTBertRecipe(MelSystemRecipe):
+    Network = GSTBertNetwork
+
+    def __init__(self, model: GSTBertNetwork, data: Data, batch: int) -> None:
+        super().__init__(model, data, batch)
+        corpus = data.corpus
+        subwords = model.tokenizer([row.text for row in corpus.rows])["input_ids"]
+        self.subwords = table(subwords, _SUBWORDS, self.device)
+        fits = corpus.fits & corpus.column(len(row) <= _SUBWORDS for row in subwords)
+        self.pool = corpus.pool(fits, built_in=0.6, synthetic=0.1, recorded=0.3)
+
+    def losses(self, turn: int, held_out: bool) -> Losses:
+        corpus, model = self.data.corpus, self.model
+        rows = self.pool.draw(self.batch, held_out)
+        tokens, true = corpus.tokens[rows], corpus.prosody[rows]
+        mask = token_mask(tokens)
+        # The reference is the utterance itself, so that its style can say how high and how fast it is.
+        reference = self.heard(corpus.samples(corpus.looped(rows, REFERENCE_FRAMES)), 0.2)
+        with self.autocast():
+            text, style = model.acoustic.text(tokens), model.gst(reference)
+            own = model.acoustic.adaptor(text, mask, style)
+            told = style.detach() * ~self.chance(_STYLELESS_SHARE * model.training, self.batch, 1)
+            hidden = self.chance(0.03 * model.training, *mask.shape)
+            states = model.read(self.subwords[rows], text.detach() * ~hidden, mask, told)
+            predicted, logits = model.prosody_out(states).float(), model.token_out(states).float()
+        losses, _ = self.rendering_losses(rows, text, true, style, *corpus.crop(rows, CROP_FRAMES))
+        return losses | {
+            "prosody": prosody_loss(own, true, mask),
+            # Eq. 4
+            "bert prosody": prosody_loss(predicted, true, mask),
+            "bert token": 0.05 * masked_mean(F.cross_entropy(logits.mT, tokens, reduction="none"), mask[..., 0]),
+        }
+
+    def finish(self) -> None:
+        """Eq. 5: a voice is the mean of its utterances' styles."""
+        corpus = self.data.corpus
+        for voice, speaker in enumerate(corpus.voice_speakers):
+            clips = corpus.samples(corpus.looped(corpus.plain_rows(speaker, 256), REFERENCE_FRAMES))
+            self.model.voice_styles[voice] = torch.mean(self.model.gst(mel_spectrogram(clips)), 0)

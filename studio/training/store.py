@@ -1,0 +1,87 @@
+"""A prepared corpus on disk: a folder of safetensors parts, each with its utterances' rows in the header."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save_file
+
+from studio.audio import FRAME_RATE
+from studio.audio.files import to_pcm16
+from studio.errors import StudioError
+from studio.models.utterances import Utterance
+from studio.nn.checkpoint import write_atomically
+
+FORMAT = "1"
+_PART_FRAMES = 3600 * FRAME_RATE
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Who said an utterance, and how far from their usual pitch and speed if that is known."""
+
+    speaker: str
+    synthetic: bool = False
+    semitones: float = 0.0
+    speed: float = 1.0
+
+
+@dataclass(frozen=True)
+class Row(Origin):
+    text: str = ""
+    phonemes: str = ""
+    durations: tuple[int, ...] = ()
+    word_starts: tuple[int, ...] = ()
+
+
+def write_corpus(folder: Path, utterances: Iterable[tuple[Origin, Utterance]]) -> tuple[int, float]:
+    """Returns how many utterances and hours were written. Memory holds one hour at a time."""
+    if any(folder.glob("part-*.safetensors")):
+        raise StudioError(f"{folder} already holds a corpus. Name a new folder; training takes several.")
+    count = frames = 0
+    for index, part in enumerate(_parts(utterances)):
+        rows = [
+            asdict(Row(**asdict(origin), text=u.text, phonemes=u.phonemes))
+            | {"durations": u.durations, "word_starts": u.word_starts}
+            for origin, u in part
+        ]
+        arrays = {name: np.concatenate([getattr(u, name) for _, u in part]) for name in ("log_f0", "voiced")}
+        arrays["audio"] = np.concatenate([to_pcm16(u.audio) for _, u in part])
+        header = {"format": FORMAT, "rows": json.dumps(rows)}
+        write_atomically(folder / f"part-{index:05}.safetensors", lambda path: save_file(arrays, path, header))  # noqa: B023
+        count, frames = count + len(part), frames + len(arrays["voiced"])
+    if not count:
+        raise StudioError("No utterance could be prepared. See the messages above.")
+    return count, frames / FRAME_RATE / 3600
+
+
+def _parts(utterances: Iterable[tuple[Origin, Utterance]]) -> Iterator[list[tuple[Origin, Utterance]]]:
+    part, frames = [], 0
+    for origin, utterance in utterances:
+        part.append((origin, utterance))
+        frames += len(utterance.voiced)
+        if frames >= _PART_FRAMES:
+            yield part
+            part, frames = [], 0
+    if part:
+        yield part
+
+
+def read_parts(folder: Path) -> Iterator[tuple[list[Row], dict[str, np.ndarray]]]:
+    paths = sorted(folder.glob("part-*.safetensors"))
+    if not paths:
+        raise StudioError(f"{folder} is not a prepared corpus. Make one with `tts-studio corpus`.")
+    for path in paths:
+        try:
+            with safe_open(path, "numpy") as file:
+                if (file.metadata() or {}).get("format") != FORMAT:
+                    raise StudioError(f"{path} is in another format. Prepare the corpus again.")
+                yield (
+                    [Row(**row) for row in json.loads(file.metadata()["rows"])],
+                    {k: file.get_tensor(k) for k in file.keys()},
+                )  # noqa: SIM118
+        except SafetensorError as error:
+            raise StudioError(f"{path} is damaged. Prepare the corpus again.") from error
