@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from studio.cli.options import add_device
 from studio.errors import StudioError
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     action("check", "name what is wrong with a study file, and estimate a sitting")
     build = action("build", "render a study's stimuli and open it")
     build.add_argument("--out", type=Path, help="where to make its folder (default: the studio's own studies)")
-    build.add_argument("--device", default="auto", help="cuda, mps or cpu (default: the best there is)")
+    add_device(build)
     action("list", "list the studies")
     serve = action("serve", "serve listeners only, with no models")
     serve.add_argument("folder", nargs="?", type=Path, help="a study, or a folder of them (default: all)")

@@ -187,5 +187,7 @@ def validated(model: type[Settings], settings: Any) -> Settings:
             reason = problem["msg"].removeprefix("Value error, ")
             if problem["type"] == "extra_forbidden":
                 reason = "there is no such setting. Check its spelling"
+            elif problem["type"] == "string_type":
+                reason = "it must be text. Put quotes round text that has a colon"
             problems.append(f"{place}: {reason}." if place else f"{reason}.")
         raise StudioError("\n".join(problems)) from error

@@ -22,11 +22,15 @@ def sync(path: Path) -> None:
             os.close(handle)
 
 
+def make_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        make_folder(folder.parent)
+        folder.mkdir(exist_ok=True)
+        sync(folder.parent)
+
+
 def write_record(path: Path, record: Record) -> None:
     """Returns once the record is on disk. A reader sees all of it or no file."""
-    if not path.parent.is_dir():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        sync(path.parent.parent)
     partial = path.with_name(f".{secrets.token_hex(8)}.partial")
     try:
         with open(partial, "w", encoding="ascii") as file:

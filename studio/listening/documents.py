@@ -1,18 +1,23 @@
 """Text and YAML files as people save them."""
 
 import gzip
+import re
 import zlib
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 import yaml
 
 from studio.errors import StudioError
+from studio.textfile import decode_text
 
 MAX_DOCUMENT_BYTES = 2_000_000
 _MAX_VALUES = 200_000
 _NOTHING = ("", "~", "null")
+# YAML forbids a colon in unquoted prose. webMUSHRA allows it, and its own default.yaml has one.
+_PROSE = re.compile(
+    r"""^( *(?:- +)?(?:content|popupContent|name|label|testname|title|question): +)([^\s"'|>].*)""", re.M
+)
 
 
 def read_text(path: Path, max_bytes: int = MAX_DOCUMENT_BYTES) -> str:
@@ -23,16 +28,16 @@ def read_text(path: Path, max_bytes: int = MAX_DOCUMENT_BYTES) -> str:
         raise StudioError(f"{path.name} cannot be read ({error}). Check the path and the file.") from error
     if len(data) > max_bytes:
         raise StudioError(f"{path.name} is larger than {max_bytes // 10**6} MB. Split it.")
-    text = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if text is None or "\0" in str(text):
-        raise StudioError(f"{path.name} is not plain text. Save it as UTF-8 text or CSV.")
-    return str(text)
+    if "\0" in (text := decode_text(data, path.name)):
+        raise StudioError(f"{path.name} is not a text file. Save it as UTF-8 text.")
+    return text
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
     """Every scalar stays a string, so that a code such as 0123 and an answer such as No arrive as typed."""
+    text = _PROSE.sub(_quote, "\n".join(line.rstrip() for line in read_text(path).splitlines()))
     try:
-        document = _expand(yaml.load(read_text(path), yaml.BaseLoader), [_MAX_VALUES])
+        document = _expand(yaml.load(text, yaml.BaseLoader), [_MAX_VALUES])
     except (yaml.YAMLError, ValueError, OverflowError) as error:
         raise StudioError(f"{path.name} is not valid YAML: {' '.join(str(error).split())}") from error
     except RecursionError as error:
@@ -40,6 +45,11 @@ def read_yaml(path: Path) -> dict[str, Any]:
     if not isinstance(document, dict):
         raise StudioError(f"{path.name} is not a study. It needs lines such as `kind: mos` and `conditions:`.")
     return document
+
+
+def _quote(setting: re.Match[str]) -> str:
+    key, prose = setting.groups()
+    return key + "'{}'".format(prose.replace("'", "''")) if ": " in f"{prose} ".split(" #")[0] else key + prose
 
 
 def _expand(value: Any, budget: list[int]) -> Any:

@@ -3,6 +3,7 @@
 import math
 import threading
 import time
+from contextlib import suppress
 from itertools import count
 from typing import Annotated
 
@@ -44,7 +45,7 @@ class Host:
 
     def __init__(self, study: Study) -> None:
         self.study = study
-        self._sittings = {code: Sitting(study, code) for code in names_in(study.listeners_folder)}
+        self._sittings: dict[str, Sitting] = {}  # each is changed only by its own listener's requests
         self._previews: dict[str, Sitting] = {}
         self._joining = threading.Lock()
         self._locks = [threading.Lock() for _ in range(_LOCKS)]
@@ -89,9 +90,10 @@ class Host:
         return self._locks[hash(key) % _LOCKS]
 
     def _sitting(self, key: str, preview: bool) -> Sitting:
-        code = self.study.sign("listener", key)[:12]
+        code = "L" + self.study.sign("listener", key)[:11]  # the letter keeps a spreadsheet from reading a number
         sitting = (self._previews if preview else self._sittings).get(code) or Sitting(self.study, code, preview)
-        sitting.refresh()
+        if sitting.refresh().answers and not preview:
+            self._sittings[code] = sitting
         # Whoever has rated everything can still fetch their completion code.
         if not preview and sitting.step.page not in ("comment", "done"):
             if not self.study.is_open:
@@ -110,10 +112,12 @@ class Host:
             present = names_in(self.study.listeners_folder)
             if len(present) >= _SPARE_SITTINGS + _SITTINGS_PER_PLANNED * self.study.design.listeners:
                 raise Refusal(403, "This study is full. Thank you for your interest.")
-            others = {code: self._sittings.get(code) or Sitting(self.study, code) for code in present}
-            held = {each.slot for each in others.values() if _holds_slot(each)}
+            for code in [code for code in present if code not in self._sittings]:
+                with suppress(StudioError):  # a damaged record must not shut everyone out; the owner's results name it
+                    self._sittings.setdefault(code, Sitting(self.study, code).refresh())
+            held = {each.slot for each in map(self._sittings.get, present) if each and each.holds_slot}
             sitting.save(record | {"slot": next(slot for slot in count() if slot not in held)})
-            self._sittings = others | {sitting.code: sitting}
+            self._sittings[sitting.code] = sitting
 
     def _receipt(self, sitting: Sitting, number: int, position: int) -> str:
         return self.study.sign("receipt", sitting.code, number, position)
@@ -172,14 +176,6 @@ class Host:
         elif step.page == "done":
             view |= {"code": sitting.completion_code, "redirect": design.redirect}
         return view
-
-
-def _holds_slot(sitting: Sitting) -> bool:
-    """Of someone else, whose own requests keep a sitting that has been read up to date."""
-    try:
-        return (sitting if sitting.answers else sitting.refresh()).holds_slot
-    except StudioError:  # one damaged record must not shut everyone out; the owner's results name it
-        return False
 
 
 def _clips(step: Step) -> list[Clip]:

@@ -47,7 +47,7 @@ class Plan:
             "Sentences": str(len(self.items)),
             "Trials per listener": str(tests),
             "Practice and check trials": str(_extra_trials(design, tests)),
-            f"Ratings per system from {design.listeners} listeners": " to ".join(map(str, sorted(set(shares)))),
+            "Ratings per system": " to ".join(map(str, sorted(set(shares)))),
             "Estimated minutes": str(math.ceil(self.minutes)),
         }
 
@@ -91,14 +91,16 @@ def _some(names: list[str]) -> str:
 
 def _sentences(design: Design) -> dict[str, str]:
     items: dict[str, tuple[str, str]] = {}
-    for number, line in enumerate(design.sentences, 1):
-        # In LJSpeech's metadata a third field, the text spelt out, follows.
-        name, *texts = (part.strip() for part in re.split(r"[|\t]", line))
-        name, text = (name, texts[-1]) if texts else (f"{number:03}", name)
+    fields = [[part.strip() for part in re.split(r"[|\t]+", line)] for line in design.sentences]
+    named = any(len(parts) > 1 for parts in fields)
+    for number, parts in enumerate(fields, 1):
+        if named and (len(parts) != 2 or not all(parts)):
+            raise StudioError(
+                f"Sentence {number} is not one name and one text. Write every sentence as `name | text`, or none."
+            )
+        name, text = parts if named else (f"{number:03}", parts[0])
         if Path(name).suffix.lower() in EXTENSIONS:
             name = Path(name).stem
-        if not name or not text:
-            raise StudioError(f"Sentence {number} lacks its name or its text. Write it as `name | text`.")
         if item_key(name) in items:
             raise StudioError(f"Two sentences are called {name}. Give each its own name.")
         items[item_key(name)] = name, text

@@ -8,7 +8,7 @@ from random import Random
 from typing import Literal
 
 from studio.errors import StudioError
-from studio.listening.disk import Record, names_in, read_record, sync, write_record
+from studio.listening.disk import Record, make_folder, names_in, read_record, sync, write_record
 from studio.listening.schedule import Trial
 from studio.listening.store import Study
 
@@ -48,6 +48,8 @@ class Sitting:
     def save(self, answer: Record) -> None:
         answer = {"time": time.time(), **answer}
         if not self.preview:
+            if not self.answers:  # only then, or an answer that arrives during an erasure would leave a stump
+                make_folder(self._folder)
             write_record(self._folder / f"{len(self.answers):04}.json", answer)
         self._adopt([*self.answers, answer])
 
@@ -69,7 +71,7 @@ class Sitting:
 
     @property
     def completion_code(self) -> str:
-        return self.study.design.completion_code or self.study.sign("completion", self.code)[:8].upper()
+        return self.study.design.completion_code or "C" + self.study.sign("completion", self.code)[:7].upper()
 
     @cached_property
     def trials(self) -> list[Trial]:

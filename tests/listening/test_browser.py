@@ -207,6 +207,32 @@ def _assert_blind(ears):
     assert not telling.search(ears.page.content().encode())
 
 
+def test_systems_and_study_files_in_the_builder(server, new_page, audio, tmp_path):
+    owner = new_page()
+    owner.goto(server.owner_url)
+    owner.get_by_role("tab", name="New study").click()
+    (tmp_path / "study.yaml").write_text(f"conditions: [{{name: a, folder: '{audio / 'quokka'}'}}]")
+    with owner.expect_file_chooser() as chooser:
+        owner.get_by_role("button", name="load a study file").click()
+    chooser.value.set_files(tmp_path / "study.yaml")
+    expect(owner.locator("#plan")).to_contain_text("lies outside")
+    owner.get_by_label("Diffusion steps").fill("3")
+    owner.get_by_role("button", name="Add this system").click()
+    expect(owner.locator("#conditions")).to_contain_text("steps: 3")
+    sentences = owner.get_by_role("textbox", name="Sentences One a line")
+    sentences.fill("First thoughts.")
+    owner.get_by_role("button", name="Check the study").click()
+    expect(owner.locator("#plan")).to_contain_text("MOS of Stable-TTS")
+    sentences.fill("Second thoughts.")
+    owner.get_by_role("button", name="Build the study").click()
+    expect(owner.locator("#plan")).to_contain_text("has changed")
+    owner.get_by_role("button", name="Build the study").click()
+    with owner.expect_popup() as preview:
+        owner.get_by_role("link", name="Take a preview").click()
+    expect(preview.value.get_by_text("nothing that you answer is stored")).to_be_visible()
+    assert server.app.studio.calls[-1] == ("Second thoughts.", "stable-tts", "heart", None, 0, 3)
+
+
 def test_a_listener_resumes_and_is_told_when_saving_fails(server, new_page, make_study, monkeypatch):
     study = make_study(headphone_check=False, redirect=f"{server.url}health")
     ears = Ears(new_page(), study.link(server.url.rstrip("/")))

@@ -106,6 +106,8 @@ def test_every_faulty_file_is_named_at_once(plan, audio):
         ({"kind": "mushra"}, "needs a reference.*multi-slider"),
         ({"kind": "abx"}, "Choose from mos"),
         ({"listners": 3}, "listners: there is no such setting"),
+        ({"sentences": ["Either | or.", "Plain."]}, "Sentence 2 is not one name and one text"),
+        ({"sentences": [{"Note": "this"}]}, "Put quotes"),
         ({"redirect": "javascript:alert(1)"}, "https://"),
         ({"conditions": [{"name": "x", "system": "e3-tts"}]}, "Add sentences"),
         ({"conditions": [{"name": "x", "system": "e3-tts", "style": "Fast."}]}, "style would have no effect"),
@@ -158,10 +160,14 @@ def test_webmushra_studies_are_imported(audio, tmp_path):
         {"type": "finish", "questionnaire": [gender]},
     ]
     (audio / "configs").mkdir()
-    path = write(audio / "configs/test.yaml", {"testname": "Codecs", "pages": pages})
+    path = write(audio / "configs/test.yaml", "testname: Codecs: Bo's\t\n" + yaml.safe_dump({"pages": pages}))
     planned = plan_file(path, tmp_path, trusted=True)
     design = planned.design
-    assert (design.title, design.consent, list(planned.items)) == ("Codecs", "Tea & cake", ["aardvark", "bandicoot"])
+    assert (design.title, design.consent, list(planned.items)) == (
+        "Codecs: Bo's",
+        "Tea & cake",
+        ["aardvark", "bandicoot"],
+    )
     assert design.rated == ["reference", "C1", "anchor35", "anchor70"]
     assert design.questionnaire[0].choices == ("Left", "r")
     assert "bs1116 cannot be imported" in planned.warnings[0]

@@ -49,7 +49,7 @@ def test_files_as_spreadsheets_save_them(tmp_path, content):
         (CLEAN.replace("4.5", "4,5"), "line 4 has more cells"),
         (CLEAN + "Mean,,,2.75\n", "line 6 lacks"),
         (CLEAN.replace("Bo,A", "Bo,a"), "A and a"),
-        (b"PK\x03\x04\x00\x00\x08\x00\xff\x81\x00", "not plain text"),
+        (b"PK\x03\x04\x00\x00\x08\x00\xff\x81\x00", "not a text file"),
     ],
 )
 def test_what_is_ambiguous_is_named(tmp_path, content, message):

@@ -16,12 +16,12 @@ def _html(draft: Draft) -> str:
 
 
 def _name_field() -> gr.Textbox:
-    return gr.Textbox(label="Name in the results", placeholder="Optional", max_lines=1)
+    return gr.Textbox("", label="Name in the results", placeholder="Optional", max_lines=1)
 
 
 def _count_field(label: str) -> gr.Textbox:
     """A gr.Number cannot start out empty."""
-    return gr.Textbox(label=label, placeholder="Default", max_lines=1, min_width=120)
+    return gr.Textbox("", label=label, placeholder="Default", max_lines=1, min_width=120)
 
 
 def build(app: AppContext, state: gr.State) -> None:
@@ -66,7 +66,7 @@ def build(app: AppContext, state: gr.State) -> None:
                 system = gr.Dropdown(systems, value=systems[0][1], label="System")
                 voice = gr.Dropdown(list(VOICES), value=DEFAULT_VOICE, label="Voice", elem_id="condition-voice")
                 name = _name_field()
-            style = gr.Textbox(label="Style", placeholder="A man, speaking slowly.", max_lines=1, visible=False)
+            style = gr.Textbox("", label="Style", placeholder="A man, speaking slowly.", max_lines=1, visible=False)
             with gr.Row():
                 counts = [_count_field(label) for label in ("Diffusion steps", "Vocoder iterations", "Seed")]
             add = gr.Button("Add this system")
