@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from studio.catalog import SYSTEMS
@@ -47,18 +48,12 @@ class Host:
 
     def warm(self) -> None:
         """Loads each system by itself, so that a broken one leaves the others."""
-        state = "ready"
-        for model in self.studio.models:
-            try:
-                with explained():
-                    self.studio.warm([model])
-            except StudioError as error:
-                logging.getLogger(__name__).warning("%s is unavailable: %s", model, error)
-                state = "degraded"
-        from studio.hosting.watermark import perth
+        loaded = [_loads(model, partial(self._warm, model)) for model in SYSTEMS]
+        loaded.append(_loads("The watermark", lambda: import_module("studio.hosting.watermark").perth()))
+        self.state = "ready" if all(loaded) else "degraded"
 
-        perth()
-        self.state = state
+    def _warm(self, model: str) -> None:
+        self.studio.warm([model])
 
     def spend(self, caller: Caller) -> None:
         if not caller.owner:
@@ -103,6 +98,17 @@ class Host:
 
     def _turn(self, lane: Lane, caller: Caller, admitted: bool = False) -> AbstractContextManager[None]:
         return nullcontext() if caller.owner else lane.turn(caller.name, caller.address, admitted)
+
+
+def _loads(name: str, load: Callable[[], object]) -> bool:
+    try:
+        with explained():
+            load()
+    except Exception as error:  # nobody waits on the warm-up, so the log is the only place to say it
+        expected = isinstance(error, StudioError)
+        logging.getLogger(__name__).error("%s is unavailable: %s", name, error, exc_info=not expected)
+        return False
+    return True
 
 
 def _marked(result: Any, caller: Caller, method: str, arguments: dict[str, Any]) -> Any:

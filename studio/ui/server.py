@@ -70,6 +70,7 @@ def start(
         add_endpoints(app, blocks)
     # Gradio's queue is first come, first served. It lets everything through to the fair one behind it.
     blocks.queue(default_concurrency_limit=None, max_size=_THREADS, api_open=False)
+    blocks.space_id = None  # with it, the page fetches a banner and its fonts from other hosts
     privacy = Privacy(app, blocks)
     gate = Middleware(Gate, door=app.door, host=app.host, may_read=privacy.may_read)
     routes = _routes(app, privacy)

@@ -16,8 +16,6 @@ from studio.ui.server import start
 class ScriptedEngine:
     """Answers at once with a tone, unless a test has it wait or fail."""
 
-    models = ("stable-tts", "pl-tts")
-
     def __init__(self):
         self.failure, self.tuning, self.finish_tuning = None, threading.Event(), threading.Event()
 

@@ -198,7 +198,7 @@ def test_a_broken_model_leaves_the_others_warm(server, engine):
 
     engine.warm = warm
     server.app.host.warm()
-    assert warmed == ["pl-tts"] and httpx.get(server.url + "health").json()["models"] == "degraded"
+    assert len(warmed) == 3 and httpx.get(server.url + "health").json()["models"] == "degraded"
 
 
 def test_links_for_others_use_the_share_address(engine, monkeypatch):
