@@ -61,3 +61,4 @@ VOICES = {
 }
 DEFAULT_VOICE = "heart"
 VOICE_OF_GENDER = {"female": "heart", "male": "michael"}
+WHISPER = "openai/whisper-base"  # writes the transcripts of users' recordings

@@ -16,10 +16,15 @@ from studio.errors import StudioError
 MAX_SECONDS = 3600.0
 MAX_RATE = 384_000  # Hz
 MAX_CHANNELS = 8
+_SAMPLES_A_SECOND = 2 * 96_000  # over all channels, of a recording at the limit: this bounds the memory
 EXTENSIONS = (".wav", ".flac", ".mp3", ".m4a", ".mp4", ".aac", ".ogg", ".oga", ".opus", ".webm", ".aif", ".aiff")
 # Playlists are left out: they would make the decoder open other files or addresses.
 _CONTAINERS = "wav,w64,flac,mp3,mov,aac,ogg,matroska,aiff,caf"
 _WRITTEN = {".wav": "PCM_16", ".flac": "PCM_16", ".ogg": "VORBIS", ".mp3": "MPEG_LAYER_III"}
+
+
+class TooLong(StudioError):
+    """A recording is past the limit on its length."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,8 +68,8 @@ def read_audio(
 
 
 def _decode(file: BinaryIO, max_seconds: float, name: str) -> tuple[Samples, int]:
-    too_long = StudioError(f"{name} is longer than {max_seconds:g} seconds. Cut it shorter.")
-    with av.open(file, "r", options={"format_whitelist": _CONTAINERS}, metadata_errors="ignore") as container:
+    too_long = TooLong(f"{name} is longer than {max_seconds:g} seconds. Cut it shorter.")
+    with av.open(file, "r", options={"format_whitelist": _CONTAINERS}) as container:
         stream = container.streams.audio[0]
         if not 0 < stream.rate <= MAX_RATE or stream.channels > MAX_CHANNELS:
             raise StudioError(f"{name} must have at most {MAX_CHANNELS} channels at {MAX_RATE} Hz. Export it again.")
@@ -77,6 +82,8 @@ def _decode(file: BinaryIO, max_seconds: float, name: str) -> tuple[Samples, int
             count, rate = count + frame.samples, frame.sample_rate
             if count > max_seconds * rate:
                 raise too_long
+            if count * stream.channels > max_seconds * _SAMPLES_A_SECOND:
+                raise StudioError(f"{name} has too many samples for its length. Save it as stereo at 96 kHz or less.")
             blocks += [block.to_ndarray() for block in to_float.resample(frame)]
     return np.concatenate(blocks, axis=1, dtype=np.float32), rate
 

@@ -1,7 +1,6 @@
 """The level of speech: the one at which models learn and takes are played."""
 
 import numpy as np
-from scipy.ndimage import minimum_filter1d, uniform_filter1d
 
 from studio.audio import HOP, Samples
 
@@ -24,7 +23,8 @@ def speech_db(audio: Samples) -> float:
 
 def quiet_stretches(audio: Samples, shortest: int = 12) -> list[tuple[int, int]]:
     """The first and last-plus-one frame of each pause: far under the speech, or close to the noise."""
-    levels = uniform_filter1d(frame_db(np.diff(audio, prepend=audio[:1]) + 0.2 * audio), 3)  # less rumble, more hiss
+    levels = frame_db(np.diff(audio, prepend=audio[:1]) + 0.2 * audio)  # less rumble, more hiss
+    levels = np.convolve(np.pad(levels, 1, "edge"), np.ones(3) / 3, "valid")
     floor, loud = np.percentile(levels, [5, 90])
     quiet = levels < max(loud - 27, min(floor + 5, loud - 10))
     edges = np.flatnonzero(np.diff(quiet, prepend=False, append=False)).reshape(-1, 2)
@@ -40,6 +40,8 @@ def limit_peaks(audio: Samples) -> Samples:
     magnitude = np.abs(audio)
     if magnitude.max() <= CEILING:
         return audio
+    from scipy.ndimage import minimum_filter1d, uniform_filter1d  # slow to import, and seldom needed
+
     allowed = CEILING / np.maximum(magnitude, CEILING)
     return audio * uniform_filter1d(minimum_filter1d(allowed, _LIMITER_SAMPLES), _LIMITER_SAMPLES)
 

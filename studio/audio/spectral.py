@@ -16,6 +16,7 @@ MELS = 100
 MEL_SHIFT, MEL_SCALE = 5.5, 2.5
 MEL_PER_DB = math.log(10) / 20 / MEL_SCALE
 POWER_FLOOR = 1e-9
+SILENT_MEL = -1.9
 FEATURES = {"sample_rate": SAMPLE_RATE, "hop": HOP, "n_fft": N_FFT, "mels": MELS}
 _HANN_POWER = 0.375  # the mean square of a Hann window
 
@@ -74,7 +75,8 @@ def power(spectrum: Tensor) -> Tensor:
 
 
 def power_to_mel(bins: Tensor) -> Tensor:
-    return (0.5 * (bins @ bins_to_bands(bins.device) + POWER_FLOOR).log() + MEL_SHIFT) / MEL_SCALE
+    with torch.autocast(bins.device.type, enabled=False):
+        return (0.5 * (bins @ bins_to_bands(bins.device) + POWER_FLOOR).log() + MEL_SHIFT) / MEL_SCALE
 
 
 def log_amplitude(mel: Tensor) -> Tensor:

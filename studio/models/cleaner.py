@@ -1,13 +1,24 @@
 """Takes noise and echo out of a mel, and says how sure it is of each bin. Cloning learns from its output."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
-from studio.audio.spectral import MELS
+from studio.audio import HOP, Samples
+from studio.audio.spectral import MEL_SCALE, MELS, bands_to_bins, istft, power, power_to_mel, stft
 from studio.nn.blocks import STYLE_SIZE, ZeroLinear, conv_stack, fold, norm, unfold
 from studio.nn.checkpoint import Model
+
+_WINDOW, _CONTEXT = 1000, 60  # frames: the noise may change from one window to the next
+
+
+class Cleaned(NamedTuple):
+    audio: Samples
+    mel: Tensor  # (frames, MELS)
+    removed: Tensor  # how far under the recording's own mel each bin now lies
 
 
 @dataclass(frozen=True)
@@ -32,3 +43,19 @@ class Cleaner(Model):
         x = self.late(x, self.overall(torch.cat([norm(x).mean(1), floor], -1)))
         change, log_error = unfold(self.out(norm(x)).float()).chunk(2, -1)
         return mel + 0.5 * change, (log_error - 2).clamp(min=-4.5)
+
+    @torch.no_grad()
+    def clean(self, audio: Samples) -> Cleaned:
+        """`audio` is at the speech level, and comes back cut to an even number of frames."""
+        frames, device = len(audio) // (2 * HOP) * 2, self.out.weight.device
+        whole = F.pad(torch.tensor(audio[: frames * HOP])[None], (2 * HOP, 2 * HOP))
+        pieces = []
+        for first in range(2, frames + 2, _WINDOW):
+            start, end = max(0, first - _CONTEXT), min(first + _WINDOW, frames + 2)
+            spectrum = stft(whole[:, start * HOP : (end + _CONTEXT) * HOP].to(device))
+            noisy = power_to_mel(power(spectrum))
+            mel = self(noisy)[0].minimum(noisy)
+            sound = istft(spectrum * ((MEL_SCALE * (mel - noisy)).exp() @ bands_to_bins(device))).view(-1, HOP)
+            pieces.append([x[first - start : end - start].cpu() for x in (sound, mel[0], (noisy - mel)[0])])
+        sound, mel, removed = (torch.cat(x) for x in zip(*pieces, strict=True))
+        return Cleaned(sound.flatten().numpy(), mel, removed)

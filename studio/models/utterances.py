@@ -34,10 +34,11 @@ class Utterance:
     audio: Samples
     log_f0: Samples
     voiced: NDArray[np.bool_]
+    start: int = 0  # its first frame in the recording that it was cut from
 
     @classmethod
-    def measured(cls, text: str, phonemes: str, durations: list[int], audio: Samples) -> "Utterance":
-        return cls(text, phonemes, durations, word_starts(text, phonemes), audio, *track_pitch(audio))
+    def measured(cls, text: str, phonemes: str, durations: list[int], audio: Samples, start: int = 0) -> "Utterance":
+        return cls(text, phonemes, durations, word_starts(text, phonemes), audio, *track_pitch(audio), start)
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,22 @@ def _durations(scores: NDArray[np.float32], tokens: list[int]) -> NDArray[np.int
     return 2 * monotonic_search(scores, tokens)
 
 
+def misfit(scores: NDArray[np.float32], text: str) -> float:
+    """How much less likely the best reading of normalised `text` is than the best of any, summed over the steps."""
+    tokens = token_ids(phonemize(text))
+    if len(tokens) > len(scores):
+        return float("inf")
+    path = np.repeat(tokens, monotonic_search(scores, tokens))
+    return float((scores.max(1) - scores[np.arange(len(path)), path]).sum())
+
+
+def pause_scores(aligner: Aligner, audio: Samples) -> NDArray[np.float32]:
+    """The aligner's scores, allowing a pause after any word, whether or not the text marks one."""
+    scores = aligner.scores(mel_of(audio))
+    scores[:, _BETWEEN] = np.maximum(scores[:, _BETWEEN], scores[:, [EDGE, *_BETWEEN[1:]]].max(1, keepdims=True))
+    return scores
+
+
 def time_words(aligner: Aligner, audio: Samples, words: list[str]) -> list[TimedWord]:
     """When each of the normalised words is said. Pauses lie between words, not in them."""
     groups = [" ".join(words[at : at + _GROUP]) for at in range(0, len(words), _GROUP)]
@@ -68,10 +85,7 @@ def time_words(aligner: Aligner, audio: Samples, words: list[str]) -> list[Timed
         starts += [len(phonemes) + start for start in word_starts(group, said)]
         phonemes += said + " "
     tokens = token_ids(phonemes[:-1])
-    scores = aligner.scores(mel_of(audio))
-    # A pause may follow any word, marked or not.
-    scores[:, _BETWEEN] = np.maximum(scores[:, _BETWEEN], scores[:, [EDGE, *_BETWEEN[1:]]].max(1, keepdims=True))
-    edges = np.r_[0, _durations(scores, tokens).cumsum()]
+    edges = np.r_[0, _durations(pause_scores(aligner, audio), tokens).cumsum()]
     # Gap i lies before word i. It is empty unless a quiet stretch is found where the alignment has no sound.
     after = np.array([*starts, len(tokens)])
     before = np.array(
@@ -132,5 +146,5 @@ def cut_utterances(aligner: Aligner, audio: Samples, transcript: str) -> list[Ut
         piece = audio[start * HOP : (start + frames) * HOP]
         piece = np.pad(piece, (0, max(0, 2 * len(tokens) - frames) * HOP))  # room for the marks just added
         durations = _durations(aligner.scores(mel_of(piece)), tokens)
-        utterances.append(Utterance.measured(text, phonemes, durations.tolist(), piece))
+        utterances.append(Utterance.measured(text, phonemes, durations.tolist(), piece, start))
     return utterances

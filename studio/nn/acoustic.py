@@ -94,7 +94,7 @@ class Decoder(nn.Module):
     def voice(self, hidden: Tensor, pitch: Tensor, style: Tensor) -> Decoded:
         """The mean mel at a given pitch."""
         row = (to_log_f0(pitch) - math.log(MIN_F0)) / math.log(MAX_F0 / MIN_F0) * (_PITCHES - 1)
-        pattern = fold(self.patterns[row.round().long().clamp(0, _PITCHES - 1)])
+        pattern = fold(self.patterns[row.nan_to_num().round().long().clamp(0, _PITCHES - 1)])
         hidden = self.late(hidden + self.pitch_in(torch.cat([pattern, fold(pitch[..., None])], -1)), style)
         envelope, voicing = self.out(norm(hidden)).float().chunk(2, -1)
         return Decoded(hidden, unfold(envelope + 0.5 * voicing.sigmoid() * pattern), pitch)

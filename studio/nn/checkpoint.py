@@ -2,8 +2,6 @@
 
 import hashlib
 import json
-import os
-from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -15,22 +13,10 @@ from torch import Tensor, nn
 
 from studio.audio.spectral import FEATURES
 from studio.errors import StudioError
+from studio.writing import write_atomically
 
 FORMAT = 1
 WEIGHTS = "model.safetensors"
-
-
-def write_atomically(path: Path, write: Callable[[Path], object]) -> None:
-    """A reader, or a run that was killed, finds the old file or the new one and never half of either."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
-        write(partial)
-        with open(partial, "rb+") as file:
-            os.fsync(file.fileno())
-        os.replace(partial, path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def _damaged(folder: Path, cause: object) -> StudioError:

@@ -15,6 +15,7 @@ ENERGY_SCALE = 1.5  # energy is 1.5 * the mean of the mel
 ENERGY_PER_DB = ENERGY_SCALE * MEL_PER_DB
 DURATION_CENTRE = 1.5  # duration is ln(frames) - 1.5
 PACE_SCALE, PACE_CENTRE = 5.0, 1.8  # pace is 5 * (ln(frames a token) - 1.8)
+_LONGEST_TOKEN = 150  # frames
 _LONGEST_SOUND = 20  # frames; what lasts longer is a pause, and says nothing of pace
 
 
@@ -28,7 +29,11 @@ def to_log_f0(pitch: Tensor) -> Tensor:
 
 def to_durations(prosody: Tensor, mask: Tensor) -> Tensor:
     """Whole frames for each token. The running total is rounded, so that errors do not add up."""
-    ends = ((prosody[..., DURATION] + DURATION_CENTRE).exp() * mask[..., 0]).cumsum(1).round()
+    ends = (
+        ((prosody[..., DURATION] + DURATION_CENTRE).nan_to_num().exp().clamp(1, _LONGEST_TOKEN) * mask[..., 0])
+        .cumsum(1)
+        .round()
+    )
     return F.pad(ends, (1, 0)).diff().long()
 
 

@@ -7,7 +7,7 @@ from studio.text.characters import fold
 from studio.text.language import Language
 from studio.text.markup import paragraphs
 from studio.text.punctuation import tidy
-from studio.text.split import Chunk, chunks
+from studio.text.split import LONGEST_CHUNK, Chunk, chunks
 
 __all__ = ["LANGUAGES", "MAX_CHARACTERS", "Chunk", "normalize", "prepare"]
 
@@ -39,9 +39,9 @@ def normalize(text: str, language: str = "en") -> str:
     return spoken
 
 
-def prepare(text: str, language: str = "en") -> list[Chunk]:
+def prepare(text: str, language: str = "en", longest: int = LONGEST_CHUNK) -> list[Chunk]:
     """Check, normalise and split a text into the pieces that a model speaks one at a time."""
-    return chunks(normalize(text, language), _language(language))
+    return chunks(normalize(text, language), _language(language), longest)
 
 
 def _language(code: str) -> Language:

@@ -1,14 +1,14 @@
 """Pronunciation of normalised English, by espeak-ng."""
 
 import re
-import threading
 from difflib import SequenceMatcher
 from functools import cache, lru_cache
 from typing import Any
 
+from studio.shared import fork_safe_lock
 from studio.text.symbols import MARKS, SYMBOLS
 
-_LOCK = threading.Lock()  # espeak-ng keeps global state
+_LOCK = fork_safe_lock()  # espeak-ng keeps global state
 _TIE = "\u0361"
 _FROM_ESPEAK = {
     f"a{_TIE}ɪ": "I", f"a{_TIE}ʊ": "W", f"e{_TIE}ɪ": "A", f"o{_TIE}ʊ": "O", f"ɔ{_TIE}ɪ": "Y", f"ɪ{_TIE}ə": "iə",

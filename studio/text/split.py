@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from studio.text.language import Language
+from studio.text.punctuation import LONGEST_WORD
 
 LONGEST_CHUNK = 140  # characters
 SHORTEST_PART = 25
@@ -22,34 +23,34 @@ class Chunk:
     pause: float
 
 
-def chunks(spoken: str, language: Language) -> list[Chunk]:
+def chunks(spoken: str, language: Language, longest: int) -> list[Chunk]:
     result = []
     for paragraph in spoken.split("\n\n"):
         for sentence in re.split(r"(?<=[.?!]) ", paragraph):
             if sentence.endswith("?") and not language.rises(sentence):
                 sentence = sentence[:-1] + "."
-            *parts, last = _parts(sentence, language)
+            *parts, last = _parts(sentence, language, longest)
             result += [Chunk(part, PART_PAUSE) for part in parts] + [Chunk(last, SENTENCE_PAUSE)]
         result[-1] = Chunk(result[-1].text, PARAGRAPH_PAUSE)
     result[-1] = Chunk(result[-1].text, 0.0)
     return result
 
 
-def _parts(sentence: str, language: Language) -> Iterator[str]:
+def _parts(sentence: str, language: Language, longest: int) -> Iterator[str]:
     start = 0
-    while (left := len(sentence) - start) > LONGEST_CHUNK:
-        cut = _best_cut(sentence[start : start + 2 * LONGEST_CHUNK], left, language)
+    while (left := len(sentence) - start) > longest:
+        cut = _best_cut(sentence[start : start + 2 * longest], left, language, longest)
         yield sentence[start : start + cut].rstrip(",;:") + ","
         start += cut + 1
     yield sentence[start:]
 
 
-def _best_cut(ahead: str, left: int, language: Language) -> int:
+def _best_cut(ahead: str, left: int, language: Language, longest: int) -> int:
     """Where the next part ends. Words are short enough that some space always lies in range."""
-    even = left / math.ceil(left / LONGEST_CHUNK)
-    costs = {}
+    even = left / math.ceil(left / longest)
+    costs, shortest = {}, min(SHORTEST_PART, (longest - LONGEST_WORD) // 2 - 2)
     for pair in re.finditer(r"(\S+)(?= (\S+))", ahead):
-        if SHORTEST_PART <= pair.end() < min(LONGEST_CHUNK, left - SHORTEST_PART):
+        if shortest <= pair.end() < min(longest, left - shortest):
             cost = _MARK_COSTS.get(pair[1][-1], language.break_cost(pair[1], pair[2]))
             costs[pair.end()] = cost + abs(pair.end() - even) / IMBALANCE
     return min(costs, key=costs.__getitem__)

@@ -59,6 +59,7 @@ class Degrader:
         tail = tail / tail.norm(dim=1, keepdim=True) * draw(0.1, 0.7) * (draw() < 0.25)
         size = length + 50 * HOP
         echo = torch.fft.irfft(torch.fft.rfft(audio, size) * torch.fft.rfft(tail, size), size)[:, :length]
-        worse = audio + echo + noise
+        band = hz < torch.where(draw() < 0.12, draw(3400, 7000), 12001.0)
+        worse = torch.fft.irfft(torch.fft.rfft(audio + echo + noise) * band, length)
         ceiling = worse.abs().amax(1, keepdim=True) * torch.where(draw() < 0.1, draw(0.25, 0.8), 1.0)
         return torch.where(draw() < share, worse.clamp(-ceiling, ceiling), audio)

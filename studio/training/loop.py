@@ -14,9 +14,10 @@ from torch import Tensor, distributed
 
 from studio.errors import StudioError
 from studio.nn.blocks import Fusable
-from studio.nn.checkpoint import WEIGHTS, Model, write_atomically
+from studio.nn.checkpoint import WEIGHTS, Model
 from studio.nn.graphs import capture
 from studio.training.recipe import Losses, Recipe
+from studio.writing import write_atomically
 
 STATE = "state.pt"
 _WARM_UP_STEPS, _DECAY_SHARE, _LAST_RATE = 150, 0.6, 0.02

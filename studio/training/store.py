@@ -13,7 +13,7 @@ from studio.audio import FRAME_RATE
 from studio.audio.files import to_pcm16
 from studio.errors import StudioError
 from studio.models.utterances import Utterance
-from studio.nn.checkpoint import write_atomically
+from studio.writing import write_atomically
 
 FORMAT = "1"
 _PART_FRAMES = 3600 * FRAME_RATE

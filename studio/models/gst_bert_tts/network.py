@@ -13,6 +13,7 @@ from studio.nn.timbre import TimbreEncoder
 from studio.pretrained import add_lora, frozen_model, load_pretrained
 from studio.text.symbols import VOCABULARY
 
+REFERENCE_FRAMES = 320  # from which one style is read
 SUBWORDS = 64  # positions kept for the text; the pronunciation's positions start after them
 
 

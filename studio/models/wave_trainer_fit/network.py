@@ -124,7 +124,9 @@ class VocoderNetwork(Model):
             found = power(current).detach()
             excess = 0.25 * (found / ((2 * scale.detach()).exp() + 1e-10) + 1e-2).log()
             seen = torch.cat([excess, source_seen, 4 * (power_to_mel(found) - encoded.mel)], -1)
-        hidden = self.blocks(encoded.hidden + self.observe(seen), self.iteration.weight[index, None])
+        hidden = self.blocks(
+            encoded.hidden + self.observe(seen), self.iteration.weight[min(index, self.config.iterations - 1), None]
+        )
         source_gain, source_phase, gain, phase = self.head(norm(hidden)).float().chunk(4, -1)
         later = min(index, 1)  # the first iteration leans on the pulses, the others on the iterate
         source_gain = (scale + source_gain - 1 - 2 * later).clamp(max=_LOUDEST)

@@ -5,7 +5,6 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
-from torchaudio.transforms import Resample
 
 from studio.audio import SAMPLE_RATE
 from studio.audio.level import SPEECH_DB
@@ -27,6 +26,8 @@ class SSLFeatures(nn.Module):
     """One layer of a wav2vec2-family model (WavLM, XLS-R, HuBERT): a vector every 20 ms."""
 
     def __init__(self, name: str, layer: int) -> None:
+        from torchaudio.transforms import Resample
+
         super().__init__()
         self.pretrained: Any = frozen_model(name).eval()
         encoder = self.pretrained.encoder

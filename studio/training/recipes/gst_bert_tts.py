@@ -4,14 +4,13 @@ import torch
 from torch.nn import functional as F
 
 from studio.audio.spectral import mel_spectrogram
-from studio.models.gst_bert_tts.network import GSTBertNetwork
+from studio.models.gst_bert_tts.network import REFERENCE_FRAMES, GSTBertNetwork
 from studio.nn.acoustic import token_mask
 from studio.nn.blocks import masked_mean
 from studio.training.corpus import table
 from studio.training.recipe import Data, Losses
 from studio.training.recipes.mel import CROP_FRAMES, MelSystemRecipe, prosody_loss
 
-REFERENCE_FRAMES = 320
 _SUBWORDS = 40
 _STYLELESS_SHARE = 0.04  # so that the same BERT can be measured without its style vector
 

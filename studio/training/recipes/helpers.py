@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from studio.audio import HOP
-from studio.audio.spectral import MELS, mel_spectrogram
+from studio.audio.spectral import MELS, SILENT_MEL, mel_spectrogram
 from studio.models.aligner import Aligner
 from studio.models.cleaner import Cleaner
 from studio.nn.blocks import masked_mean
@@ -13,7 +13,6 @@ from studio.nn.prosody import token_at
 from studio.text.symbols import VOCABULARY
 from studio.training.recipe import Data, Losses, Recipe
 
-_SILENT_MEL = -1.9
 _FRAMES = 640
 
 
@@ -62,7 +61,7 @@ class AlignerRecipe(Recipe):
         band = torch.arange(MELS, device=self.device)
         top, hole, tilt, gain = torch.rand(4, self.batch, 1, 1, device=self.device)
         mel = mel + 0.5 * (tilt - 0.5) * (2 * band / MELS - 1) + 0.3 * (gain - 0.5)
-        mel = torch.where((band > 62 + 70 * top) | ((band - 160 * hole).abs() < 5), _SILENT_MEL, mel)
+        mel = torch.where((band > 62 + 70 * top) | ((band - 160 * hole).abs() < 5), SILENT_MEL, mel)
         with self.autocast():
             scores = model(mel)
         return {"phonemes": masked_mean(-(target * scores).sum(-1), inside[:, ::2])}

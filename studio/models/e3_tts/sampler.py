@@ -1,0 +1,48 @@
+"""From noise to speech, with part of the waveform fixed if it is known."""
+
+from itertools import pairwise
+
+import torch
+from torch import Tensor
+
+from studio.audio import HOP
+from studio.models.e3_tts.layout import Layout
+from studio.models.e3_tts.network import HIGHEST, LOWEST, E3Network
+
+STEPS = 14
+GUIDANCE, GUIDED_ABOVE = 2.5, -1.5  # below this log sigma the words are settled, and guidance would only cost time
+CHURN = 0.5  # 0 follows the ODE; 1 is ancestral sampling (Eq. 5)
+TRIM_SAMPLES, TRIM_MAGNITUDE = 1024, 0.001  # the paper's 0.02 is for a louder signal
+
+
+def noise_levels(steps: int) -> list[float]:
+    return [HIGHEST + (LOWEST - HIGHEST) * step / steps for step in range(steps + 1)]
+
+
+def sample(network: E3Network, text: Tensor, layout: Layout, voice: Tensor, audio: Tensor, noise: Tensor) -> Tensor:
+    """`audio` fills the canvas with what is known. `noise` is (steps, samples), a row for each step."""
+    known = layout.known(audio.shape[1] // HOP)
+    given = network.conditions(text, layout, voice, audio, known)
+    twice = Layout(*(x.expand(2, -1) for x in layout))
+    both = network.conditions(torch.cat([text, 0 * text]), twice, voice, audio, known)
+    fixed, clean = known.repeat_interleave(HOP, 1), network.emphasise(audio)
+    levels = torch.linspace(HIGHEST, LOWEST, len(noise) + 1, device=audio.device)
+    y = clean * fixed + levels[0].exp() * noise[:1]
+    for step, (now, then) in enumerate(pairwise(noise_levels(len(noise)))):
+        if now > GUIDED_ABOVE:
+            x, free = network(y.expand(2, -1), levels[step].expand(2), both).audio.chunk(2)
+            x = free + GUIDANCE * (x - free)
+        else:
+            x = network(y, levels[step, None], given).audio
+        x = torch.where(fixed, clean, x)
+        if step + 1 < len(noise):
+            shrink = (levels[step + 1] - levels[step]).exp()
+            kept = shrink**CHURN
+            y = x + shrink * kept * (y - x) + levels[step + 1].exp() * (1 - kept**2).sqrt() * noise[step + 1]
+    return network.emphasise(x, -1)
+
+
+def trim(audio: Tensor) -> Tensor:
+    """Cuts the padding: the blocks at the end whose mean magnitude is under the threshold, but for two."""
+    loud = (audio[0].abs().unfold(0, TRIM_SAMPLES, TRIM_SAMPLES).mean(1) > TRIM_MAGNITUDE).nonzero()
+    return audio[:, : (int(loud[-1]) + 3) * TRIM_SAMPLES] if len(loud) else audio

@@ -1,0 +1,151 @@
+"""E3-TTS speaking. Prompting and editing are one thing: saying some words between what comes before and after."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from studio.audio import HOP, Samples
+from studio.catalog import VOICES
+from studio.models.e3_tts import sampler
+from studio.models.e3_tts.layout import COARSE, MAX_FRAMES, Layout, spell
+from studio.models.e3_tts.network import HIGHEST, LOWEST, E3Network
+from studio.models.parts import Parts
+from studio.models.samples import Sample, habits_of, reference_mel, samples_of
+from studio.models.system import Request, Speaker, System
+from studio.models.utterances import word_edges
+from studio.nn.graphs import Graphed, padded
+from studio.text.symbols import MARKS
+from studio.voice import Voice
+
+PROMPT_FRAMES, PROMPT_LETTERS = 400, 80
+LONGEST_AFTER_PROMPT = 90  # characters, so that the prompt and the chunk fit the canvas
+_PADDING = 12  # frames of canvas after the expected end
+_FEWEST_FRAMES = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Known:
+    """Speech that is already there, in whole frames at the speech level."""
+
+    text: str
+    audio: Samples
+
+    @property
+    def frames(self) -> int:
+        return len(self.audio) // HOP
+
+
+NOTHING = Known("", np.zeros(0, np.float32))
+
+
+def choose_prompt(samples: list[Sample]) -> Known:
+    """As much of one utterance as fits, ending at a pause if that loses little."""
+    candidates = []
+    for utterance in (sample.utterance for sample in samples):
+        words = utterance.text.split()
+        ends = [*word_edges(utterance.durations, utterance.word_starts[1:]), len(utterance.voiced)]
+        for count, end in enumerate(ends, 1):
+            text = " ".join(words[:count])
+            if count == 1 or (end <= PROMPT_FRAMES and len(text) <= PROMPT_LETTERS):
+                merit = end + PROMPT_FRAMES * (0.6 * (text[-1] in MARKS) + 0.2 * (count == len(words)))
+                candidates.append((merit, Known(text, utterance.audio[: min(end, PROMPT_FRAMES) * HOP])))
+    return max(candidates, key=lambda candidate: candidate[0])[1]
+
+
+class E3TTS(System):
+    def __init__(self, parts: Parts) -> None:
+        super().__init__(parts)
+        self.network = parts.network(E3Network, "e3-tts")
+        self._read, self._sample = Graphed(self._read_text), Graphed(self._sample_canvas)
+
+    def heard_voice(self, samples: list[Sample]) -> Tensor:
+        register = habits_of(samples)[:, :1]
+        return self.network.heard_voice(reference_mel(samples).to(self.device), register.to(self.device))
+
+    def _read_text(
+        self, characters: Tensor, subwords: Tensor, owners: Tensor, voice: Tensor, marks: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """The encoded text, and the frames expected of its span and of all of it."""
+        text = self.network.read(characters, subwords, owners)
+        spans = torch.cat([marks[:, :2], F.pad(marks[:, 2:], (1, 0))])
+        return text, self.network.span_frames(text, characters, voice, spans)
+
+    def _sample_canvas(
+        self, text: Tensor, marks: Tensor, frames: Tensor, voice: Tensor, audio: Tensor, noise: Tensor
+    ) -> Tensor:
+        return sampler.sample(self.network, text, Layout(marks, frames), voice, audio, noise)
+
+    def _text(self, before: str, words: str, after: str, voice: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        whole = " ".join(filter(None, (before, words, after)))
+        characters, subwords, owners = (torch.tensor([x]) for x in spell(whole, self.network.tokenizer))
+        total = characters.shape[1]
+        marks = torch.tensor([[len(before) + 2 if before else 0, total - 1 - len(after) if after else total, total]])
+        marks = marks.to(self.device)
+        return *self._read(*(padded(x, 96, self.device) for x in (characters, subwords, owners)), voice, marks), marks
+
+    def fill(
+        self,
+        before: Known,
+        words: str,
+        after: Known,
+        voice: Tensor,
+        generator: torch.Generator,
+        steps: int | None = None,
+    ) -> tuple[Tensor, int]:
+        """The whole canvas, and how many frames of it, from the end of `before`, say the words."""
+        text, expected, marks = self._text(before.text, words, after.text, voice)
+        span, whole = expected.tolist()
+        known = before.frames + after.frames
+        if known:  # the known part shows how fast this speaker is just now
+            span *= float(np.clip(known / max(whole - span, 1), 0.6, 1.6)) ** 0.5
+        count = min(max(round(span), _FEWEST_FRAMES), MAX_FRAMES - _PADDING - known)
+        canvas = -(-(known + count + _PADDING) // COARSE) * COARSE
+        audio = torch.zeros(1, canvas * HOP)
+        audio[0, : len(before.audio)] = torch.tensor(before.audio)
+        audio[0, (before.frames + count) * HOP :][: len(after.audio)] = torch.tensor(after.audio)
+        frames = torch.tensor([[before.frames, before.frames + count, known + count]], device=self.device)
+        noise = torch.randn(steps or sampler.STEPS, canvas * HOP, generator=generator)
+        audio, noise = (padded(x, 64 * HOP, self.device) for x in (audio, noise))
+        if noise.shape[1] > canvas * HOP:  # the extra canvas needs noise too, and any will do
+            noise[:, canvas * HOP :] = noise[:, torch.arange(noise.shape[1] - canvas * HOP) % (canvas * HOP)].flip(1)
+        return self._sample(text, marks, frames, voice, audio, noise)[:, : canvas * HOP], count
+
+    def denoising_error(self, query: Known, candidate: Known, voice: Tensor, generator: torch.Generator) -> float:
+        """How hard the query is to denoise when it follows the candidate: lowest if one speaker said both."""
+        text, _, marks = self._text(candidate.text, query.text, "", voice)
+        total = candidate.frames + query.frames
+        audio = torch.tensor(np.concatenate([candidate.audio, query.audio]))[None]
+        audio = F.pad(audio, (0, -total % COARSE * HOP)).to(self.device)
+        layout = Layout(marks, torch.tensor([[candidate.frames, total, total]], device=self.device))
+        given = self.network.conditions(text, layout, voice, audio, layout.known(audio.shape[1] // HOP))
+        clean, error = self.network.emphasise(audio), 0.0
+        levels = torch.linspace(0.8 * HIGHEST, LOWEST / 6, 6, device=self.device)[:, None]
+        # The query's noise is drawn first, so that it is the same whatever the candidate.
+        own, other = (torch.randn(len(levels), len(x.audio), generator=generator) for x in (query, candidate))
+        noises = F.pad(torch.cat([other, own], 1), (0, -total % COARSE * HOP)).to(self.device)
+        for log_sigma, noise in zip(levels, noises, strict=True):
+            noisy = clean + log_sigma.exp() * noise
+            missed = (self.network(noisy, log_sigma, given).audio - clean)[0, candidate.frames * HOP : total * HOP]
+            error += float((missed / log_sigma.exp()).square().mean() / self.network.log_variance(log_sigma).exp())
+        return error
+
+    def _prompted(self, voice: Voice) -> tuple[Tensor, Known]:
+        samples = samples_of(self.parts, voice)
+        return self.heard_voice(samples), choose_prompt(samples)
+
+    def speaker(self, request: Request) -> Speaker:
+        voice = request.voice
+        if isinstance(voice, str):
+            index = torch.tensor([list(VOICES).index(voice)], device=self.device)
+            vector, prompt = self.network.built_in_voice(index, torch.zeros(1, 2, device=self.device)), NOTHING
+        else:
+            vector, prompt = self.parts.recent.get(("e3", voice.clips_identity), lambda: self._prompted(voice))
+
+        def say(words: str, generator: torch.Generator) -> Tensor:
+            canvas, _ = self.fill(prompt, words, NOTHING, vector, generator, request.steps)
+            return sampler.trim(canvas[:, len(prompt.audio) :])
+
+        return Speaker(say, request.voice_name, longest=LONGEST_AFTER_PROMPT if prompt.frames else Speaker.longest)

@@ -1,0 +1,59 @@
+"""Low-rank adapters on the decoder and the denoiser. They go on copies: the shared weights never change."""
+
+import copy
+from collections.abc import Mapping
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from studio.nn.acoustic import Renderer
+
+RANK = 32
+
+
+class LowRank(nn.Module):
+    def __init__(self, base: nn.Linear, generator: torch.Generator) -> None:
+        super().__init__()
+        self.base, (rows, columns), device = base, base.weight.shape, base.weight.device
+        self.down = nn.Parameter((torch.randn(RANK, columns, generator=generator) / columns**0.5).to(device))
+        self.up = nn.Parameter(torch.zeros(rows, RANK, device=device))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.base(x) + F.linear(F.linear(x, self.down), self.up)
+
+
+def adapted_layers(renderer: Renderer) -> dict[str, nn.Linear]:
+    """All that shape the mel once the pitch is chosen. Pitch and timing stay with the clean prior."""
+    prefixes = ("decoder.pitch_in", "decoder.late", "decoder.out", "denoiser.stem", "denoiser.blocks", "denoiser.out")
+    return {n: m for n, m in renderer.named_modules() if isinstance(m, nn.Linear) and n.startswith(prefixes)}
+
+
+def _sharing_copy(renderer: Renderer) -> Renderer:
+    return copy.deepcopy(renderer, {id(tensor): tensor for tensor in (*renderer.parameters(), *renderer.buffers())})
+
+
+def with_adapters(renderer: Renderer, generator: torch.Generator) -> Renderer:
+    tuned = _sharing_copy(renderer)
+    for name, layer in adapted_layers(tuned).items():
+        tuned.set_submodule(name, LowRank(layer, generator))
+    return tuned
+
+
+def adapter_shapes(renderer: Renderer) -> dict[str, tuple[int, int]]:
+    layers = adapted_layers(renderer).items()
+    return {f"{name}.down": (RANK, layer.in_features) for name, layer in layers} | {
+        f"{name}.up": (layer.out_features, RANK) for name, layer in layers
+    }
+
+
+def merged(renderer: Renderer, tensors: Mapping[str, np.ndarray]) -> Renderer:
+    """A renderer with the adapters added in, which is as fast as the shared one."""
+    tuned = _sharing_copy(renderer)
+    for name, layer in adapted_layers(tuned).items():
+        up, down = (torch.tensor(tensors[f"{name}.{side}"]).float() for side in ("up", "down"))
+        with torch.autocast("cpu", enabled=False):
+            weight = layer.weight + (up @ down).to(layer.weight.device)
+        layer.weight = nn.Parameter(weight.to(layer.weight.dtype), requires_grad=False)
+    return tuned

@@ -1,0 +1,47 @@
+"""What the engine asks of a speaking system. A new one needs a subclass of System and a line in `catalog.SYSTEMS`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+import torch
+from torch import Tensor
+
+from studio.models.parts import Parts
+from studio.take import Understood
+from studio.text.split import LONGEST_CHUNK
+from studio.voice import Voice
+
+
+@dataclass(frozen=True)
+class Request:
+    voice: str | Voice
+    style: str | None = None
+    steps: int | None = None
+    iterations: int | None = None
+    prompt: str | None = None
+
+    @property
+    def voice_name(self) -> str:
+        return self.voice if isinstance(self.voice, str) else self.voice.name
+
+
+@dataclass(frozen=True)
+class Speaker:
+    """A request made ready, once for a whole text, so that every chunk has the same voice."""
+
+    say: Callable[[str, torch.Generator], Tensor]  # a chunk's text to its (1, samples) audio
+    voice: str
+    inputs: tuple[str, ...] = ("text", "voice")
+    notes: tuple[str, ...] = ()
+    style: Mapping[str, Understood] = field(default_factory=dict)
+    keeps_level: bool = False  # its loudness was asked for, so it is not matched to the others'
+    longest: int = LONGEST_CHUNK  # characters in a chunk
+
+
+class System(ABC):
+    def __init__(self, parts: Parts) -> None:
+        self.parts, self.device = parts, parts.device
+
+    @abstractmethod
+    def speaker(self, request: Request) -> Speaker: ...

@@ -1,0 +1,97 @@
+"""The vocoder as it serves: for the mel systems' chunks, and for whole recordings of any length."""
+
+from collections.abc import Iterator
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from studio.audio import HOP
+from studio.audio.spectral import MEL_SCALE, SILENT_MEL, mel_spectrogram
+from studio.models.parts import Parts
+from studio.models.wave_trainer_fit.network import Encoded, VocoderNetwork
+from studio.models.wave_trainer_fit.signals import PEAK, peak_gain, pulse_train
+from studio.models.wave_trainer_fit.ssl import WINDOW_FRAMES, SSLFeatures, window_gain
+from studio.nn.graphs import Graphed, padded
+from studio.nn.precision import lower
+from studio.progress import OnProgress, Progress
+
+FRAME_STEP = 128
+_CONTEXT = 60  # frames either side of a window: more than the networks can see
+_KEPT = WINDOW_FRAMES - 2 * _CONTEXT
+
+
+def _windows(frames: int) -> Iterator[tuple[slice, slice]]:
+    """Overlapping windows, and the part of each that is kept. The kept parts tile the whole."""
+    for first in range(0, frames, _KEPT):
+        start = max(0, min(first - _CONTEXT, frames - WINDOW_FRAMES))
+        yield slice(start, min(frames, start + WINDOW_FRAMES)), slice(first - start, min(frames, first + _KEPT) - start)
+
+
+def _samples(frames: slice) -> slice:
+    return slice(frames.start * HOP, frames.stop * HOP)
+
+
+class Vocoder:
+    def __init__(self, parts: Parts, name: str) -> None:
+        self.device = parts.device
+        self.network = parts.network(VocoderNetwork, name)
+        config = self.network.config
+        self._features = parts.get(_ssl_features, config.ssl, str(config.layer)) if config.ssl else mel_spectrogram
+        self._from_mel = Graphed(self._last_iterate)
+
+    def from_mel(self, mel: Tensor, generator: torch.Generator, iterations: int | None = None) -> Tensor:
+        phase, noise = torch.rand(1, 1, generator=generator), torch.randn(1, mel.shape[1] * HOP, generator=generator)
+        mel, noise = padded(mel, FRAME_STEP, self.device, SILENT_MEL), padded(noise, FRAME_STEP * HOP, self.device)
+        return self._from_mel(mel, phase.to(self.device), noise, iterations or self.network.config.iterations)
+
+    def _last_iterate(self, mel: Tensor, phase: Tensor, noise: Tensor, iterations: int) -> Tensor:
+        encoded = self.network.encode(mel)
+        return self.network.iterate(encoded, pulse_train(self.network.log_f0(encoded), phase), noise, iterations)[-1]
+
+    def rebuild(
+        self, audio: Tensor, generator: torch.Generator, iterations: int | None, progress: OnProgress
+    ) -> tuple[Tensor, Tensor]:
+        """The (iterates, samples) that follow from a (1, samples) recording's features, and the prior's log_std.
+
+        Windows share one pulse train and one noise, so where they meet they are all but the same signal.
+        """
+        length, iterations = audio.shape[1], iterations or self.network.config.iterations
+        audio = F.pad(audio, (0, -length % (2 * HOP)))
+        windows = list(_windows(audio.shape[1] // HOP))
+        pieces, gains = [], []
+        for done, (window, kept) in enumerate(windows):
+            progress(Progress(0.5 * done / len(windows), "Reading the features"))
+            heard = audio[:, _samples(window)].to(self.device)
+            gain = window_gain(heard)
+            pieces.append(_louder(self.network.encode(self._features(heard * gain)), 1 / gain).part(slice(1), kept))
+            gains.append(gain)
+        encoded = Encoded(*(torch.cat(x, 1) for x in zip(*pieces, strict=True)))
+        pieces.clear()
+        pulses = pulse_train(self.network.log_f0(encoded), torch.rand(1, 1, generator=generator).to(self.device))
+        noise = torch.randn(audio.shape, generator=generator)
+        made, fade = torch.zeros(iterations + 1, audio.shape[1]), torch.linspace(0, 1, HOP)
+        for done, ((window, kept), gain) in enumerate(zip(windows, gains, strict=True)):
+            progress(Progress(0.5 + 0.5 * done / len(windows), "Iterating"))
+            at, given = _samples(window), _louder(encoded.part(slice(1), window), gain)
+            iterates = torch.cat(self.network.iterate(given, pulses[:, at], noise[:, at].to(self.device), iterations))
+            if self.network.config.trainable_prior:
+                iterates = (iterates / gain).cpu()
+            else:  # WaveFit's output always peaks at PEAK, so it is given the recording's peak instead
+                iterates = peak_gain(iterates).cpu() * audio[:, at].abs().max() / PEAK
+            first = kept.start * HOP - HOP * (done > 0)
+            target = made[:, at.start + first : at.start + kept.stop * HOP]
+            if done:
+                iterates[:, first : first + HOP] = torch.lerp(target[:, :HOP], iterates[:, first : first + HOP], fade)
+            target.copy_(iterates[:, first : kept.stop * HOP])
+        return made[:, :length], encoded.log_std[0].cpu()
+
+
+def _louder(encoded: Encoded, gain: Tensor) -> Encoded:
+    return encoded._replace(mel=encoded.mel + gain.log() / MEL_SCALE, log_std=encoded.log_std + gain.log())
+
+
+def _ssl_features(parts: Parts, name: str, layer: str) -> SSLFeatures:
+    features = SSLFeatures(name, int(layer)).to(parts.device)
+    lower(features, parts.device)
+    return features
