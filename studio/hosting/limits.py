@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import Any
 
-from studio.audio import SAMPLE_RATE
-from studio.audio.files import read_audio
+from studio.audio.files import TooLong, read_audio
 from studio.errors import StudioError
+from studio.voice import Voice
 
 MB = 1_000_000
 _ELSEWHERE = "or run the studio on your own machine"
@@ -27,11 +27,11 @@ class Busy(StudioError):
 class Limits:
     characters: int = 1_000
     style_characters: int = 500
-    name_characters: int = 100
+    transcript_characters: int = 5_000  # more than anybody says in `audio_seconds`
     clips: int = 20
     audio_seconds: float = 180.0  # of all the clips in one job
     tuning_steps: int = 400
-    sampling_steps: int = 32
+    diffusion_steps: int = 32
     voices: int = 8
     request_bytes: int = 1 * MB  # of a request that is not an upload
     upload_bytes: int = 50 * MB
@@ -52,12 +52,12 @@ class Limits:
         text = arguments.get("text") or ""
         _at_most(len(getattr(text, "text", text)), self.characters, "characters of text")
         _at_most(len(arguments.get("style") or ""), self.style_characters, "characters of style")
-        _at_most(len(arguments.get("name") or ""), self.name_characters, "characters in a name")
-        _at_most(arguments.get("iterations") or 0, self.sampling_steps, "vocoder iterations")
+        transcripts = [arguments.get("transcript"), *(arguments.get("transcripts") or ())]
+        _at_most(sum(len(each or "") for each in transcripts), self.transcript_characters, "characters of transcript")
         if "clips" in arguments:
             _at_most(arguments.get("steps") or 0, self.tuning_steps, "fine-tuning steps")
         else:
-            _at_most(arguments.get("steps") or 0, self.sampling_steps, "diffusion steps")
+            _at_most(arguments.get("steps") or 0, self.diffusion_steps, "diffusion steps")
         _at_most(len(arguments.get("clips", ())), self.clips, "clips")
 
     def check_audio(self, arguments: Mapping[str, Any]) -> None:
@@ -67,19 +67,19 @@ class Limits:
             seconds += self._seconds(clip)
             _at_most(int(seconds), self.audio_seconds, "seconds of audio")
 
-    def check_voice(self, voice: Any) -> None:
+    def check_voice(self, voice: Voice) -> None:
         """A voice made for other weights is fitted again on first use, so its file could smuggle in a long job."""
         _at_most(voice.steps, self.tuning_steps, "fine-tuning steps")
-        _at_most(sum(len(clip.audio) for clip in voice.clips) // SAMPLE_RATE, self.audio_seconds, "seconds of audio")
+        _at_most(int(voice.seconds), self.audio_seconds, "seconds of audio")
 
     def _seconds(self, clip: Any) -> float:
         if not isinstance(clip, str | PathLike):
             return getattr(getattr(clip, "recording", clip), "seconds", 0.0)
         try:
             return read_audio(clip, self.audio_seconds).seconds
-        except StudioError as error:
-            if "is longer than" in str(error):
-                raise
+        except TooLong:
+            raise
+        except StudioError:
             return 0.0  # the engine names a broken clip and keeps the others
 
 

@@ -6,18 +6,18 @@ import secrets
 import threading
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from studio.catalog import VOICES
 from studio.errors import StudioError
 from studio.hosting.access import Caller
-from studio.hosting.limits import MB, Limits
+from studio.hosting.limits import Limits
 from studio.hosting.visits import Visits
+from studio.voice import MAX_NAME, Voice
 
-if TYPE_CHECKING:
-    from studio.voice import Voice
 
-_ADAPTER_BYTES = 5 * MB
+def voice_bytes(voice: Voice) -> int:
+    """About the size of its file, whose clips are 16-bit."""
+    return sum(array.nbytes for array in voice.tensors.values()) + sum(2 * len(clip.audio) for clip in voice.clips)
 
 
 class Shelf:
@@ -25,19 +25,19 @@ class Shelf:
         self._owner_folder, self._visits, self._limits = owner_folder, visits, limits
         self._lock = threading.RLock()
 
-    def voices(self, caller: Caller) -> dict[str, "Voice"]:
+    def voices(self, caller: Caller) -> dict[str, Voice]:
         return {voice.name: voice for voice in self._loaded(caller).values()}
 
-    def keep(self, caller: Caller, voice: "Voice") -> str:
+    def keep(self, caller: Caller, voice: Voice) -> str:
         """Returns the name it is kept under: its own, numbered if that is taken, so that no voice replaces another."""
         with self._lock:
             kept = self.voices(caller)
             name, number = voice.name, 1
             while name in kept or name in VOICES:
-                if name in kept and kept[name].identity == dataclasses.replace(voice, name=name).identity:
+                if name in kept and kept[name].identity == voice.identity:
                     return name
                 number += 1
-                name = f"{voice.name} {number}"
+                name = f"{voice.name[: MAX_NAME - 4]} {number}"
             voice = dataclasses.replace(voice, name=name)
             if caller.owner:
                 self._owner_folder.mkdir(parents=True, exist_ok=True)
@@ -46,8 +46,7 @@ class Shelf:
             self._limits.check_voice(voice)
             if len(kept) >= self._limits.voices:
                 raise StudioError(f"A visitor may keep {self._limits.voices} voices. Forget one first.")
-            size = _ADAPTER_BYTES + sum(clip.audio.nbytes for clip in voice.clips)
-            with self._visits.new_folder(caller.visit, size, owner=False) as folder:
+            with self._visits.new_folder(caller.visit, voice_bytes(voice), owner=False) as folder:
                 caller.visit.voices[name] = voice.save(folder / "voice.safetensors")
             return name
 
@@ -65,7 +64,7 @@ class Shelf:
     def clear_memory(self) -> None:
         _load.cache_clear()
 
-    def _loaded(self, caller: Caller) -> dict[Path, "Voice"]:
+    def _loaded(self, caller: Caller) -> dict[Path, Voice]:
         with self._lock:
             paths = sorted(self._owner_folder.glob("*.safetensors"), key=_modified) if caller.owner else []
             return {path: voice for path in [*paths, *caller.visit.voices.values()] if (voice := _load(path))}
@@ -76,9 +75,7 @@ def _modified(path: Path) -> float:
 
 
 @lru_cache(maxsize=16)  # a kept file never changes: each has a fresh name
-def _load(path: Path) -> "Voice | None":
-    from studio.voice import Voice
-
+def _load(path: Path) -> Voice | None:
     try:
         return Voice.load(path)
     except StudioError as error:

@@ -4,7 +4,7 @@ import functools
 import inspect
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import gradio as gr
 from gradio import FileData
@@ -13,9 +13,7 @@ from pydantic import ConfigDict, ValidationError, validate_call
 from studio.errors import StudioError
 from studio.take import Take
 from studio.ui.context import AppContext
-
-if TYPE_CHECKING:
-    from studio.voice import Voice
+from studio.voice import Voice
 
 _NAMES = ("voices", "speak", "compare", "clone", "load_voice", "forget_voice", "transcribe", "edit", "resynthesize")
 
@@ -59,8 +57,6 @@ class Endpoints:
 
     def load_voice(self, request: gr.Request, file: FileData, consent: bool) -> dict[str, Any]:
         """Adds a voice file, which you may use, to your voices. Returns what clone does."""
-        from studio.voice import Voice
-
         _require(consent)
         return self._keep(request, Voice.load(file.path))
 
@@ -92,7 +88,7 @@ class Endpoints:
         audio = self._file(self._app.publish(request, take, f"{take.model}.wav"))
         return {"audio": audio, **{name: getattr(take, name) for name in facts}}
 
-    def _keep(self, request: gr.Request, voice: "Voice") -> dict[str, Any]:
+    def _keep(self, request: gr.Request, voice: Voice) -> dict[str, Any]:
         name = self._app.keep_voice(request, voice)
         file = self._file(self._app.publish(request, voice, "voice.safetensors"))
         return {"name": name, "file": file, "notes": voice.notes}

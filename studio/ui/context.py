@@ -17,18 +17,19 @@ from studio.errors import StudioError
 from studio.hosting.access import Caller, Door, owner_secret
 from studio.hosting.failures import explained
 from studio.hosting.host import Host, HostedStudio
-from studio.hosting.limits import MB, Limits
+from studio.hosting.limits import Limits
 from studio.hosting.visits import Visits
-from studio.hosting.voices import Shelf
+from studio.hosting.voices import Shelf, voice_bytes
 from studio.hosting.zerogpu import ZeroGPU, on_zero_gpu
 from studio.paths import data_home
 from studio.take import Take
+from studio.voice import Voice
 
 if TYPE_CHECKING:
     from studio.engine import Studio
-    from studio.voice import Voice
 
-LOCAL_HOSTS = ("127.0.0.1", "localhost", "::1", "0.0.0.0")
+Content = Take | Recording | Voice | bytes | Path
+_LOCAL_HOSTS = ("127.0.0.1", "localhost", "::1", "0.0.0.0")
 
 
 class AppContext:
@@ -70,7 +71,7 @@ class AppContext:
         """The base of links to send to other people, with no slash at its end."""
         assert request.request is not None
         own = request.headers.get("origin") or str(request.request.base_url)
-        local = urlsplit(own).hostname in LOCAL_HOSTS
+        local = urlsplit(own).hostname in _LOCAL_HOSTS
         return ((local and self.outside_address) or own).rstrip("/")
 
     def is_owner(self, request: gr.Request) -> bool:
@@ -90,11 +91,11 @@ class AppContext:
             raise StudioError("This browser keeps no cookies here. Open the studio in a tab of its own.")
         caller.visit.signed_in = True
 
-    def voices(self, request: gr.Request) -> dict[str, "str | Voice"]:
+    def voices(self, request: gr.Request) -> dict[str, str | Voice]:
         """The built-in voices and this caller's own, by name."""
         return {**{name: name for name in VOICES}, **self.shelf.voices(self.caller(request))}
 
-    def voice(self, request: gr.Request, name: str | None) -> "str | Voice | None":
+    def voice(self, request: gr.Request, name: str | None) -> str | Voice | None:
         if not name or name in VOICES:
             return name or None
         voices = self.voices(request)
@@ -102,7 +103,7 @@ class AppContext:
             raise StudioError(f"There is no voice called {name!r}. Pick one of {', '.join(voices)}.")
         return voices[name]
 
-    def keep_voice(self, request: gr.Request, voice: "Voice") -> str:
+    def keep_voice(self, request: gr.Request, voice: Voice) -> str:
         """Returns the name that `voices` gives it, which is numbered if its own was taken."""
         with explained():
             return self.shelf.keep(self.caller(request), voice)
@@ -110,11 +111,11 @@ class AppContext:
     def forget_voice(self, request: gr.Request, name: str) -> None:
         self.shelf.forget(self.caller(request), name)
 
-    def publish(self, request: gr.Request, content: "Take | Recording | Voice | bytes | Path", name: str) -> Path:
+    def publish(self, request: gr.Request, content: Content, name: str) -> Path:
         """Writes a file that only this caller can fetch, for a component's value or for `url`."""
         return self.store(self.caller(request), content, name)
 
-    def store(self, caller: Caller, content: "Take | Recording | Voice | bytes | Path", name: str) -> Path:
+    def store(self, caller: Caller, content: Content, name: str) -> Path:
         size, write = _writer(content)
         with explained(), self.visits.new_folder(caller.visit, size, caller.owner) as folder:
             path = folder / strip_invalid_filename_characters(Path(name).name)
@@ -133,7 +134,7 @@ def _make_studio(device: str) -> "Studio":
     return Studio(device)
 
 
-def _writer(content: "Take | Recording | Voice | bytes | Path") -> tuple[int, Callable[[Path], object]]:
+def _writer(content: Content) -> tuple[int, Callable[[Path], object]]:
     """About how many bytes the content takes, and how to write it."""
     if isinstance(content, bytes):
         return len(content), lambda path: path.write_bytes(content)
@@ -141,4 +142,4 @@ def _writer(content: "Take | Recording | Voice | bytes | Path") -> tuple[int, Ca
         return content.stat().st_size, lambda path: shutil.copyfile(content, path)
     if isinstance(content, Take | Recording):
         return 2 * len(content.audio) + 44, lambda path: write_audio(path, content.audio, content.sample_rate)
-    return 5 * MB + sum(clip.audio.nbytes for clip in content.clips), content.save
+    return voice_bytes(content), content.save
