@@ -1,21 +1,32 @@
 """Text files as people save them: UTF-8, UTF-16 or Windows-1252."""
 
+import gzip
+import zlib
 from pathlib import Path
 
 import charset_normalizer
 
 from studio.errors import StudioError
 
+MAX_BYTES = 300 * 10**6
+
 
 def decode_text(data: bytes, name: str) -> str:
     text = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if text is None:
+    if text is None or "\0" in str(text):
         raise StudioError(f"{name} is not a text file. Save it as UTF-8 text.")
     return str(text)
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
+    """The file may be gzipped."""
     try:
-        return decode_text(path.read_bytes(), path.name)
+        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
+            data = file.read(max_bytes + 1)
     except OSError as error:
-        raise StudioError(f"{path} cannot be read ({error.strerror}). Check the path.") from error
+        raise StudioError(f"{path} cannot be read ({error.strerror or error}). Check the path.") from error
+    except (EOFError, zlib.error) as error:
+        raise StudioError(f"{path.name} is damaged. Copy it again.") from error
+    if len(data) > max_bytes:
+        raise StudioError(f"{path.name} is larger than {max_bytes // 10**6} MB. Split it.")
+    return decode_text(data, path.name)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from studio.cli.options import add_device
 from studio.errors import StudioError
+from studio.progress import Progress
 
 if TYPE_CHECKING:
     from studio.listening.plan import Plan
@@ -71,9 +72,14 @@ def _render(plan: "Plan", args: argparse.Namespace) -> None:
     from studio.listening.store import studies_home
 
     engine = studio.Studio(args.device) if plan.design.needs_studio else None
-    study = build_study(plan, args.out or studies_home(), engine, lambda path: studio.Voice.load(path))
+    study = build_study(plan, args.out or studies_home(), engine, lambda path: studio.Voice.load(path), _report)
     _print_figures({"Study": study.id, "Folder": str(study.folder)})
     print(f"To get its link, run: tts-studio study serve {study.folder}")
+
+
+def _report(progress: Progress) -> None:
+    if sys.stderr.isatty():  # the cursor goes back, so that whatever comes next writes over this
+        print(f"\x1b[K{progress.fraction:.0%}\r", end="", file=sys.stderr)
 
 
 def _list(_: argparse.Namespace) -> None:

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from studio.errors import StudioError
-from studio.listening.disk import make_folder, names_in, read_record, write_record
+from studio.listening.disk import names_in, read_record, write_record
 
 MAX_VOTES = 100_000
 _POINTS = 400 / math.log(10)  # Elo's scale: 400 points are odds of ten to one
@@ -86,7 +86,6 @@ class Arena:
             if len(names_in(self.folder)) >= MAX_VOTES:
                 raise StudioError(f"The arena has its {MAX_VOTES} votes and takes no more. Tell the studio's owner.")
             try:
-                make_folder(self.folder)
                 write_record(path, {"time": time.time(), "a": battle.a, "b": battle.b, "share": share})
             except OSError as error:
                 raise StudioError(f"Your vote was not saved ({error.strerror}). Try again.") from error

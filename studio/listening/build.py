@@ -23,6 +23,7 @@ from studio.listening.kinds import ANCHOR_HZ
 from studio.listening.plan import Plan
 from studio.listening.schedule import DEGRADED, PROMPTS, Clip, degraded_sources, prompts
 from studio.listening.store import MANIFEST, Manifest, Stimulus, Study
+from studio.paths import CHECKPOINTS
 from studio.progress import OnProgress, Progress, ignore
 from studio.take import Take
 
@@ -55,6 +56,7 @@ def build_study(
         voices = {name: load_voice(path) for name, path in plan.voices.items()} if load_voice else {}
         with tempfile.TemporaryDirectory() as scratch:
             stimuli, rate, lufs = _store(_render(plan, studio, voices, progress), Path(scratch), folder, progress)
+        weights = sorted(CHECKPOINTS.glob("*/model.safetensors")) if plan.design.needs_studio else []
         manifest = Manifest(
             id=identity,
             secret=secrets.token_hex(32),
@@ -65,6 +67,7 @@ def build_study(
             minutes=plan.minutes,
             sample_rate=rate,
             lufs=lufs,
+            shipped_weights={path.parent.name: _digest(path) for path in weights},
             stimuli=stimuli,
         )
         write_record(folder / MANIFEST, manifest.model_dump(mode="json"))  # last: it makes the folder a study

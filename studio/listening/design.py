@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
+from studio.arguments import MAX_ITERATIONS, MAX_SEED, MAX_STEPS
 from studio.catalog import SYSTEMS
 from studio.errors import StudioError
 from studio.listening.kinds import ANCHOR_HZ, KINDS, MAX_SLIDERS, REFERENCE, Kind
@@ -52,9 +53,9 @@ class Condition(_Settings):
 
     voice: Line | None = None  # a built-in voice, or a saved voice's file
     style: Line | None = None
-    seed: Annotated[int, Field(ge=0, lt=2**31)] | None = None
-    steps: Annotated[int, Field(ge=1, le=1000)] | None = None
-    iterations: Annotated[int, Field(ge=1, le=100)] | None = None
+    seed: Annotated[int, Field(ge=0, le=MAX_SEED)] | None = None
+    steps: Annotated[int, Field(ge=1, le=MAX_STEPS)] | None = None
+    iterations: Annotated[int, Field(ge=1, le=MAX_ITERATIONS)] | None = None
     vocoder: Literal["wave-trainer-fit", "wavefit"] | None = None
 
     @property

@@ -2,12 +2,12 @@
 
 import json
 import os
-import secrets
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from studio.errors import StudioError
+from studio.writing import write_atomically
 
 FORMAT = 1
 Record = dict[str, Any]
@@ -22,26 +22,13 @@ def sync(path: Path) -> None:
             os.close(handle)
 
 
-def make_folder(folder: Path) -> None:
-    if not folder.is_dir():
-        make_folder(folder.parent)
-        folder.mkdir(exist_ok=True)
-        sync(folder.parent)
-
-
 def write_record(path: Path, record: Record) -> None:
     """Returns once the record is on disk. A reader sees all of it or no file."""
-    partial = path.with_name(f".{secrets.token_hex(8)}.partial")
-    try:
-        with open(partial, "w", encoding="ascii") as file:
-            file.write(json.dumps({"format": FORMAT, **record}, indent=1, allow_nan=False))
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    except OSError:
-        partial.unlink(missing_ok=True)
-        raise
-    sync(path.parent)
+    text = json.dumps({"format": FORMAT, **record}, indent=1, allow_nan=False)
+    new_folders = [folder for folder in path.parents[:2] if not folder.is_dir()]
+    write_atomically(path, lambda partial: partial.write_bytes(text.encode()))
+    for entry in (path, *new_folders):
+        sync(entry.parent)
 
 
 def read_record(path: Path) -> Record:

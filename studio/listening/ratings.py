@@ -12,10 +12,9 @@ from pathlib import Path
 import pandas as pd
 
 from studio.errors import StudioError
-from studio.listening.documents import read_text
 from studio.listening.kinds import ANCHOR_HZ, REFERENCE, Kind
+from studio.textfile import read_text
 
-MAX_BYTES = 300 * 10**6
 COLUMNS = ["listener", "system", "item", "score", "versus", "excluded"]
 _PLAIN = COLUMNS[:4]
 _WEBMUSHRA = ["session_uuid", "rating_stimulus", "trial_id", "rating_score"]
@@ -51,7 +50,7 @@ def to_csv(table: pd.DataFrame) -> str:
 
 def read_ratings(path: Path) -> Ratings:
     """Reads a CSV with listener, system, item and score, or webMUSHRA's mushra.csv."""
-    text = read_text(path, MAX_BYTES)
+    text = read_text(path)
     try:
         reader, header, wanted = _find_header(text)
         rows, unrated = _read_rows(reader, header, wanted)

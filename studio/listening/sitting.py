@@ -8,7 +8,7 @@ from random import Random
 from typing import Literal
 
 from studio.errors import StudioError
-from studio.listening.disk import Record, make_folder, names_in, read_record, sync, write_record
+from studio.listening.disk import Record, names_in, read_record, sync, write_record
 from studio.listening.schedule import Trial
 from studio.listening.store import Study
 
@@ -48,9 +48,10 @@ class Sitting:
     def save(self, answer: Record) -> None:
         answer = {"time": time.time(), **answer}
         if not self.preview:
-            if not self.answers:  # only then, or an answer that arrives during an erasure would leave a stump
-                make_folder(self._folder)
             write_record(self._folder / f"{len(self.answers):04}.json", answer)
+            if not (self._folder / "0000.json").exists():
+                shutil.rmtree(self._folder, ignore_errors=True)
+                raise StudioError(f"{self.code} was erased while answering.")
         self._adopt([*self.answers, answer])
 
     def _adopt(self, answers: list[Record]) -> None:

@@ -35,6 +35,7 @@ class Manifest(BaseModel):
     minutes: float
     sample_rate: int
     lufs: float
+    shipped_weights: dict[str, str]  # the SHA-256 of each installed checkpoint, if the studio rendered anything
     stimuli: list[Stimulus]
 
 

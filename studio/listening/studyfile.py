@@ -6,9 +6,10 @@ from pathlib import Path
 from studio.errors import StudioError
 from studio.listening import webmushra
 from studio.listening.design import Design, validated
-from studio.listening.documents import read_text, read_yaml
 from studio.listening.plan import Plan, plan_study
 from studio.listening.sources import Sources, unpack
+from studio.listening.yamlfile import MAX_DOCUMENT_BYTES, read_yaml
+from studio.textfile import read_text
 
 _SUFFIXES = (".yaml", ".yml")
 
@@ -35,6 +36,6 @@ def plan_file(path: Path, scratch: Path, trusted: bool = False) -> Plan:
         # Its paths start from webMUSHRA's own folder, one above configs/.
         sources = Sources(sources.base.parent if sources.base.name == "configs" else sources.base, scratch)
     elif isinstance(name := settings.get("sentences"), str):
-        settings["sentences"] = lines(name if "\n" in name else read_text(sources.path(name)))
+        settings["sentences"] = lines(name if "\n" in name else read_text(sources.path(name), MAX_DOCUMENT_BYTES))
     plan = plan_study(validated(Design, settings), sources)
     return replace(plan, warnings=(*notes, *plan.warnings))

@@ -255,3 +255,19 @@ def test_any_damaged_zip_gives_a_plan_or_a_message(tmp_path, damage):
         data[place % len(data)] = byte
     (tmp_path / "study.zip").write_bytes(data)
     _plans_or_explains(tmp_path / "study.zip", tmp_path)
+
+
+def test_a_study_of_the_real_systems(plan, studio):
+    conditions = [
+        {"name": "natural", "folder": "quokka", "reference": True},
+        {"name": "rebuilt", "resynthesize": "mel"},
+    ]
+    conditions.append({"name": "spoken", "system": "stable-tts", "voice": "george", "steps": 2})
+    study = build_study(
+        plan("mushra", conditions=conditions, sentences=["aardvark | Good day."]), studies_home(), studio
+    )
+    spoken = study.stimuli[Clip("spoken", "aardvark")]
+    assert (spoken.origin["spoken_by"], spoken.origin["sample_rate"]) == ("george", 24_000)
+    assert 0.3 < spoken.audible_seconds < 3
+    assert study.stimuli[Clip("rebuilt", "aardvark")].frames == pytest.approx(0.3 * 48_000, abs=480)
+    assert "stable-tts" in study.manifest.shipped_weights

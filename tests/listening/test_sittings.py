@@ -99,6 +99,16 @@ def test_slots_of_dropouts_the_inattentive_and_the_erased_are_refilled(make_stud
         erase(study, "..")
 
 
+def test_an_answer_during_an_erasure_leaves_nothing(make_study, join):
+    study = make_study()
+    join(study).go("trial")
+    (sitting,) = read_sittings(study)
+    erase(study, sitting.code)
+    with pytest.raises(StudioError, match="erased"):
+        sitting.save({"page": "trial"})
+    assert not list(study.listeners_folder.iterdir())
+
+
 def _always_wrong(view, answer):
     if view["page"] == "trial":
         answer["scores"] = [answer["scores"][0] % 5 + 1]

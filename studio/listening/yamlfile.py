@@ -1,15 +1,13 @@
-"""Text and YAML files as people save them."""
+"""YAML as people write it."""
 
-import gzip
 import re
-import zlib
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from studio.errors import StudioError
-from studio.textfile import decode_text
+from studio.textfile import read_text
 
 MAX_DOCUMENT_BYTES = 2_000_000
 _MAX_VALUES = 200_000
@@ -20,22 +18,9 @@ _PROSE = re.compile(
 )
 
 
-def read_text(path: Path, max_bytes: int = MAX_DOCUMENT_BYTES) -> str:
-    try:
-        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
-            data = file.read(max_bytes + 1)
-    except (OSError, EOFError, ValueError, zlib.error) as error:
-        raise StudioError(f"{path.name} cannot be read ({error}). Check the path and the file.") from error
-    if len(data) > max_bytes:
-        raise StudioError(f"{path.name} is larger than {max_bytes // 10**6} MB. Split it.")
-    if "\0" in (text := decode_text(data, path.name)):
-        raise StudioError(f"{path.name} is not a text file. Save it as UTF-8 text.")
-    return text
-
-
 def read_yaml(path: Path) -> dict[str, Any]:
     """Every scalar stays a string, so that a code such as 0123 and an answer such as No arrive as typed."""
-    text = _PROSE.sub(_quote, "\n".join(line.rstrip() for line in read_text(path).splitlines()))
+    text = _PROSE.sub(_quote, "\n".join(line.rstrip() for line in read_text(path, MAX_DOCUMENT_BYTES).splitlines()))
     try:
         document = _expand(yaml.load(text, yaml.BaseLoader), [_MAX_VALUES])
     except (yaml.YAMLError, ValueError, OverflowError) as error:
