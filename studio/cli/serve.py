@@ -23,9 +23,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from studio.hosting.memory import cap_kernel_caches
     from studio.ui.context import AppContext
     from studio.ui.server import start
 
+    cap_kernel_caches()
     app = AppContext(device=args.device, public=args.share or args.host not in ("127.0.0.1", "localhost", "[::1]"))
     server = start(app, args.host, args.port, args.share)
     try:

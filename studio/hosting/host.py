@@ -4,7 +4,9 @@ import inspect
 import logging
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
+from contextvars import copy_context
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
@@ -18,10 +20,12 @@ from studio.hosting.limits import Limits, Rate
 from studio.hosting.turns import Lane
 from studio.hosting.zerogpu import CPU_NOTE, NoGPU, ZeroGPU, gpu_seconds
 from studio.take import Take
+from studio.voice import Voice
 
 if TYPE_CHECKING:
     from studio.engine import Studio
 
+_MOST_THREADS = 8  # the lanes' slots, and the rest for the owner
 _JOBS = {"speak", "compare", "prosody", "examine", "adapt", "transcribe", "edit", "resynthesize", "trace"}
 _FROM_RECORDINGS = {"edit", "resynthesize", "trace"}
 _FACTS = {"device", "device_name", "device_note", "models", "voices", "pretrained"}
@@ -38,6 +42,8 @@ class Host:
         self._make_studio = make_studio
         self._studio: Studio | None = None
         self._lock = threading.Lock()
+        # torch keeps buffers and a team of threads for every thread that calls it, so jobs share the same few.
+        self._threads = ThreadPoolExecutor(_MOST_THREADS, "engine")
 
     @property
     def studio(self) -> "Studio":
@@ -61,23 +67,35 @@ class Host:
 
     def run(self, caller: Caller, method: str, /, *args: Any, **kwargs: Any) -> Any:
         arguments = self._admit(caller, method, args, kwargs)
-        tunes = method == "adapt" and arguments.get("steps") != 0
-        with self._turn(self.tuning if tunes else self.speech, caller), explained():
+
+        def work() -> Any:
             if not caller.owner:
                 self.limits.check_audio(arguments)
             return _marked(self._dispatch(method, arguments), caller, method, arguments)
 
+        return self._in_turn(caller, self._lane(method, arguments), work)
+
     def stream(self, caller: Caller, /, *args: Any, **kwargs: Any) -> Iterator[Any]:
         """Takes one turn for each piece, so that a long text lets others through and a stalled page holds no slot."""
         arguments = self._admit(caller, "stream", args, kwargs)
-        pieces, started = self.studio.stream(**arguments), False
-        while True:
-            with self._turn(self.speech, caller, started), explained():
-                if (piece := next(pieces, None)) is None:
-                    return
-                piece = _marked(piece, caller, "stream", arguments)
+        pieces, lane, started = self.studio.stream(**arguments), self._lane("stream", arguments), False
+
+        def work() -> Any:
+            return _marked(next(pieces, None), caller, "stream", arguments)
+
+        while (piece := self._in_turn(caller, lane, work, started)) is not None:
             started = True
             yield piece
+
+    def _in_turn(self, caller: Caller, lane: Lane, work: Callable[[], Any], admitted: bool = False) -> Any:
+        with nullcontext() if caller.owner else lane.turn(caller.name, caller.address, admitted), explained():
+            return self._threads.submit(copy_context().run, work).result()  # ZeroGPU finds the visitor in the context
+
+    def _lane(self, method: str, arguments: dict[str, Any]) -> Lane:
+        voice = _cloned_voice(arguments)
+        # A voice file made for other weights is tuned again when it first speaks.
+        stale = voice and voice.steps and voice.weights != self.studio.system("stable-tts").weights
+        return self.tuning if stale or (method == "adapt" and arguments.get("steps") != 0) else self.speech
 
     def _dispatch(self, method: str, arguments: dict[str, Any]) -> Any:
         # A worker forked during the warm-up could inherit a half-finished import, and hang on its lock.
@@ -96,9 +114,6 @@ class Host:
             self.limits.check(arguments)
         return arguments
 
-    def _turn(self, lane: Lane, caller: Caller, admitted: bool = False) -> AbstractContextManager[None]:
-        return nullcontext() if caller.owner else lane.turn(caller.name, caller.address, admitted)
-
 
 def _loads(name: str, load: Callable[[], object]) -> bool:
     try:
@@ -111,11 +126,14 @@ def _loads(name: str, load: Callable[[], object]) -> bool:
     return True
 
 
+def _cloned_voice(arguments: dict[str, Any]) -> Voice | None:
+    voice = arguments.get("voice") or getattr(arguments.get("text"), "voice", None)  # a prosody plan brings its own
+    return voice if isinstance(voice, Voice) else None
+
+
 def _marked(result: Any, caller: Caller, method: str, arguments: dict[str, Any]) -> Any:
     """Watermarks what a visitor has had generated in a real person's voice."""
-    speech = arguments.get("text")
-    voices = (arguments.get("voice"), getattr(speech, "voice", None))  # a prosody plan brings its own
-    cloned = any(not isinstance(voice, str | None) for voice in voices)
+    cloned = _cloned_voice(arguments)
     if caller.owner or not (cloned or method in _FROM_RECORDINGS):
         return result
     from studio.hosting.watermark import mark

@@ -16,6 +16,7 @@ from starlette.routing import BaseRoute, Mount, Route
 
 from studio.errors import StudioError
 from studio.hosting.gate import Gate
+from studio.hosting.memory import release_freed
 from studio.listening.store import studies_home
 from studio.listening.web import listener_app
 from studio.ui.api import add_endpoints
@@ -125,3 +126,4 @@ def _routes(app: AppContext, privacy: Privacy) -> list[BaseRoute]:
 def _tidy(server: Server, privacy: Privacy) -> None:
     while not server.closed.wait(min(10.0, server.app.limits.linger_seconds / 2)):
         privacy.sweep()
+        release_freed()
