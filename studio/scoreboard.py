@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from studio.errors import StudioError
+from studio.writing import write_atomically
 
 VERSION = 1
 SHIPPED = Path(__file__).with_name("scoreboard.json")
@@ -55,10 +56,9 @@ def _result(command: str, hardware: str, tables: Sequence[Mapping[str, Any]]) ->
 def merge(path: Path, results: Mapping[str, Result]) -> None:
     """Adds results to a file. Those of the same heading are replaced, and the others stay."""
     merged = {name: asdict(result) for name, result in {**load(path), **results}.items()}
-    draft = path.with_name(path.name + ".part")
+    text = json.dumps({"version": VERSION, "results": merged}, indent=1) + "\n"
     try:
-        draft.write_text(json.dumps({"version": VERSION, "results": merged}, indent=1) + "\n", encoding="utf-8")
-        draft.replace(path)
+        write_atomically(path, lambda draft: draft.write_text(text, encoding="utf-8"))
     except OSError as error:
         raise StudioError(f"{path} cannot be written ({error.strerror}). Check the folder.") from error
 

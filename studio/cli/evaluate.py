@@ -4,13 +4,8 @@ import argparse
 from collections.abc import Mapping
 from pathlib import Path
 
+from studio.cli.options import add_device, positive
 from studio.evaluation import QUALITY, TITLES, Suite
-
-
-def count(text: str) -> int:
-    if int(text) < 1:
-        raise argparse.ArgumentTypeError("must be at least 1")
-    return int(text)
 
 
 def add_measuring_options(parser: argparse.ArgumentParser, suites: Mapping[str, Suite], default: list[str]) -> None:
@@ -26,8 +21,8 @@ def add_measuring_options(parser: argparse.ArgumentParser, suites: Mapping[str, 
         help=f"any of {', '.join(suites)} (default: {', '.join(default)})",
     )
     add("--systems", nargs="+", choices=TITLES, metavar="NAME", help=f"any of {', '.join(TITLES)} (default: all)")
-    add("--limit", type=count, metavar="N", help="at most this many sentences, clips or wordings")
-    add("--device", default="auto", help="auto, cpu, cuda or mps; the peers always run on the CPU")
+    add("--limit", type=positive(int), metavar="N", help="at most this many sentences, clips or wordings")
+    add_device(parser)
     add("--checkpoints", type=Path, metavar="FOLDER", help="weights to measure in place of the shipped ones")
     add("--kokoro-voices", type=Path, metavar="FOLDER", help="Kokoro's voice files (default: from the hub)")
     add("--json", type=Path, metavar="FILE", help="merge the results into this scoreboard")
@@ -39,7 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--second-judges", action="store_true", help="also score with wav2vec2 and DNSMOS")
     add("--voices", type=Path, metavar="FOLDER", help="recordings of unseen speakers, listed in its clips.csv")
-    add("--speaker-limit", type=count, metavar="N", help="only the first N of those speakers")
+    add("--speaker-limit", type=positive(int), metavar="N", help="only the first N of those speakers")
     add("--styles", type=Path, metavar="FILE", help="style wordings, as key|wording;wording")
     add("--corpus", type=Path, metavar="PATH", help="a prepared corpus, for the suite mechanisms")
 

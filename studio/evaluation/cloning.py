@@ -1,5 +1,6 @@
 """Cloning unseen speakers with Stable-TTS. Transcripts are automatic, as a user's are."""
 
+import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -18,6 +19,7 @@ CLIP_COUNTS = (1, 5, 20)
 SNRS_DB = (20, 10, 0)
 
 Clips = Callable[[Speaker], Sequence[Recording]]
+Voices = dict[int, Voice]  # by the speaker's place in the folder
 
 
 def clean(speaker: Speaker) -> list[Recording]:
@@ -44,24 +46,34 @@ def at_snr(speaker: Speaker, snr_db: float) -> list[Recording]:
     return [remix(*pair, snr_db) for pair in zip(clean(speaker), noisy(speaker), strict=False)]
 
 
-def fit(job: Job, clips: Clips, **options: Any) -> tuple[list[Voice], Row]:
-    """A voice for each speaker, and the mean time."""
-    fitted = [timed(job.studio.adapt, clips(speaker), **options) for speaker in steps(job.speakers, "Adapting")]
-    return [voice for voice, _ in fitted], {"Seconds to adapt": mean([seconds for _, seconds in fitted], 1)}
+def fit(job: Job, clips: Clips, **options: Any) -> tuple[Voices, Row]:
+    """A voice for each speaker whose clips the studio accepts, and the mean time."""
+    voices, seconds = {}, []
+    for place, speaker in enumerate(steps(job.speakers, "Adapting")):
+        offered = clips(speaker)
+        try:
+            voices[place], time = timed(job.studio.adapt, offered, **options)
+            seconds.append(time)
+        except StudioError as error:
+            print(f"Speaker {speaker.name} was refused: {error}", file=sys.stderr)
+    return voices, {"Seconds to adapt": mean(seconds, 1)} if seconds else {}
 
 
-def score(job: Job, voices: Sequence[Voice], model: str = "stable-tts", **options: Any) -> Row:
-    """Each speaker's voice says its sentences, and is compared with that speaker's judge clips."""
+def score(job: Job, voices: Voices, model: str = "stable-tts", **options: Any) -> Row:
+    """Each voice says its speaker's sentences, and is compared with that speaker's judge clips."""
     texts: list[str] = []
     takes: list[Sound] = []
     similarity = []
-    for place, (speaker, voice) in enumerate(zip(job.speakers, voices, strict=True)):
+    for place, voice in voices.items():
         sentences = job.sentences_for(place)
         spoken = [job.studio.speak(text, model, voice, **options) for text in sentences]
-        similarity.append(mean(job.judges.similarity(spoken, recordings(speaker.judge)), 3))
+        similarity.append(mean(job.judges.similarity(spoken, recordings(job.speakers[place].judge)), 3))
         texts += sentences
         takes += spoken
-    return {"Similarity": mean(similarity, 3), "Least speaker": min(similarity), **job.scores(texts, takes)}
+    refused: Row = {"Speakers refused": count} if (count := len(job.speakers) - len(voices)) else {}
+    if not voices:
+        return refused
+    return {"Similarity": mean(similarity, 3), "Least speaker": min(similarity), **job.scores(texts, takes), **refused}
 
 
 def _condition(job: Job, name: str, clips: Clips, **options: Any) -> Row:

@@ -31,7 +31,7 @@ def pitch_shifts(plan: ProsodyPlan, before: Take, after: Take) -> list[float]:
 
 def measure(job: Job) -> list[Table]:
     studio = job.studio
-    raised, others, louder, longer = [], [], [], []
+    raised, others, louder, rest, longer = [], [], [], [], []
     for turn, (text, voice) in enumerate(steps(in_rotation(job.all_sentences[: job.limit or 48]), "Editor")):
         plan = studio.prosody(text, voice)
         before = studio.speak(plan, SYSTEM)
@@ -44,12 +44,14 @@ def measure(job: Job) -> list[Table]:
         span = slice(round(word.start * before.sample_rate), round((word.start + word.seconds) * before.sample_rate))
         after = studio.speak(plan.edit(index, decibels=DECIBELS), SYSTEM)
         louder.append(rms_db(after.audio[span]) - rms_db(before.audio[span]))
+        rest.append(rms_db(np.delete(after.audio, span)) - rms_db(np.delete(before.audio, span)))
         after = studio.speak(plan.edit(index, stretch=STRETCH), SYSTEM)
         longer.append(1 + (after.seconds - before.seconds) / word.seconds)
     rows = [
         _row(f"The word's pitch, asked {RAISE:+g} semitones", raised, RAISE, TOLERANCE),
         _row("The other word that moved most, semitones", others, 0, OTHERS_TOLERANCE),
         _row(f"The word's level, asked {DECIBELS:+g} dB", louder, DECIBELS, 1.5),
+        _row("The level of the rest, dB", rest, 0, 1.0),
         _row(f"The word's length, asked {STRETCH:g} times", longer, STRETCH, 0.1),
     ]
     return [Table("Edits measured on the audio", rows, f"One word in each of {len(raised)} sentences.")]

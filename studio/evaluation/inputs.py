@@ -61,9 +61,12 @@ def read_speakers(folder: Path) -> list[Speaker]:
 
 def _rows(table: Path) -> list[dict[str, str]]:
     """The rows under the header, which is the first line that names every column."""
-    lines = read_lines(table)
+    lines = [f"{line}\n" for line in read_lines(table)]  # a quoted cell may span lines
     for delimiter in ",;\t|":
-        rows = ([cell.strip() for cell in row] for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
+        rows = (
+            [" ".join(cell.split()) for cell in row]
+            for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+        )
         for row in rows:
             header = [cell.lower() for cell in row]
             if set(_COLUMNS) <= set(header):

@@ -1,20 +1,14 @@
 """E3-TTS speaking as someone it has heard in one clip."""
 
-from studio.errors import StudioError
-from studio.evaluation.cloning import fit, score, table
+from studio.evaluation.cloning import Voices, fit, score, table
 from studio.evaluation.inputs import recordings
 from studio.evaluation.job import Job
 from studio.scoreboard import Row, Table
-from studio.voice import Voice
 
 
-def prompts(job: Job) -> list[Voice]:
+def prompts(job: Job) -> Voices:
     """A zero-shot voice from each speaker's first clean clip."""
-    voices, _ = fit(job, lambda speaker: recordings(speaker.clean[:1]), steps=0)
-    take = job.studio.speak("Hello.", "e3-tts", voices[0])
-    if "voice" not in take.inputs:
-        raise StudioError(f"E3-TTS did not use the prompt, so there is nothing to measure. {' '.join(take.notes)}")
-    return voices
+    return fit(job, lambda speaker: recordings(speaker.clean[:1]), steps=0)[0]
 
 
 def measure(job: Job) -> list[Table]:

@@ -18,7 +18,8 @@ from studio.evaluation.inputs import read_lines
 from studio.evaluation.job import Job
 from studio.text import normalize
 
-_JOB_OPTIONS = ("limit", "second_judges", "speaker_limit", "voices", "styles", "corpus", "checkpoints", "kokoro_voices")
+_DATA = ("voices", "styles", "corpus", "kokoro_voices")
+_JOB_OPTIONS = ("limit", "second_judges", "speaker_limit", "checkpoints", *_DATA)
 
 
 def run_suites(args: argparse.Namespace, suites: Mapping[str, Suite]) -> None:
@@ -39,8 +40,11 @@ def run_suites(args: argparse.Namespace, suites: Mapping[str, Suite]) -> None:
         except ModuleNotFoundError as error:
             raise StudioError(f"{error.name} is not installed. Run: pip install 'tts-studio[eval]'") from error
         device = job.studio.device.type
-        heading = ", ".join(filter(None, [suite.heading, device != "cpu" and f"on {device.upper()}", args.label]))
-        result = scoreboard.Result(_command(args, name, options), _hardware(job.studio), tables)
+        heading = ", ".join(
+            filter(None, [suite.heading, "" if device == "cpu" else f"on {device.upper()}", args.label])
+        )
+        used = {option: value for option, value in options.items() if option not in _DATA or option in suite.needs}
+        result = scoreboard.Result(_command(args, name, used), _hardware(job.studio), tables)
         print(scoreboard.render(heading, result), end="\n\n", flush=True)
         if args.json:
             scoreboard.merge(args.json, {heading: result})

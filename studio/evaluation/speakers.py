@@ -34,7 +34,7 @@ def _distances(job: Job) -> Table:
     sets: dict[str, list[Sound]] = {
         "The same speakers' other recordings": [clip.recording for speaker in job.speakers for clip in speaker.clean],
         "E3-TTS, prompted by those speakers": [
-            speak(text, "e3-tts", voice) for voice, texts in zip(prompts(job), sentences, strict=True) for text in texts
+            speak(text, "e3-tts", voice) for place, voice in prompts(job).items() for text in sentences[place]
         ],
     }
     turns = in_rotation([text for texts in sentences for text in texts])
@@ -48,6 +48,7 @@ def _distances(job: Job) -> Table:
             "FSD": round(frechet_speaker_distance(job.judges.embed(sounds), real), 3),
         }
         for name, sounds in sets.items()
+        if sounds
     ]
     note = f"To {len(real)} judge clips, on Resemblyzer's embeddings, so not on the paper's scale. Lower is closer."
     return Table("Fréchet speaker distance", rows, note)

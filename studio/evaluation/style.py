@@ -1,7 +1,6 @@
 """Whether PL-TTS's audio does what a description asks."""
 
 import itertools
-import json
 import math
 import sys
 from collections.abc import Mapping, Sequence
@@ -10,10 +9,12 @@ from statistics import median
 import numpy as np
 
 from studio.catalog import VOICES
+from studio.errors import StudioError
 from studio.evaluation.acoustics import SEMITONES, clips, median_pitch, rms_db
 from studio.evaluation.job import WARM_UP, Job, in_rotation, mean, percent, steps, timed
 from studio.evaluation.judges import centroid
 from studio.evaluation.wordings import Levels, Wording, read_wordings
+from studio.nn.checkpoint import read_config
 from studio.paths import CHECKPOINTS
 from studio.scoreboard import Row, Table
 from studio.take import Take
@@ -76,8 +77,9 @@ class _Listener:
 
     def __init__(self, job: Job) -> None:
         self.job = job
-        config = (job.checkpoints or CHECKPOINTS) / SYSTEM / "config.json"
-        self.thresholds = json.loads(config.read_text(encoding="utf-8"))["thresholds"]
+        self.thresholds = read_config((job.checkpoints or CHECKPOINTS) / SYSTEM)["thresholds"]
+        if set(VOICES) - set(self.thresholds):
+            raise StudioError("The PL-TTS checkpoint has no class thresholds. Let `tts-studio train pl-tts` finish.")
         plain = ([job.studio.speak(text, SYSTEM, voice) for text in job.all_sentences[-3:]] for voice in VOICES)
         self.centroids = np.stack([centroid(job.judges.embed(takes)) for takes in plain])
 

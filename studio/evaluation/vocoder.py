@@ -75,7 +75,7 @@ def measure_ssl(job: Job) -> list[Table]:
 def _seams(job: Job, clips: Sequence[Recording], takes: Sequence[Sound]) -> Table:
     """A seam in a long recording would show as a second that is worse than any in the clips rebuilt alone."""
     whole = joined(clips)
-    ways = {
+    ways: dict[str, list[tuple[Recording, Sound]]] = {
         "One by one": list(zip(clips, takes, strict=True)),
         f"Joined into {whole.seconds:.0f} s": [(whole, job.studio.resynthesize(whole, "ssl"))],
     }

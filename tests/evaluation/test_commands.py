@@ -1,0 +1,52 @@
+import pytest
+
+from studio import scoreboard
+from studio.cli import main
+from studio.evaluation import run
+
+
+@pytest.fixture
+def sentences(tmp_path, studio, monkeypatch):
+    monkeypatch.setattr(run, "Studio", lambda *_: studio)  # the suite's own, whose models are loaded once
+    path = tmp_path / "sentences.txt"
+    path.write_text("The children walked home after school.\nPlease close the window before you leave.\n")
+    return path
+
+
+def test_evaluate_and_bench_fill_one_scoreboard(sentences, tmp_path, capsys):
+    path = tmp_path / "scores.json"
+    shared = [str(sentences), "--systems", "stable-tts", "piper", "--json", str(path)]
+    assert main(["evaluate", *shared]) == 0
+    assert main(["bench", *shared, "--suite", "sentences"]) == 0
+    speech, speed = scoreboard.load(path).values()
+    assert speech.command == "tts-studio evaluate sentences.txt --suite speech --systems stable-tts piper"
+    overall, by_voice, _ = speech.tables
+    assert [row["System"] for row in overall.rows] == ["Stable-TTS", "Piper"]
+    assert all(row["WER %"] < 35 and 3 < row["Predicted MOS"] < 5 for row in overall.rows)
+    assert {"heart", "bella"} < set(by_voice.rows[0])
+    ours, piper = speed.tables[0].rows
+    assert ours["Over Piper's"] == pytest.approx(ours["RTF"] / piper["RTF"], abs=0.01)
+    assert capsys.readouterr().out.strip() == scoreboard.markdown(path)
+
+
+def test_the_vocoder_suite_scores_each_iteration(sentences, studio, tmp_path):
+    studio.speak("Nobody had told the driver that the bridge was closed.").save(tmp_path / "a.wav")
+    (tmp_path / "clips.csv").write_text("file,speaker,role,text\na.wav,1,clean,-\na.wav,1,judge,-\n")
+    options = ["--suite", "vocoder", "--voices", str(tmp_path), "--limit", "1", "--json", str(tmp_path / "s.json")]
+    assert main(["evaluate", str(sentences), *options]) == 0
+    (result,) = scoreboard.load(tmp_path / "s.json").values()
+    rows = result.tables[0].rows
+    assert [row["Iteration"] for row in rows[:2]] == [1, 2]
+    assert rows[-1]["PESQ"] > 2.5 and rows[-1]["Similarity"] > 0.9
+
+
+def test_missing_data_is_refused_before_anything_is_measured(sentences, capsys):
+    assert main(["evaluate", str(sentences), "--suite", "speech", "cloning"]) == 2
+    printed = capsys.readouterr()
+    assert "--voices" in printed.err and not printed.out
+
+
+def test_a_line_that_cannot_be_spoken_is_named(sentences, capsys):
+    sentences.write_text("Fine.\n?!\n")
+    assert main(["evaluate", str(sentences)]) == 2
+    assert "'?!'" in capsys.readouterr().err
