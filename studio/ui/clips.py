@@ -96,13 +96,4 @@ def _examine(job: Job, clips: Clips, path: str, name: str) -> "ClipReport":
             )
         return job.studio.examine([recording], names=[name], progress=job.check)[0]
     except StudioError as error:
-        return ClipReport(
-            name=name,
-            problem=str(error),
-            transcript="",
-            speech_seconds=0.0,
-            snr_db=0.0,
-            clipped_share=0.0,
-            bandwidth_hz=0.0,
-            recording=None,
-        )
+        return ClipReport(name, str(error))

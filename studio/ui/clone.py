@@ -15,10 +15,10 @@ from studio.ui.inputs import consent_box, require_consent
 from studio.ui.jobs import Job, Runner, Shell, Stopped
 from studio.ui.views import heading, render, view
 from studio.ui.voices import VoiceList
+from studio.voice import Voice
 
 if TYPE_CHECKING:
     from studio.cloning import ClipReport
-    from studio.voice import Voice
 
 _ZERO_SHOT, _TUNED, _UNPRESERVED = "Zero-shot", "Fine-tuned", "Without prior preservation"
 _SUBTITLES = {
@@ -34,7 +34,7 @@ class _Cloning:
 
     reports: list["ClipReport"] = field(default_factory=list)
     name: str = ""
-    voices: dict[str, "Voice"] = field(default_factory=dict)  # by the title of their card
+    voices: dict[str, Voice] = field(default_factory=dict)  # by the title of their card
     cards: dict[str, Card] = field(default_factory=dict)
 
 
@@ -83,7 +83,7 @@ class _Page:
         reports, name = [clip.report for clip in clips.values()], name.strip() or "My voice"
         zero_shot = job.studio.adapt(reports, steps=0, name=name, progress=job.check)
         first = next(clip for clip in clips.values() if not clip.report.problem)
-        reference = Card("Reference", first.report.name, sound=first.sound, notes=zero_shot.notes)
+        reference = Card("Reference", first.report.name, sound=first.sound)
         cloning.reports, cloning.name, cloning.voices, cloning.cards = reports, name, {}, {"Reference": reference}
         job.show({self.losses: "", self.again: gr.Button(visible=True), self.ablate: gr.Button(visible=False)})
         self._speak(job, cloning, _ZERO_SHOT, zero_shot, text, autoplay=True)
@@ -111,7 +111,7 @@ class _Page:
             job.say("Speaking")
             self._speak(job, cloning, title, voice, text, autoplay=title == _TUNED or len(cloning.voices) == 1)
 
-    def _tune(self, job: Job, cloning: _Cloning, title: str) -> "Voice":
+    def _tune(self, job: Job, cloning: _Cloning, title: str) -> Voice:
         losses: defaultdict[str, list[float]] = defaultdict(list)
 
         def report(progress: Progress) -> None:
@@ -135,7 +135,7 @@ class _Page:
         finally:
             job.show({self.losses: render("losses", losses=losses)})
 
-    def _speak(self, job: Job, cloning: _Cloning, title: str, voice: "Voice", text: str, autoplay: bool) -> None:
+    def _speak(self, job: Job, cloning: _Cloning, title: str, voice: Voice, text: str, autoplay: bool) -> None:
         cloning.voices[title] = voice
         take = job.studio.speak(text, model="stable-tts", voice=voice, progress=job.check)
         card = cloning.cards[title] = Card(title, _SUBTITLES[title], autoplay=autoplay)

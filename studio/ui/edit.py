@@ -60,17 +60,17 @@ def build(shell: Shell, tab: gr.Tab) -> None:
         job.fill(after, edited, "after")
         generated = sum(end - start for start, end in edited.spans)
         after.facts = {"Took": duration(edited.compute_seconds), "Generated": duration(generated)}
-        words = render("changes", changes=changes(old, new))
+        words = render("changes", changes=_changes(old, new)) if old.strip() else ""
         job.show({cards: board([before, after]) + words})
         before.draw(recording)
         after.draw(edited)
         job.show({cards: board([before, after]) + words})
 
-    runner.on(source.chosen, transcribe, source.inputs, [cards, said, wanted], replace=True)
+    runner.on([source.chosen.change], transcribe, source.inputs, [cards, said, wanted], replace=True)
     runner.on([button.click], edit, [said, wanted, seed, consent, *source.inputs], [cards])
 
 
-def changes(old: str, new: str) -> list[tuple[str, str]]:
+def _changes(old: str, new: str) -> list[tuple[str, str]]:
     """The two texts as stretches of words, each as it was and as it is."""
     before, after = old.split(), new.split()
     stretches = SequenceMatcher(a=before, b=after, autojunk=False).get_opcodes()

@@ -8,6 +8,7 @@ from studio.errors import StudioError
 from studio.ui.cards import Sound
 from studio.ui.context import AppContext
 from studio.ui.jobs import Job, Shell
+from studio.voice import MAX_SECONDS
 
 _BUILT_IN = [(f"{name} ({voice.gender})", name) for name, voice in VOICES.items()]
 _SAMPLE = "sample"
@@ -49,8 +50,6 @@ def audio_inputs(many: bool) -> tuple[gr.File, gr.Audio]:
 
 def audio_limit(job: Job) -> float:
     """The seconds of audio that this user may give one job."""
-    from studio.cloning import MAX_SECONDS
-
     return MAX_SECONDS if job.app.is_owner(job.request) else job.app.limits.audio_seconds
 
 
@@ -78,12 +77,11 @@ class Source:
                 min_width=240,
             )
         self.inputs = [self.upload, self.microphone, self.take]
-        self.chosen = []  # fire once the other two are cleared
-        for event, kept in zip(
-            (self.upload.upload, self.microphone.stop_recording, self.take.input), self.inputs, strict=True
-        ):
+        self.chosen = gr.State("")  # changes once for each new choice, whereas a dropdown's `input` fires on blur too
+        events = (self.upload.upload, self.microphone.stop_recording, self.take.input)
+        for event, kept in zip(events, self.inputs, strict=True):
             others = [component for component in self.inputs if component is not kept]
-            self.chosen.append(event(lambda: (None, None), outputs=others, queue=False, show_progress="hidden").then)
+            event(_choose, kept, [self.chosen, *others], show_progress="hidden")
         tab.select(_take_choices, shell.takes, self.take, queue=False, show_progress="hidden")
 
     @staticmethod
@@ -99,6 +97,10 @@ class Source:
         if sound is None or not sound.path.exists():
             raise StudioError("That take is no longer kept. Make it again, or pick another.")
         return read_audio(sound.path, audio_limit(job))
+
+
+def _choose(choice: str | None) -> object:
+    return (choice, None, None) if choice else gr.skip()
 
 
 def _take_choices(takes: list[tuple[str, Sound]]) -> gr.Dropdown:

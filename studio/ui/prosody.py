@@ -1,6 +1,6 @@
 """The Prosody page: what GST-BERT-TTS plans for each word, and an editor for it."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import gradio as gr
@@ -15,20 +15,14 @@ if TYPE_CHECKING:
     from studio.plan import ProsodyPlan
 
 _MODEL = "gst-bert-tts"
-
-
-@dataclass(frozen=True)
-class _Change:
-    semitones: float = 0.0
-    decibels: float = 0.0
-    stretch: float = 1.0
+_UNCHANGED = {"semitones": 0.0, "decibels": 0.0, "stretch": 1.0}
 
 
 @dataclass
 class _Desk:
     plans: dict[str, "ProsodyPlan"] = field(default_factory=dict)  # as predicted, by predictor
     cards: list[Card] = field(default_factory=list)
-    changes: dict[int, _Change] = field(default_factory=dict)  # by word
+    changes: dict[int, dict[str, float]] = field(default_factory=dict)  # the sliders of each changed word
     word: int = 0  # the one on the sliders
 
     def edited(self) -> "ProsodyPlan":
@@ -36,13 +30,13 @@ class _Desk:
             raise StudioError("There is nothing to edit yet. Press Predict.")
         plan = self.plans["bert"]
         for word, change in self.changes.items():
-            plan = plan.edit(word, **asdict(change))
+            plan = plan.edit(word, **change)
         return plan
 
     def html(self) -> str:
         plans = {"adaptor": self.plans["adaptor"], "edited": self.edited(), "bert": self.plans["bert"]}  # back to front
         series = {name: plan.words for name, plan in plans.items() if self.changes or name != "edited"}
-        change = self.changes.get(self.word, _Change())
+        change = self.changes.get(self.word, _UNCHANGED)
         return render("prosody", series=series, selected=self.word, change=change, changed=self.changes)
 
 
@@ -100,9 +94,9 @@ def build(shell: Shell, tab: gr.Tab) -> None:
         speak(job, desk, {2: plan} if desk.changes else {})
 
     def change_word(job: Job, desk: _Desk, sliders: dict[str, str]) -> None:
-        word = int(sliders.pop("word"))
-        change = _Change(**{name: float(value) for name, value in sliders.items()})
-        desk.changes = {at: each for at, each in (desk.changes | {word: change}).items() if each != _Change()}
+        word = int(sliders["word"])
+        change = {name: float(sliders[name]) for name in _UNCHANGED}
+        desk.changes = {at: each for at, each in (desk.changes | {word: change}).items() if each != _UNCHANGED}
         apply(job, desk)
 
     def click(job: Job, desk: _Desk) -> None:

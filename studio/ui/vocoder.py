@@ -1,19 +1,16 @@
 """The Vocoder page: a recording rebuilt by WaveTrainerFit, iteration by iteration, beside plain WaveFit."""
 
 from itertools import chain, zip_longest
-from typing import TYPE_CHECKING
 
 import gradio as gr
 
+from studio.resynthesis import Trace
 from studio.take import Take
 from studio.ui.cards import Card, board
 from studio.ui.inputs import Source, consent_box, require_consent
 from studio.ui.jobs import Job, Runner, Shell
 from studio.ui.plots import variance_map
 from studio.ui.views import heading, render, view
-
-if TYPE_CHECKING:
-    from studio.resynthesis import Trace
 
 _TITLES = {"wave-trainer-fit": "WaveTrainerFit", "wavefit": "WaveFit"}
 _STARTS = {"wave-trainer-fit": "Noise shaped by the prior", "wavefit": "White noise"}
@@ -45,7 +42,7 @@ def build(shell: Shell, tab: gr.Tab) -> None:
         for vocoder in list(_TITLES) if kind == "ssl" else ["wave-trainer-fit"]:
             trace = job.studio.trace(recording, features=kind, vocoder=vocoder, progress=job.report)
             columns.append(_iteration_cards(job, vocoder, trace))
-            errors[_TITLES[vocoder]] = trace.errors
+            errors[_TITLES[vocoder]] = trace.errors[1:]  # white noise's would flatten the rest of the chart
             if trace.prior_db is not None:
                 original = Card("Original", "What went in", sound=job.sound(trace.original, "original"))
                 rebuilt = Card("Rebuilt", "WaveTrainerFit's last iteration", sound=columns[0][-1].sound, autoplay=True)
@@ -64,7 +61,7 @@ def build(shell: Shell, tab: gr.Tab) -> None:
     runner.on([button.click], rebuild, [features, consent, *source.inputs], [summary, steps], replace=True)
 
 
-def _iteration_cards(job: Job, vocoder: str, trace: "Trace") -> list[Card]:
+def _iteration_cards(job: Job, vocoder: str, trace: Trace) -> list[Card]:
     def card(number: int, iterate: Take) -> Card:
         return Card(
             f"{_TITLES[vocoder]}, {f'iteration {number}' if number else 'start'}",

@@ -1,17 +1,12 @@
 """The user's kept voices: to use, download, load again or delete."""
 
-from typing import TYPE_CHECKING
-
 import gradio as gr
 
-from studio.audio import SAMPLE_RATE
 from studio.errors import StudioError
 from studio.ui.inputs import voice_choices
 from studio.ui.jobs import Job, Runner, Shell
 from studio.ui.views import heading, render, view
-
-if TYPE_CHECKING:
-    from studio.voice import Voice
+from studio.voice import Voice
 
 _DOWNLOAD = """(address) => {
     if (address) Object.assign(document.createElement("a"), { href: address, download: "" }).click();
@@ -37,26 +32,23 @@ class VoiceList:
         runner.on([load.upload], self._load, [load], [self.view])
         runner.on([self.view.select], self._act, [], [self.view, self._address, compare_voice, shell.tabs])
 
-    def keep(self, job: Job, voice: "Voice") -> str:
+    def keep(self, job: Job, voice: Voice) -> str:
         name = job.app.keep_voice(job.request, voice)
         job.show({self.view: self._html(job.request)})
         return name
 
     def _html(self, request: gr.Request) -> str:
         app = self._shell.app
-        voices = {name: voice for name, voice in app.voices(request).items() if not isinstance(voice, str)}
-        seconds = {name: sum(len(clip.audio) for clip in voice.clips) / SAMPLE_RATE for name, voice in voices.items()}
-        return render("voices", voices=voices, seconds=seconds, lasting=app.is_owner(request))
+        voices = {name: voice for name, voice in app.voices(request).items() if isinstance(voice, Voice)}
+        return render("voices", voices=voices, lasting=app.is_owner(request))
 
     def _load(self, job: Job, path: str) -> str:
-        from studio.voice import Voice
-
         return f"Loaded “{self.keep(job, Voice.load(path))}”."
 
     def _act(self, job: Job) -> None:
         action, _, name = job.selected.partition(" ")
         voice = job.app.voice(job.request, name)
-        if voice is None or isinstance(voice, str):
+        if not isinstance(voice, Voice):
             raise StudioError("That is not one of your voices. Reload the page.")
         if action == "use":
             picker = gr.Dropdown(choices=voice_choices(job.app, job.request), value=name)

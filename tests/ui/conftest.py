@@ -7,7 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 from studio.ui.context import AppContext
 from studio.ui.server import start
 
-expect.set_options(timeout=90_000)  # the first use of a model loads it
+expect.set_options(timeout=60_000)  # the first use of a model loads it
 
 
 class Visit:

@@ -96,3 +96,25 @@ def test_a_streamed_text_ends_as_the_whole_take(visit, studio):
     whole = studio.speak(visit.field("Text").input_value(), voice="sarah")
     heard, _ = soundfile.read(visit.download("Stable-TTS"), dtype="float32")
     assert heard == pytest.approx(whole.audio, abs=1e-4)
+
+
+def test_a_visitor_on_zero_gpu_gets_one_call_and_is_told_the_limit(visit, server, monkeypatch):
+    calls, run = [], server.app.host.run
+
+    def counted(caller, method, *args, **kwargs):
+        calls.append(method)
+        return run(caller, method, *args, **kwargs)
+
+    monkeypatch.setattr(server.app.host, "run", counted)
+    monkeypatch.setattr(server.app, "zero_gpu", True)
+    visit.page.context.clear_cookies()
+    visit.page.reload()
+    only(visit, "Stable-TTS", "GST-BERT-TTS")
+    visit.press("Speak")
+    expect(visit.page.locator("#compare-cards img")).to_have_count(2)
+    visit.plays(visit.card("GST-BERT-TTS"))
+    assert calls == ["compare"]
+
+    visit.field("Text").fill("Too long. " * 200)
+    visit.press("Speak")
+    expect(visit.page.locator("#compare-status")).to_contain_text(f"{server.app.limits.characters:,} characters")
