@@ -167,6 +167,7 @@ def test_built_taken_blind_and_analysed(kind, server, new_page, audio, tone_prom
     owner.get_by_label("Consent text").fill(MARKUP)
     owner.get_by_label("Questionnaire").fill("Your headphones")
     owner.get_by_label("Headphone check").set_checked(kind == "mushra")
+    owner.get_by_label("Attention checks").set_checked(kind not in ("ab", "sliders"))  # cmos and mushra have the same
     owner.get_by_role("button", name="Check the study").click()
     expect(owner.locator("#plan")).to_contain_text("Estimated minutes")
     owner.get_by_role("button", name="Build the study").click()

@@ -18,6 +18,8 @@ from studio.listening.sources import Sources, contents, innermost, unpack
 if TYPE_CHECKING:
     from studio.voice import Voice
 
+_TITLES = {"wave-trainer-fit": "WaveTrainerFit", "wavefit": "WaveFit", "ssl": "SSL", "mel": "mel"}
+
 
 class Draft:
     def __init__(self) -> None:
@@ -45,11 +47,10 @@ class Draft:
         self._add(name or SYSTEMS[system].title, summary, system=system, voice=voice, **settings)
 
     def add_resynthesis(self, name: str, features: str, vocoder: str, iterations: str | None) -> None:
-        summary = f"The reference, rebuilt from {features} features by {vocoder}"
-        summary += f" in {iterations} iterations" if iterations else ""
-        self._add(
-            name or f"{vocoder} {features}", summary, resynthesize=features, vocoder=vocoder, iterations=iterations
-        )
+        title, source = _TITLES[vocoder], _TITLES[features]
+        summary = f"The reference, rebuilt by {title} from {source} features"
+        summary += f" · iterations: {iterations}" if iterations else ""
+        self._add(name or f"{title} {source}", summary, resynthesize=features, vocoder=vocoder, iterations=iterations)
 
     def add_audio(self, name: str, uploads: Sequence[Path]) -> None:
         """Loose clips make one condition. A zip makes one, or one for each folder in it."""
