@@ -19,7 +19,7 @@ STORAGE = "storage"
 _MOUNT = "/data"
 _MARKER = "<!-- Assembled by `tts-studio space`, which replaces this file. -->"
 _ZERO_GPU_REQUIREMENTS = ["torch<2.14", "spaces>=0.51"]
-_APP = '"""Starts the studio."""\n\nfrom studio.cli import main\n\nraise SystemExit(main(["serve"]))\n'
+_APP = 'import sys\n\nfrom studio.cli import main\n\nraise SystemExit(main(["serve", *sys.argv[1:]]))\n'
 _PACKAGE = Path(studio.__file__).parent
 
 
@@ -38,8 +38,9 @@ def assemble(folder: Path, preload: Mapping[str, Iterable[str]], studies: Sequen
                 shutil.rmtree(folder / name, ignore_errors=True)
                 shutil.copytree(source, folder / name, ignore=shutil.ignore_patterns("__pycache__", "checkpoints"))
             (folder / "app.py").write_text(_APP)
-            (folder / "requirements.txt").write_text("\n".join([*_requirements(), *_ZERO_GPU_REQUIREMENTS, ""]))
-            (folder / "LICENSE").write_text(metadata.distribution("tts-studio").read_text("licenses/LICENSE") or "")
+            requirements, licence = _requirements_and_licence()
+            (folder / "requirements.txt").write_text("\n".join([*requirements, *_ZERO_GPU_REQUIREMENTS, ""]))
+            (folder / "LICENSE").write_text(licence)
             (folder / ".gitignore").write_text(f"/{STORAGE}/\n__pycache__/\n")
             _fill_storage(folder / STORAGE, studies)
     except OSError as error:
@@ -84,11 +85,12 @@ def _fill_storage(storage: Path, studies: Sequence[Study]) -> None:
             shutil.copytree(study.folder, copy)
 
 
-def _requirements() -> list[str]:
-    """A checkout has the list itself; an installed wheel has it in its metadata."""
-    if CHECKPOINTS.parent != _PACKAGE:
-        return (_PACKAGE.parent / "requirements.txt").read_text().splitlines()
-    return [line for line in metadata.requires("tts-studio") or () if "extra ==" not in line]
+def _requirements_and_licence() -> tuple[list[str], str]:
+    """A checkout has the files themselves; an installed wheel has them in its metadata."""
+    if (checkout := CHECKPOINTS.parent) != _PACKAGE:
+        return (checkout / "requirements.txt").read_text().splitlines(), (checkout / "LICENSE").read_text()
+    wheel = metadata.distribution("tts-studio")
+    return [line for line in wheel.requires or () if "extra ==" not in line], wheel.read_text("licenses/LICENSE") or ""
 
 
 def _readme(preload: Mapping[str, Iterable[str]]) -> str:
