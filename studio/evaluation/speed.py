@@ -113,7 +113,7 @@ def measure_jobs(job: Job) -> list[Table]:
     ten_words = (f"The {n} small boats came home before the storm broke." for n in itertools.count(2))
     descriptions = (f"Speak softly, as if to {n} people." for n in itertools.count(2))
     quick: dict[str, Callable[[], object]] = {
-        "Compare, ten words, all systems": lambda: studio.compare(next(ten_words), style=PLAIN_STYLE, models=job.ours),
+        "Compare, ten words, all systems": lambda: studio.compare(next(ten_words), style=PLAIN_STYLE),
         "PL-TTS, ten words, a new description": lambda: studio.speak(
             next(ten_words), "pl-tts", style=next(descriptions)
         ),
