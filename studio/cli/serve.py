@@ -6,6 +6,7 @@ import signal
 import threading
 import webbrowser
 
+from studio.cli.options import add_device
 from studio.errors import StudioError
 
 
@@ -18,7 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--port", type=int, help="default: the first free one from 7860")
     parser.add_argument("--share", action="store_true", help="also open a public gradio.live link")
-    parser.add_argument("--device", default="auto", help="auto, cpu, cuda or mps (default: %(default)s)")
+    add_device(parser)
     parser.add_argument("--no-browser", action="store_true", default=on_space, help="do not open the page")
 
 

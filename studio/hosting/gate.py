@@ -65,10 +65,10 @@ class Gate:
         if route.startswith("file=") and not self._may_read(caller, Path(route.removeprefix("file="))):
             raise HTTPException(404, "This file has expired, or is not yours.")
         try:
+            if (method == "POST" or session) and not caller.owner:
+                self._events.spend(caller.name, caller.address)
             if session:
                 self._door.visits.join(caller.visit, session)
-            if method == "POST" and not caller.owner:
-                self._events.spend(caller.name, caller.address)
         except StudioError as error:
             # 503 is the one refusal that Gradio's page and client both show as "busy".
             raise HTTPException(503 if isinstance(error, Busy) else 403, str(error)) from error

@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 
 _MOST_THREADS = 8  # the lanes' slots, and the rest for the owner
 _JOBS = {"speak", "compare", "prosody", "examine", "adapt", "transcribe", "edit", "resynthesize", "trace"}
-_FROM_RECORDINGS = {"edit", "resynthesize", "trace"}
 _FACTS = {"device", "device_name", "device_note", "models", "voices", "pretrained"}
 
 
@@ -134,7 +133,7 @@ def _cloned_voice(arguments: dict[str, Any]) -> Voice | None:
 def _marked(result: Any, caller: Caller, method: str, arguments: dict[str, Any]) -> Any:
     """Watermarks what a visitor has had generated in a real person's voice."""
     cloned = _cloned_voice(arguments)
-    if caller.owner or not (cloned or method in _FROM_RECORDINGS):
+    if caller.owner or not (cloned or method in ("resynthesize", "trace") or (method == "edit" and result.spans)):
         return result
     from studio.hosting.watermark import mark
 

@@ -13,7 +13,7 @@ from studio.errors import StudioError
 from studio.voice import Voice
 
 MB = 1_000_000
-_ELSEWHERE = "or run the studio on your own machine"
+_MEND = "Use less or, if this studio is yours, open the link that `serve` printed."
 
 
 class Busy(StudioError):
@@ -85,7 +85,7 @@ class Limits:
 
 def _at_most(amount: float, limit: float, what: str) -> None:
     if amount > limit:
-        raise StudioError(f"A visitor may use {limit:,g} {what}, and this has {amount:,}. Use less, {_ELSEWHERE}.")
+        raise StudioError(f"A visitor may use {limit:,g} {what}, and this has {amount:,}. {_MEND}")
 
 
 class Rate:

@@ -122,9 +122,8 @@ class Visits:
 
     def sweep(self) -> list[Visit]:
         """Deletes the data of everybody who has left, and returns their visits."""
-        cutoff = time.monotonic() - self._limits.linger_seconds
         with self._lock:
-            keys = [key for key, v in self._by_key.items() if v.seen < cutoff and not (v.connections or v.needed)]
+            keys = [key for key, visit in self._by_key.items() if self._has_left(visit)]
             gone = [self._by_key.pop(key) for key in keys]
         for visit in gone:
             shutil.rmtree(visit.folder, ignore_errors=True)
@@ -132,6 +131,11 @@ class Visits:
 
     def close(self) -> None:
         shutil.rmtree(self.root, ignore_errors=True)
+
+    def _has_left(self, visit: Visit) -> bool:
+        # Any request can start a visit, so one that holds nothing is not kept for long.
+        linger = self._limits.linger_seconds * (1 if visit.files or visit.sessions or visit.signed_in else 0.02)
+        return not (visit.connections or visit.needed) and time.monotonic() - visit.seen > linger
 
     def _holder(self, path: Path) -> Visit | None:
         with self._lock:

@@ -94,9 +94,11 @@ def start(
             num_workers=0,
             **looks,
         )
-    except OSError as error:
+    except (OSError, OverflowError) as error:
         app.visits.close()
-        raise StudioError(f"The studio cannot listen on {host}, port {port}. Try another --port or --host.") from error
+        raise StudioError(
+            f"The studio cannot listen on {host}, port {port or 7860}. Try another --port or --host."
+        ) from error
     app.outside_address = share_url or (_network_address(blocks.server_port) if host == "0.0.0.0" else None)
     server = Server(app, blocks, url, share_url)
     threading.Thread(target=_tidy, args=(server, privacy), name="tidy", daemon=True).start()

@@ -164,12 +164,12 @@ def test_limits_hold_through_the_api_and_not_for_the_owner(server, connect, wav)
 
 
 def test_too_many_requests_are_told_when_to_come_back(serve, engine, connect):
-    server = serve(engine, pages, jobs_per_minute=1, events_per_minute=2)
+    server = serve(engine, pages, jobs_per_minute=1, events_per_minute=8)
     hasty, browser = connect(server), Browser(server)
     hasty.predict("Hi.", api_name="/speak")
     with pytest.raises(AppError, match=r"busy: the limit is 1 jobs a minute. Try again in \d+ s"):
         hasty.predict("Hi.", api_name="/speak")
-    assert ["busy" in browser.event(RESULTS) for _ in range(3)] == [False, False, True]
+    assert ["busy" in browser.event(RESULTS) for _ in range(9)] == [False] * 8 + [True]
     assert connect(server).predict("Hi.", api_name="/speak")
 
 

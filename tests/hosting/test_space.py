@@ -10,6 +10,7 @@ from studio.cli import main
 from studio.errors import StudioError
 from studio.hosting import space
 from studio.hosting.access import stored_secret
+from studio.listening.store import studies_home
 
 
 @pytest.fixture
@@ -57,6 +58,20 @@ def test_secret_and_studies_stay_out_of_the_public_repository(folder, hub):
     assert hub.create_bucket.call_args.kwargs["private"] and hub.sync_bucket.call_args.kwargs["ignore_existing"]
     (volume,) = hub.set_space_volumes.call_args.args[1]
     hub.add_space_variable.assert_called_once_with("me/demo", "TTS_STUDIO_HOME", volume.mount_path)
+
+
+def test_a_study_taken_along_opens_from_the_storage(wav, serve, engine, tmp_path, monkeypatch):
+    for name in "ab":
+        (tmp_path / name).mkdir()
+        wav(name=f"{name}/one.wav")
+    (tmp_path / "study.yaml").write_text("conditions: [{name: a, folder: a}, {name: b, folder: b}]")
+    assert main(["study", "build", str(tmp_path / "study.yaml")]) == 0
+    (study,) = studies_home().iterdir()
+    assert main(["space", str(tmp_path / "space"), "--study", study.name]) == 0
+    monkeypatch.setenv("TTS_STUDIO_HOME", str(tmp_path / "space/storage"))
+    server = serve(engine)
+    assert httpx.get(f"{server.url}listen/{study.name}/").status_code == 200
+    assert httpx.get(f"{server.url}gradio_api/file={studies_home() / study.name}/study.json").status_code == 404
 
 
 def test_a_public_bucket_or_a_failed_upload_is_a_message(folder, hub):

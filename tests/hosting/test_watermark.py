@@ -52,6 +52,7 @@ def test_what_a_visitor_makes_from_a_real_voice_is_marked(studio, speech, tmp_pa
     assert all(map(is_marked, marked))
     assert not any(map(is_marked, [built_in, visitor.speak(text), owner.speak(text, voice=voice)]))
 
+    assert np.array_equal(visitor.edit(speech, speech.text, speech.text).audio, speech.audio)
     edit = visitor.edit(speech, speech.text.replace("sister", "grandmother"), speech.text)
     found = detect(Recording(edit.audio, edit.sample_rate))
     assert not found.marked and any(begin < sum(edit.spans[0]) / 2 < end for begin, end in found.stretches)
