@@ -1,4 +1,4 @@
-"""Times the Compare page in Chromium, from the click to sound: python benchmarks/browser.py"""
+"""Times the Compare page in Chromium, from the click to sound: python -m benchmarks.browser"""
 
 import argparse
 import os
@@ -10,6 +10,7 @@ from pathlib import Path
 from playwright.sync_api import Page, sync_playwright
 
 from studio import scoreboard
+from studio.hosting.memory import cap_kernel_caches
 from studio.text import MAX_CHARACTERS
 from studio.ui.context import AppContext
 from studio.ui.server import start
@@ -91,6 +92,7 @@ def main() -> None:
     parser.add_argument("--device", default="auto")
     parser.add_argument("--json", type=Path, metavar="FILE", help="merge the result into this scoreboard")
     args = parser.parse_args()
+    cap_kernel_caches()  # as `serve` does
     with tempfile.TemporaryDirectory() as home:
         os.environ["TTS_STUDIO_HOME"] = home
         server = start(AppContext(device=args.device))
@@ -99,7 +101,7 @@ def main() -> None:
             table = measure(server.owner_url)
         finally:
             server.close()
-    result = scoreboard.Result("python benchmarks/browser.py", server.app.studio.device_name, [table])
+    result = scoreboard.Result("python -m benchmarks.browser", server.app.studio.device_name, [table])
     print(scoreboard.render("In the browser", result))
     if args.json:
         scoreboard.merge(args.json, {"In the browser": result})
