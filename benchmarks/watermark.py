@@ -1,6 +1,6 @@
 """What the watermark costs in predicted MOS and time, and how well it is found. Needs the `eval` extra.
 
-    python benchmarks/watermark.py SENTENCES.txt CLIP...
+    python -m benchmarks.watermark SENTENCES.txt CLIP...
 
 Each clip is cloned zero-shot and speaks one sentence with Stable-TTS. The clips also serve as unmarked speech.
 """
