@@ -12,7 +12,7 @@ from studio.voice import MAX_SECONDS
 
 _BUILT_IN = [(f"{name} ({voice.gender})", name) for name, voice in VOICES.items()]
 _SAMPLE = "sample"
-_SAMPLE_TEXT = "We packed the blue tent and left for the coast on Friday morning."
+_SAMPLE_TEXT = "We took the blue tent and drove to the coast on Friday morning."
 _SAMPLE_CHOICE = ("A sample sentence", _SAMPLE)
 
 
