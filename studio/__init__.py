@@ -1,5 +1,6 @@
 """TTS Studio: five speech papers behind one door, `Studio`. Names load on first use, so importing this is instant."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +10,10 @@ if TYPE_CHECKING:
     from studio.engine import Studio
     from studio.take import Take
     from studio.voice import Voice
+
+# Torch's threads wait for each other by spinning for milliseconds. With anything else on the same cores, that makes
+# small models twenty times slower. This takes effect only if torch is imported afterwards.
+os.environ.setdefault("GOMP_SPINCOUNT", "2000")
 
 __all__ = ["Studio", "StudioError", "Take", "Voice"]
 _HOMES = {"Studio": "studio.engine", "Take": "studio.take", "Voice": "studio.voice"}

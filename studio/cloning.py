@@ -24,7 +24,7 @@ from studio.voice import MAX_CLIPS, MAX_SECONDS, MIN_SECONDS, VoiceClip
 __all__ = ["DEFAULT_STEPS", "MAX_SECONDS", "MIN_SECONDS", "ClipReport", "examine", "usable_clips"]
 
 _LEAST_VOICED = 15  # frames
-_WORST_MISFIT = 1.25  # for each step of speech; true transcripts stay under it even at 0 dB
+_WORST_MISFIT = 1.9  # for each step of speech: true transcripts of noisy clips reach 1, and others start near 2.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +56,7 @@ def examine_clip(parts: Parts, recording: Recording, name: str, transcript: str 
         name,
         None,
         transcript or "",
-        speech.sum() / FRAME_RATE,
+        int(speech.sum()) / FRAME_RATE,
         float(np.clip(10 * np.log10((np.mean(np.square(cleaned)) + 1e-9) / (noise + 1e-9)), -20, 40)),
         clipped_share(recording.audio),
         bandwidth_hz(recording.audio, recording.sample_rate),

@@ -13,13 +13,13 @@ from studio.audio.level import gain_to_speech_level, limit_peaks
 from studio.errors import StudioError
 from studio.models.e3_tts.system import E3TTS, NOTHING, Known
 from studio.models.parts import Parts
-from studio.models.samples import aligner_of, clean, samples_of
+from studio.models.samples import aligner_of, clean, make_samples
 from studio.models.utterances import TimedWord, misfit, pause_scores, time_words
 from studio.nn.precision import lowered
 from studio.progress import OnProgress, Progress
 from studio.text import normalize
 from studio.text.symbols import MARKS
-from studio.voice import Voice, VoiceClip
+from studio.voice import VoiceClip
 
 _CONTEXT_FRAMES, _CONTEXT_LETTERS = 220, 45  # either side of a change
 _LONGEST_FILL = 70  # letters; a longer insertion is said in parts
@@ -110,8 +110,8 @@ class Editor:
         near = [word for word in self.words if word.end > start - _VOICE_FRAMES and word.start < end + _VOICE_FRAMES]
         near = near or self.words
         audio = self.audio[max(0, near[0].start - 10) * HOP : (near[-1].end + 10) * HOP]
-        voice = Voice("", (VoiceClip(audio, " ".join(word.text for word in near)),), clean=False)
-        return self.system.heard_voice(samples_of(self.parts, voice))
+        clip = VoiceClip(audio, " ".join(word.text for word in near))
+        return self.system.heard_voice(make_samples(self.parts, [clip], cleaning=False))
 
     def _say(self, change: Change, start: int, end: int, generator: torch.Generator) -> Samples:
         """The new words at the recording's own level and rate."""

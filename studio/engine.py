@@ -26,7 +26,7 @@ from studio.errors import StudioError
 from studio.models.e3_tts.system import choose_prompt
 from studio.models.gst_bert_tts.system import PREDICTORS
 from studio.models.parts import Parts
-from studio.models.samples import samples_of
+from studio.models.samples import make_samples
 from studio.models.system import Request, Speaker
 from studio.models.wave_trainer_fit.vocoder import Vocoder
 from studio.nn.checkpoint import read_config
@@ -39,7 +39,7 @@ from studio.take import Take
 from studio.text import Chunk, prepare
 from studio.voice import MAX_NAME, MAX_STEPS, Voice, VoiceClip
 
-_Piece = tuple[Chunk, Callable[[torch.Generator], torch.Tensor], bool]  # what to say, how, and if it keeps its level
+_Piece = tuple[Chunk, Callable[[torch.Generator], torch.Tensor]]  # a chunk, and what says it
 
 
 class Studio:
@@ -65,6 +65,10 @@ class Studio:
     def warm(self, models: Sequence[str] | None = None) -> None:
         """Loads the systems and runs each once, so that the next call is as fast as any."""
         self.compare("**1** café.", style="A calm voice.", models=models)
+
+    def forget_voices(self) -> None:
+        """Drops from memory what was worked out for recent cloned voices, their audio included."""
+        self._parts.recent.clear()
 
     def system(self, model: str) -> Any:
         """The loaded system, for those who study it."""
@@ -118,30 +122,29 @@ class Studio:
         )
         return self._stream(text, model, request, arguments.seed_of(seed), progress)
 
-    def _pieces(self, text: str | ProsodyPlan, model: str, request: Request) -> tuple[Speaker, list[_Piece]]:
-        chunks = [] if isinstance(text, ProsodyPlan) else prepare(text)  # before any model loads for a bad text
-        system = self.system(model)
+    def _pieces(
+        self, text: str | ProsodyPlan, chunks: list[Chunk], system: Any, request: Request
+    ) -> tuple[Speaker, list[_Piece]]:
         with torch.no_grad(), lowered(self.device):
             speaker = system.speaker(request)
         if isinstance(text, ProsodyPlan):
-            return replace(speaker, inputs=(*speaker.inputs, "prosody")), [
-                (p.chunk, partial(system.say_phrase, p, request), any(c.decibels for c in p.changes.values()))
-                for p in text.phrases
-            ]
+            planned = replace(speaker, inputs=(*speaker.inputs, "prosody"), keeps_level=True)
+            return planned, [(phrase.chunk, partial(system.say_phrase, phrase, request)) for phrase in text.phrases]
         chunks = chunks if speaker.longest == Speaker.longest else prepare(text, longest=speaker.longest)
-        return speaker, [(chunk, partial(speaker.say, chunk.text), speaker.keeps_level) for chunk in chunks]
+        return speaker, [(chunk, partial(speaker.say, chunk.text)) for chunk in chunks]
 
     def _stream(
         self, text: str | ProsodyPlan, model: str, request: Request, seed: int, progress: OnProgress
     ) -> Iterator[Take]:
-        speaker, pieces = self._pieces(text, model, request)
+        chunks = [] if isinstance(text, ProsodyPlan) else prepare(text)  # so that a bad text loads no model
+        system, began = self.system(model), time.perf_counter()
+        speaker, pieces = self._pieces(text, chunks, system, request)
         generator = torch.Generator().manual_seed(seed)
-        for done, (chunk, say, keeps_level) in enumerate(pieces):
+        for done, (chunk, say) in enumerate(pieces):
             progress(Progress(done / len(pieces), f"{SYSTEMS[model].title}: sentence {done + 1} of {len(pieces)}"))
-            began = time.perf_counter()
             with torch.no_grad(), lowered(self.device):
                 audio = _finite(say(generator)[0])
-            audio = limit_peaks(audio) if keeps_level else at_speech_level(audio)
+            audio = limit_peaks(audio) if speaker.keeps_level else at_speech_level(audio)
             yield Take(
                 np.pad(_faded(audio), (0, round(chunk.pause * SAMPLE_RATE))),
                 model=model,
@@ -153,6 +156,7 @@ class Studio:
                 notes=speaker.notes,
                 style=speaker.style,
             )
+            began = time.perf_counter()
 
     def compare(
         self,
@@ -249,11 +253,11 @@ class Studio:
     @torch.no_grad()
     def speaker_error(self, query: Clip, query_text: str, candidate: Clip, candidate_text: str, seed: int = 0) -> float:
         """E3-TTS's speaker classification: among candidates, the lowest error names the query's speaker."""
-        voices = [
-            Voice("", (VoiceClip(cloning.levelled(open_clip(clip)), text),), clean=False)
+        asked, offered = (
+            make_samples(self._parts, [VoiceClip(cloning.levelled(open_clip(clip)), text)], cleaning=False)
             for clip, text in ((query, query_text), (candidate, candidate_text))
-        ]
-        system, (asked, offered) = self.system("e3-tts"), (samples_of(self._parts, voice) for voice in voices)
+        )
+        system = self.system("e3-tts")
         with lowered(self.device):
             generator = torch.Generator().manual_seed(arguments.seed_of(seed))
             return system.denoising_error(

@@ -31,6 +31,10 @@ class Cache:
         self._making: dict[Hashable, threading.Lock] = {}
         _CACHES.add(self)
 
+    def clear(self) -> None:
+        with _BOOKKEEPING:
+            self._values.clear()
+
     def get(self, key: Hashable, make: Callable[[], T]) -> T:
         with _BOOKKEEPING:
             if key in self._values:

@@ -16,6 +16,7 @@ from studio.errors import StudioError
 MAX_SECONDS = 3600.0
 MAX_RATE = 384_000  # Hz
 MAX_CHANNELS = 8
+_LOUDEST = 1e6  # of a sample; full scale is 1
 _SAMPLES_A_SECOND = 2 * 96_000  # over all channels, of a recording at the limit: this bounds the memory
 EXTENSIONS = (".wav", ".flac", ".mp3", ".m4a", ".mp4", ".aac", ".ogg", ".oga", ".opus", ".webm", ".aif", ".aiff")
 # Playlists are left out: they would make the decoder open other files or addresses.
@@ -58,32 +59,37 @@ def read_audio(
     name = name or "The recording"
     try:
         channels, rate = _decode(source, max_seconds, name)
-    except (av.FFmpegError, IndexError, ValueError) as error:
+    except (av.FFmpegError, AttributeError, IndexError, ValueError) as error:  # AttributeError: an unknown codec
         raise StudioError(
             f"{name} is damaged or is not audio. Save it again as WAV, FLAC, MP3, M4A, Ogg, Opus or WebM."
         ) from error
-    if not np.isfinite(channels).all():
-        raise StudioError(f"{name} holds samples that are not numbers. Export it again.")
+    if not -_LOUDEST < channels.min() <= channels.max() < _LOUDEST:
+        raise StudioError(f"{name} holds samples that are not sound. Export it again.")
     return Recording(_mix_down(channels), rate)
 
 
 def _decode(file: BinaryIO, max_seconds: float, name: str) -> tuple[Samples, int]:
-    too_long = TooLong(f"{name} is longer than {max_seconds:g} seconds. Cut it shorter.")
+    def check(seconds: float, samples: int = 0) -> None:
+        if seconds > max_seconds:
+            raise TooLong(f"{name} is longer than {max_seconds:g} seconds. Cut it shorter.")
+        if samples > max_seconds * _SAMPLES_A_SECOND:
+            raise StudioError(f"{name} has too many samples for its length. Save it as stereo at 96 kHz or less.")
+
     with av.open(file, "r", options={"format_whitelist": _CONTAINERS}) as container:
         stream = container.streams.audio[0]
         if not 0 < stream.rate <= MAX_RATE or stream.channels > MAX_CHANNELS:
             raise StudioError(f"{name} must have at most {MAX_CHANNELS} channels at {MAX_RATE} Hz. Export it again.")
-        # A header can only estimate the length, so it is trusted just where it is far past the limit.
-        if (container.duration or 0) > 4 * max_seconds * av.time_base:
-            raise too_long
+        # A header may lie, and decoding costs memory, so the packets' own lengths are added up first.
+        packets, declared = [], 0
+        for packet in container.demux(stream):
+            packets.append(packet)
+            declared += packet.duration or 0
+            check(declared * float(stream.time_base or 0) - 1)
         to_float = av.AudioResampler("fltp")
         blocks, count, rate = [], 0, stream.rate
-        for frame in container.decode(stream):
+        for frame in (frame for packet in packets for frame in stream.decode(packet)):
             count, rate = count + frame.samples, frame.sample_rate
-            if count > max_seconds * rate:
-                raise too_long
-            if count * stream.channels > max_seconds * _SAMPLES_A_SECOND:
-                raise StudioError(f"{name} has too many samples for its length. Save it as stereo at 96 kHz or less.")
+            check(count / rate, count * stream.channels)
             blocks += [block.to_ndarray() for block in to_float.resample(frame)]
     return np.concatenate(blocks, axis=1, dtype=np.float32), rate
 

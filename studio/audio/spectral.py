@@ -100,7 +100,7 @@ def mel_cepstral_distortion(a: Samples, b: Samples, coefficients: int = 13) -> f
     """Mean distance in dB between cepstra 1 to `coefficients` of two aligned clips, over the speech in `a`."""
     first, second = log_amplitude(mel_of(a)[0]), log_amplitude(mel_of(b)[0])
     order = torch.arange(1, coefficients + 1)
-    cosines = torch.cos(math.pi * (torch.arange(MELS)[:, None] + 0.5) * order / MELS) / MELS
+    cosines = torch.cos(math.pi * (torch.arange(MELS)[:, None] + 0.5) * order / MELS) * 2 / MELS
     level = (2 * first).logsumexp(1)
     speech = level > level.max() - math.log(1e4)
     distance = ((first - second)[speech] @ cosines).norm(dim=1)

@@ -2,7 +2,10 @@
 
 import argparse
 from collections.abc import Callable
+from pathlib import Path
 from typing import TypeVar
+
+from studio.catalog import VOICES
 
 N = TypeVar("N", int, float)
 
@@ -18,3 +21,18 @@ def positive(kind: type[N]) -> Callable[[str], N]:
 
 def add_device(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device", default="auto", help="auto, cpu, cuda, cuda:N or mps (default: auto)")
+
+
+def add_making_options(parser: argparse.ArgumentParser, output: str) -> None:
+    """What every command that makes a file takes."""
+    parser.add_argument("-o", "--output", "--out", type=Path, default=Path(output), help=f"default: {output}")
+    parser.add_argument("--seed", type=int, default=0)
+    add_device(parser)
+
+
+def add_speaking_options(parser: argparse.ArgumentParser, output: str) -> None:
+    parser.add_argument("text", nargs="?", help="what to say; - reads standard input")
+    parser.add_argument("--file", type=Path, help="read the text from this file")
+    parser.add_argument("--voice", help=f"{', '.join(VOICES)}, or a voice file from `tts-studio adapt`")
+    parser.add_argument("--style", help='for PL-TTS, such as "A man, slowly and quietly."')
+    add_making_options(parser, output)

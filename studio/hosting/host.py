@@ -60,6 +60,10 @@ class Host:
     def _warm(self, model: str) -> None:
         self.studio.warm([model])
 
+    def forget_voices(self) -> None:
+        if self._studio:
+            self._studio.forget_voices()
+
     def spend(self, caller: Caller) -> None:
         if not caller.owner:
             self.jobs.spend(caller.name, caller.address)

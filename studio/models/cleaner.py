@@ -3,16 +3,44 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from studio.audio import HOP, Samples
-from studio.audio.spectral import MEL_SCALE, MELS, bands_to_bins, istft, power, power_to_mel, stft
+from studio.audio import HOP, SAMPLE_RATE, Samples
+from studio.audio.level import frame_db
+from studio.audio.quality import bandwidth_hz
+from studio.audio.spectral import (
+    BINS,
+    MEL_SCALE,
+    MELS,
+    SILENT_MEL,
+    bands_to_bins,
+    bins_to_bands,
+    istft,
+    power,
+    power_to_mel,
+    stft,
+)
 from studio.nn.blocks import STYLE_SIZE, ZeroLinear, conv_stack, fold, norm, unfold
 from studio.nn.checkpoint import Model
 
+_NOISY_DB = 27.0  # between the pauses and the speech
 _WINDOW, _CONTEXT = 1000, 60  # frames: the noise may change from one window to the next
+
+
+def recorded_bands(audio: Samples) -> int:
+    """How many mel bands lie wholly within a recording's bandwidth."""
+    within = torch.linspace(0, SAMPLE_RATE / 2, BINS) <= bandwidth_hz(audio, SAMPLE_RATE)
+    return max(1, int((within.float() @ bins_to_bands(within.device) > 0.99).sum()))
+
+
+def quietness(mel: Tensor) -> Tensor:
+    """(batch, frames, 1) weights that pick out the noise floor: the quietest frames, but not digital silence."""
+    level = mel.mean(-1, keepdim=True)
+    muted = F.max_pool1d((level < SILENT_MEL + 0.1).float().mT, 7, 1, 3).mT
+    return (-6 * level - 100 * muted).softmax(1)
 
 
 class Cleaned(NamedTuple):
@@ -39,7 +67,7 @@ class Cleaner(Model):
     def forward(self, mel: Tensor) -> tuple[Tensor, Tensor]:
         """The clean mel, and the log of its expected error. `mel` has an even number of frames."""
         x = self.early(self.stem(fold(mel)))
-        floor = (mel * (-6 * mel.mean(-1, keepdim=True)).softmax(1)).sum(1)  # the spectrum of the quietest frames
+        floor = (mel * quietness(mel)).sum(1)
         x = self.late(x, self.overall(torch.cat([norm(x).mean(1), floor], -1)))
         change, log_error = unfold(self.out(norm(x)).float()).chunk(2, -1)
         return mel + 0.5 * change, (log_error - 2).clamp(min=-4.5)
@@ -48,13 +76,18 @@ class Cleaner(Model):
     def clean(self, audio: Samples) -> Cleaned:
         """`audio` is at the speech level, and comes back cut to an even number of frames."""
         frames, device = len(audio) // (2 * HOP) * 2, self.out.weight.device
-        whole = F.pad(torch.tensor(audio[: frames * HOP])[None], (2 * HOP, 2 * HOP))
+        whole = F.pad(torch.tensor(audio[: frames * HOP])[None], (2 * HOP, 2 * HOP), "reflect")
+        # The cleanest speech that it learned from is full-band, and from such it removes the most. So the bands that a
+        # noisy recording lacks are shown to it filled with the highest one there is.
+        quiet, loud = np.percentile(frame_db(np.diff(audio)), [8, 90])
+        bands = recorded_bands(audio) if loud - quiet < _NOISY_DB else MELS
+        filled = torch.arange(MELS, device=device).clamp(max=bands - 1)
         pieces = []
         for first in range(2, frames + 2, _WINDOW):
             start, end = max(0, first - _CONTEXT), min(first + _WINDOW, frames + 2)
             spectrum = stft(whole[:, start * HOP : (end + _CONTEXT) * HOP].to(device))
             noisy = power_to_mel(power(spectrum))
-            mel = self(noisy)[0].minimum(noisy)
+            mel = self(noisy[..., filled])[0].minimum(noisy)
             sound = istft(spectrum * ((MEL_SCALE * (mel - noisy)).exp() @ bands_to_bins(device))).view(-1, HOP)
             pieces.append([x[first - start : end - start].cpu() for x in (sound, mel[0], (noisy - mel)[0])])
         sound, mel, removed = (torch.cat(x) for x in zip(*pieces, strict=True))

@@ -1,5 +1,7 @@
 """A cloned voice's clips as the models learn from them: cleaned, cut at pauses and aligned."""
 
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,17 +9,17 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from studio.audio import SAMPLE_RATE, Samples
+from studio.audio import Samples
 from studio.audio.level import gain_to_speech_level
-from studio.audio.quality import bandwidth_hz
-from studio.audio.spectral import BINS, SILENT_MEL, bins_to_bands, mel_of
+from studio.audio.spectral import MEL_SCALE, MELS, SILENT_MEL, mel_of
 from studio.models.aligner import Aligner
-from studio.models.cleaner import Cleaned, Cleaner
+from studio.models.cleaner import Cleaned, Cleaner, recorded_bands
 from studio.models.parts import Parts
 from studio.models.utterances import Utterance, cut_utterances
 from studio.nn.prosody import measure_habits, to_pitch
-from studio.voice import Voice
+from studio.voice import Voice, VoiceClip
 
+_QUIET_SHARE = 0.15
 _REFERENCE_FRAMES = 6000  # a voice is no better known after a minute
 
 
@@ -25,7 +27,7 @@ _REFERENCE_FRAMES = 6000  # a voice is no better known after a minute
 class Sample:
     utterance: Utterance
     mel: Tensor  # (frames, MELS)
-    removed: Tensor  # (frames, MELS): what cleaning took away
+    floor: Tensor  # (MELS,): the noise in the recording, before any cleaning
     recorded: Tensor  # (MELS,): 1 within the recording's bandwidth, 0 above it
 
     @property
@@ -42,27 +44,34 @@ def clean(parts: Parts, audio: Samples) -> Cleaned:
         return parts.network(Cleaner, "cleaner", exact=True).clean(audio * np.float32(gain_to_speech_level(audio)))
 
 
-def _samples(parts: Parts, voice: Voice) -> list[Sample]:
+def _noise_floor(mel: Tensor) -> Tensor:
+    """The mean power of the quietest frames, as a mel."""
+    loudness = mel.mean(1)
+    quiet = 2 * MEL_SCALE * mel[loudness <= loudness.quantile(_QUIET_SHARE)]
+    return (quiet.logsumexp(0) - math.log(len(quiet))) / (2 * MEL_SCALE)
+
+
+@torch.autocast("cpu", enabled=False)
+def make_samples(parts: Parts, clips: Iterable[VoiceClip], cleaning: bool) -> list[Sample]:
     samples = []
-    for clip in voice.clips:
-        if voice.clean:
+    for clip in clips:
+        if cleaning:
             cleaned = clean(parts, clip.audio)
         else:
             mel = mel_of(clip.audio)[0]
             cleaned = Cleaned(clip.audio, mel, torch.zeros_like(mel))
-        within = (torch.linspace(0, SAMPLE_RATE / 2, BINS) <= bandwidth_hz(clip.audio, SAMPLE_RATE)).float()
-        recorded = (within @ bins_to_bands(within.device) > 0.9).float()
+        recorded = (torch.arange(MELS) < recorded_bands(clip.audio)).float()
+        floor = _noise_floor(cleaned.mel + cleaned.removed)
         for utterance in cut_utterances(aligner_of(parts), cleaned.audio, clip.text):
             at = slice(utterance.start, utterance.start + len(utterance.voiced))
             rest = (0, 0, 0, max(0, at.stop - len(cleaned.mel)))
-            mel, removed = F.pad(cleaned.mel[at], rest, value=SILENT_MEL), F.pad(cleaned.removed[at], rest)
-            samples.append(Sample(utterance, mel, removed, recorded))
+            mel = F.pad(cleaned.mel[at], rest, value=SILENT_MEL)
+            samples.append(Sample(utterance, mel, floor, recorded))
     return samples
 
 
 def samples_of(parts: Parts, voice: Voice) -> list[Sample]:
-    with torch.autocast("cpu", enabled=False):
-        return parts.recent.get(("samples", voice.clips_identity), lambda: _samples(parts, voice))
+    return parts.recent.get(("samples", voice.clips_identity), lambda: make_samples(parts, voice.clips, voice.clean))
 
 
 def reference_mel(samples: list[Sample]) -> Tensor:

@@ -17,6 +17,7 @@ from studio.writing import write_atomically
 
 FORMAT = 1
 WEIGHTS = "model.safetensors"
+_SCALE = ":scale"
 
 
 def _damaged(folder: Path, cause: object) -> StudioError:
@@ -38,6 +39,20 @@ def weights_identity(folder: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def read_weights(folder: Path) -> dict[str, Tensor]:
+    state = load_file(folder / WEIGHTS)
+    return {k: v * state[k + _SCALE] if k + _SCALE in state else v for k, v in state.items() if not k.endswith(_SCALE)}
+
+
+def _stored(name: str, tensor: Tensor, int8: bool) -> dict[str, Tensor]:
+    """Half precision or, for a large matrix if asked, one byte a weight and a scale for each row."""
+    tensor = tensor.cpu().contiguous()
+    if int8 and tensor.dim() == 2 and tensor.numel() > 50_000:
+        scale = tensor.abs().amax(1, keepdim=True).clamp(min=1e-8) / 127
+        return {name: (tensor / scale).round().to(torch.int8), name + _SCALE: scale}
+    return {name: tensor.half() if tensor.is_floating_point() else tensor}
+
+
 class Model(nn.Module):
     """A network that is built from one frozen dataclass. Of a submodule named `pretrained` only LoRA is stored."""
 
@@ -52,8 +67,8 @@ class Model(nn.Module):
             raise RuntimeError(f"it differs from its model in {min(different)}")
         self.load_state_dict(self.state_dict() | state)
 
-    def save(self, folder: Path) -> None:
-        state = {k: (v.half() if v.is_floating_point() else v).cpu().contiguous() for k, v in self.own_state().items()}
+    def save(self, folder: Path, int8: bool = False) -> None:
+        state = {k: v for item in self.own_state().items() for k, v in _stored(*item, int8).items()}
         config = json.dumps({"format": FORMAT, "features": FEATURES, **asdict(self.config)}, indent=2)
         write_atomically(folder / WEIGHTS, lambda path: save_file(state, path))
         write_atomically(folder / "config.json", lambda path: path.write_text(config + "\n", "utf-8"))
@@ -62,7 +77,7 @@ class Model(nn.Module):
     def load(cls, folder: Path) -> Self:
         """The model on the CPU, ready to be trained further."""
         try:
-            state = load_file(folder / WEIGHTS)
+            state = read_weights(folder)
             if not all(tensor.isfinite().all() for tensor in state.values()):
                 raise RuntimeError("it holds values that are not numbers")
             model = cls(cls.Config(**read_config(folder)))

@@ -9,12 +9,11 @@ from functools import partial
 from pathlib import Path
 
 import torch
-from safetensors.torch import load_file
 from torch import Tensor, distributed
 
 from studio.errors import StudioError
 from studio.nn.blocks import Fusable
-from studio.nn.checkpoint import WEIGHTS, Model
+from studio.nn.checkpoint import WEIGHTS, Model, read_weights
 from studio.nn.graphs import capture
 from studio.training.recipe import Losses, Recipe
 from studio.writing import write_atomically
@@ -56,7 +55,7 @@ def start_from(model: Model, folder: Path) -> str:
     if not (folder / WEIGHTS).is_file():
         raise StudioError(f"{folder} holds no {WEIGHTS}. Name a checkpoint's folder.")
     own = model.own_state()
-    shared = {k: v for k, v in load_file(folder / WEIGHTS).items() if k in own and v.shape == own[k].shape}
+    shared = {k: v for k, v in read_weights(folder).items() if k in own and v.shape == own[k].shape}
     if not shared:
         raise StudioError(f"{folder} shares no weights with this model. Name a checkpoint of the same kind.")
     model.load_own_state(own | shared)
@@ -156,6 +155,6 @@ class Run:
         models = [(m.own_state(), o.state()) for m, o in zip(self.models, self.optimisers, strict=True)]
         state = {"models": models, "step": self.step, "seconds": self.seconds}
         write_atomically(self.folder / STATE, partial(torch.save, state))
-        recipe.model.save(self.folder)
+        recipe.model.save(self.folder, recipe.int8)
         if recipe.critic:
             recipe.critic.save(self.folder / "critic")

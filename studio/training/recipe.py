@@ -43,6 +43,7 @@ class Recipe(ABC):
     gpu_batch: ClassVar[int] = 128
     compiles: ClassVar[bool] = True
     captures: ClassVar[bool] = True
+    int8: ClassVar[bool] = False  # for the checkpoint; resuming always has the full weights
     turns: Sequence[int] = (0,)  # batches of different shapes, taken in this order
     critic: Model | None = None  # learns from the loss named "critic", and from no other
 

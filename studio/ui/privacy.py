@@ -57,6 +57,7 @@ class Privacy:
         for visit in self._app.visits.sweep():
             if visit.voices:
                 self._app.shelf.clear_memory()
+                self._app.host.forget_voices()
             with self._blocks.state_holder.lock:
                 for session in visit.sessions:
                     self._blocks.state_holder.session_data.pop(session, None)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
-from benchmarks.coverage import coverage
+from benchmarks.intervals import coverage
 from studio.errors import StudioError
 from studio.listening.analysis import analyze
 from studio.listening.arena import Arena, Battle, bradley_terry

@@ -7,16 +7,17 @@ from torch import Tensor
 
 from studio.audio import HOP
 from studio.models.e3_tts.layout import Layout
-from studio.models.e3_tts.network import HIGHEST, LOWEST, E3Network
+from studio.models.e3_tts.network import E3Network
 
 STEPS = 14
-GUIDANCE, GUIDED_ABOVE = 2.5, -1.5  # below this log sigma the words are settled, and guidance would only cost time
-CHURN = 0.5  # 0 follows the ODE; 1 is ancestral sampling (Eq. 5)
+FIRST_LEVEL, LAST_LEVEL = 3.2, -3.8  # log sigma: with so few steps, the ends of the trained range are not worth one
+GUIDANCE, GUIDED_ABOVE = 2.0, -1.5  # below this log sigma the words are settled, and guidance would only cost time
+CHURN = 0.8  # 0 follows the ODE; 1 is ancestral sampling (Eq. 5)
 TRIM_SAMPLES, TRIM_MAGNITUDE = 1024, 0.001  # the paper's 0.02 is for a louder signal
 
 
 def noise_levels(steps: int) -> list[float]:
-    return [HIGHEST + (LOWEST - HIGHEST) * step / steps for step in range(steps + 1)]
+    return [FIRST_LEVEL + (LAST_LEVEL - FIRST_LEVEL) * step / steps for step in range(steps + 1)]
 
 
 def sample(network: E3Network, text: Tensor, layout: Layout, voice: Tensor, audio: Tensor, noise: Tensor) -> Tensor:
@@ -26,7 +27,7 @@ def sample(network: E3Network, text: Tensor, layout: Layout, voice: Tensor, audi
     twice = Layout(*(x.expand(2, -1) for x in layout))
     both = network.conditions(torch.cat([text, 0 * text]), twice, voice, audio, known)
     fixed, clean = known.repeat_interleave(HOP, 1), network.emphasise(audio)
-    levels = torch.linspace(HIGHEST, LOWEST, len(noise) + 1, device=audio.device)
+    levels = torch.linspace(FIRST_LEVEL, LAST_LEVEL, len(noise) + 1, device=audio.device)
     y = clean * fixed + levels[0].exp() * noise[:1]
     for step, (now, then) in enumerate(pairwise(noise_levels(len(noise)))):
         if now > GUIDED_ABOVE:

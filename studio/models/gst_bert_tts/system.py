@@ -4,7 +4,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from studio.audio.spectral import MEL_PER_DB
+from studio.audio import HOP
+from studio.audio.level import gain_to_speech_level
 from studio.catalog import VOICES
 from studio.models.gst_bert_tts.network import REFERENCE_FRAMES, SUBWORDS, GSTBertNetwork
 from studio.models.mel_system import TOKEN_STEP, MelSystem
@@ -61,14 +62,15 @@ class GSTBertTTS(MelSystem):
         changes = torch.zeros(2, 1, frames + 1)
         for word, at in enumerate(phrase.frames()):
             if change := phrase.changes.get(word):
-                changes[:, 0, at] = torch.tensor(
-                    [[change.semitones * PITCH_PER_SEMITONE], [change.decibels * MEL_PER_DB]]
-                )
+                changes[:, 0, at] = torch.tensor([[change.semitones * PITCH_PER_SEMITONE], [change.decibels]])
         bend, gain = F.avg_pool1d(changes, 5, 1, 2)  # a voice glides; it does not jump
         text = self.network.acoustic.text(self.tokens(phrase.phonemes))
         prosody, durations = (padded(x, TOKEN_STEP, self.device) for x in (phrase.prosody, phrase.durations))
         mel = self.mel(text, prosody, durations, self.style(request.voice), request, generator, bend)
-        return self.sound(mel + gain[:, :frames, None].to(self.device), request, generator)
+        audio = self.sound(mel, request, generator).cpu()
+        # Levelled before a word's loudness changes, so that the other words stay as they were.
+        decibels = F.interpolate(gain[:, None, :frames], scale_factor=HOP, mode="linear")[:, 0]
+        return audio * gain_to_speech_level(audio[0].numpy()) * 10 ** (decibels / 20)
 
     def speaker(self, request: Request) -> Speaker:
         style = self.style(request.voice)

@@ -67,7 +67,7 @@ class PLTTS(MelSystem):
             reason = (
                 f"The style asks for a {gender} voice" if isinstance(voice, str) else "PL-TTS cannot use a cloned voice"
             )
-            notes.append(f"{reason}, so {name.title()} speaks.")
+            notes.append(f"{reason}, so {name} speaks.")
             inputs.remove("voice")
         speaker = torch.tensor([list(VOICES).index(name)], device=self.device)
 

@@ -1,4 +1,7 @@
-"""Few-shot fine-tuning with the prior-preservation loss (Eq. 5)."""
+"""Few-shot fine-tuning with the prior-preservation loss (Eq. 5).
+
+The clips teach what stands clear of their noise. What that noise would cover is held by the prior samples.
+"""
 
 from typing import NamedTuple
 
@@ -12,8 +15,8 @@ from studio.models.samples import Sample, habits_of, reference_mel
 from studio.models.stable_tts.adapter import with_adapters
 from studio.models.stable_tts.network import StableNetwork
 from studio.nn import diffusion
-from studio.nn.acoustic import LAST_TIME, RESIDUAL_SCALE, Decoded
-from studio.nn.blocks import fold, masked_mean, take, unfold
+from studio.nn.acoustic import LAST_TIME, RESIDUAL_SCALE, Decoded, Renderer
+from studio.nn.blocks import fold, take, unfold
 from studio.nn.graphs import Graphed
 from studio.nn.precision import lowered
 from studio.nn.prosody import measure_prosody
@@ -21,10 +24,12 @@ from studio.nn.reconstruction import Draw, reconstruction_losses
 from studio.progress import OnProgress, Progress
 from studio.text.symbols import token_ids
 
-DEFAULT_STEPS = 300
-RATE, STYLE_RATE, PRESERVATION = 2e-3, 1e-2, 0.5
+DEFAULT_STEPS = 200
+RATE, STYLE_RATE = 2e-3, 1e-2
+_DIFFUSION_WEIGHT = 0.4  # cleaning smooths the clips, and a denoiser that learned only from them would lose texture
 _CROP = 256
-_TRUSTED_DB = 6.0  # a bin from which cleaning took more than this was mostly noise
+_CLEAR_DB = 6.0  # above the noise floor
+_LEAST_PRESERVED = 0.1  # the prior's weight in bins that the clips can teach
 
 
 class Material(NamedTuple):
@@ -33,96 +38,110 @@ class Material(NamedTuple):
     hidden: Tensor  # (1, frames / 2, width)
     pitch: Tensor  # (1, frames, 1)
     mel: Tensor
-    weight: Tensor  # of each bin for the mean
-    texture_weight: Tensor  # and for the diffusion
-    style: Tensor  # (1, frames / 2, STYLE_SIZE)
+    weight: Tensor  # of each bin
 
     def stretch(self, first: Tensor, length: int) -> "Material":
         """`first` counts pairs of frames, and the stretch goes round the end."""
         pairs = (first[:, None] + torch.arange(length // 2, device=first.device)) % self.hidden.shape[1]
-        frames = (take(fold(x), pairs) for x in self[1:5])
-        return Material(take(self.hidden, pairs), *map(unfold, frames), take(self.style, pairs[:, :1])[:, 0])
+        return Material(take(self.hidden, pairs), *(unfold(take(fold(x), pairs)) for x in self[1:]))
+
+    def decode(self, renderer: Renderer, style: Tensor) -> Decoded:
+        return renderer.decoder.voice(self.hidden, self.pitch[..., 0], style)
 
 
-def _material(network: StableNetwork, rows: list[tuple[Tensor, ...]]) -> Material:
-    """Each row holds one utterance's tokens, durations, mel, pitch, style and two weights."""
-    pieces = []
-    for row in rows:
-        tokens, durations, mel, pitch, style, weight, texture = (x.to(network.voice_habits.device)[None] for x in row)
-        with torch.autocast("cpu", enabled=False):
-            prosody = measure_prosody(mel, pitch, durations)
-        frames = torch.arange(mel.shape[1], device=mel.device)[None]
-        hidden, _ = network.acoustic.renderer.decoder.spread(
-            network.acoustic.text(tokens), prosody, durations, frames, style
-        )
-        pieces.append((hidden, pitch[..., None], mel, weight, texture, style[:, None].expand(-1, hidden.shape[1], -1)))
+def _material(network: StableNetwork, style: Tensor, *utterance: Tensor) -> Material:
+    """From one utterance's tokens, durations, mel and pitch."""
+    tokens, durations, mel, pitch = (x.to(style.device)[None] for x in utterance)
+    with torch.autocast("cpu", enabled=False):
+        prosody = measure_prosody(mel, pitch, durations)
+    frames, acoustic = torch.arange(mel.shape[1], device=mel.device)[None], network.acoustic
+    hidden, _ = acoustic.renderer.decoder.spread(acoustic.text(tokens), prosody, durations, frames, style)
+    return Material(hidden, pitch[..., None], mel, torch.ones_like(mel))
+
+
+def _joined(pieces: list[Material]) -> Material:
     return Material(*(torch.cat(x, 1) for x in zip(*pieces, strict=True)))
 
 
+def audible(mel: Tensor, floor: Tensor) -> Tensor:
+    """From 0 for a bin that this noise would cover, to 1 for one that stands clear of it."""
+    return ((mel - floor.to(mel.device)) / (_CLEAR_DB * MEL_PER_DB)).clamp(0, 1)
+
+
 def _own_material(network: StableNetwork, samples: list[Sample], style: Tensor) -> Material:
-    rows = []
+    pieces = []
     for sample in samples:
         tokens, durations = torch.tensor(token_ids(sample.utterance.phonemes)), torch.tensor(sample.utterance.durations)
-        # Where noise covered the voice, the cleaner's guess still says how loud it was, but nothing of its texture.
-        trust = (1 - sample.removed / (_TRUSTED_DB * MEL_PER_DB)).clamp(min=0)
-        weights = (0.4 + 0.6 * trust) * sample.recorded, trust * sample.recorded
-        rows.append((tokens, durations, sample.mel, sample.pitch, style[0], *weights))
-    return _material(network, rows)
-
-
-def _prior_material(network: StableNetwork) -> Material:
-    priors, styles = network.priors, network.style(network.voice_timbres, network.voice_habits)
-    rows = []
-    for index, durations in enumerate(priors.durations):
-        frames = int(durations.sum())
-        mel, pitch = priors.mel[index, :frames], priors.pitch[index, :frames]
-        rows.append(
-            (priors.tokens[index], durations, mel, pitch, styles[index % len(VOICES)], *torch.ones(2, frames, MELS))
+        piece = _material(network, style, tokens, durations, sample.mel, sample.pitch)
+        # Above the recording's bandwidth nothing is known, so the model's own guess stands in.
+        guess, recorded = piece.decode(network.acoustic.renderer, style).mean, sample.recorded.to(style.device)
+        pieces.append(
+            piece._replace(mel=guess.lerp(piece.mel, recorded), weight=recorded * audible(piece.mel, sample.floor))
         )
-    return _material(network, rows)
+    return _joined(pieces)
 
 
-def preservation_loss(tuned: tuple[Tensor, Tensor], frozen: tuple[Tensor, Tensor]) -> Tensor:
-    """Eq. 5 on the denoiser's output, and its like on the decoder's. Each argument is (velocity, mean)."""
-    return (tuned[0] - frozen[0]).square().mean() + 3 * (tuned[1] - frozen[1]).abs().mean()
+def _prior_material(network: StableNetwork, style: Tensor, habits: Tensor, floor: Tensor) -> Material:
+    """The prior samples moved into the new voice. In their own voices, an adapter would learn to tell them apart."""
+    priors, renderer, pieces = network.priors, network.acoustic.renderer, []
+    styles = network.style(network.voice_timbres, network.voice_habits)
+    for index, durations in enumerate(priors.durations):
+        frames, voice = int(durations.sum()), index % len(VOICES)
+        said, pitch = (priors.tokens[index], durations, priors.mel[index, :frames]), priors.pitch[index, :frames]
+        original = _material(network, styles[voice, None], *said, pitch)
+        moved = _material(network, style, *said, pitch + habits[0, 0] - network.voice_habits[voice, 0])
+        mean = moved.decode(renderer, style).mean
+        texture = original.mel - original.decode(renderer, styles[voice, None]).mean
+        pieces.append(moved._replace(mel=mean + texture, weight=1 - (1 - _LEAST_PRESERVED) * audible(mean, floor)))
+    return _joined(pieces)
+
+
+def preservation_loss(tuned: tuple[Tensor, Tensor], frozen: tuple[Tensor, Tensor], weight: Tensor) -> Tensor:
+    """Eq. 5 on the denoiser's output, and its like on the decoder's. The first two are each (velocity, mean)."""
+    return ((tuned[0] - frozen[0]).square() + 1.5 * weight * (tuned[1] - frozen[1]).abs()).mean()
 
 
 class Tuning:
     def __init__(
         self, network: StableNetwork, samples: list[Sample], preserve: bool, generator: torch.Generator
     ) -> None:
-        self.network, self.generator, self.device = network, generator, network.voice_habits.device
+        self.frozen, self.generator, self.device = network.acoustic.renderer, generator, network.voice_habits.device
         with torch.no_grad(), lowered(self.device):
             self.timbre, self.habits = zero_shot(network, samples)
-            self.own = _own_material(network, samples, network.style(self.timbre, self.habits))
-            self.prior = _prior_material(network) if preserve else None
-        self.renderer = with_adapters(network.acoustic.renderer, generator)
+            self.style = network.style(self.timbre, self.habits)
+            self.own = _own_material(network, samples, self.style)
+            floor = torch.stack([sample.floor for sample in samples]).mean(0)
+            self.prior = _prior_material(network, self.style, self.habits, floor) if preserve else None
+        self.tuned = with_adapters(self.frozen, generator)
         self.shift = torch.zeros_like(self.timbre, requires_grad=True)
-        self.adapters = {name: p for name, p in self.renderer.named_parameters() if p.requires_grad}
+        self.adapters = {name: p for name, p in self.tuned.named_parameters() if p.requires_grad}
 
     def _gradients(self, places: Tensor, t: Tensor, noise: Tensor) -> tuple[dict[str, Tensor], tuple[Tensor, ...]]:
         with lowered(self.device):
-            own = self.own.stretch(places[:1], _CROP)
-            style = own.style + self.shift
-            decoded = self.renderer.decoder.voice(own.hidden, own.pitch[..., 0], style)
-            losses, _ = reconstruction_losses(
-                self.renderer, decoded, own.mel, own.texture_weight, style, Draw(t[:1], noise[:1])
-            )
-            losses["mel"] = 3 * masked_mean((decoded.mean - own.mel).abs(), own.weight)
+            losses = self._own_losses(self.own.stretch(places[:1], _CROP), Draw(t[:1], noise[:1]))
             if self.prior:
                 prior = self.prior.stretch(places[1:], _CROP // 2)
-                losses["prior preservation"] = PRESERVATION * self._preservation(prior, t[1:], noise[1:, : _CROP // 2])
+                losses["prior preservation"] = self._preservation(prior, Draw(t[1:], noise[1:, : _CROP // 2]))
         gradients = torch.autograd.grad(torch.stack(list(losses.values())).sum(), [*self.adapters.values(), self.shift])
         return {name: loss.detach() for name, loss in losses.items()}, gradients
 
-    def _preservation(self, prior: Material, t: Tensor, noise: Tensor) -> Tensor:
-        frozen, given = self.network.acoustic.renderer, (prior.hidden, prior.pitch[..., 0], prior.style)
-        before: Decoded = frozen.decoder.voice(*given)
-        after: Decoded = self.renderer.decoder.voice(*given)
-        noisy, _ = diffusion.diffuse(RESIDUAL_SCALE * (prior.mel - before.mean), noise, t)
+    def _own_losses(self, own: Material, draw: Draw) -> dict[str, Tensor]:
+        style = self.style + self.shift
+        decoded = own.decode(self.tuned, style)
+        losses, _ = reconstruction_losses(self.tuned, decoded, own.mel, own.weight, style, draw)
+        # Of a bin under the noise, the recording says only that the voice was no louder than this.
+        missed = decoded.mean - own.mel
+        mel = torch.lerp(missed.relu(), missed.abs(), own.weight).mean()
+        return {"diffusion": _DIFFUSION_WEIGHT * losses["diffusion"], "mel": 3 * mel}
+
+    def _preservation(self, prior: Material, draw: Draw) -> Tensor:
+        style = self.style + self.shift
+        before, after = prior.decode(self.frozen, self.style), prior.decode(self.tuned, style)
+        noisy, _ = diffusion.diffuse(RESIDUAL_SCALE * (prior.mel - before.mean), draw.noise, draw.t)
         return preservation_loss(
-            (self.renderer.denoiser(noisy, t, after, prior.style), after.mean),
-            (frozen.denoiser(noisy, t, before, prior.style), before.mean),
+            (self.tuned.denoiser(noisy, draw.t, after, style), after.mean),
+            (self.frozen.denoiser(noisy, draw.t, before, self.style), before.mean),
+            prior.weight,
         )
 
     def run(self, steps: int, progress: OnProgress) -> dict[str, np.ndarray]:

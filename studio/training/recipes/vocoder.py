@@ -122,6 +122,7 @@ class SSLRecipe(MelRecipe):
     settings: ClassVar[dict[str, Any]] = {"ssl": "facebook/wav2vec2-base-960h", "layer": 2, "iterations": 3}
     rate = 1e-3
     gpu_batch = 20
+    int8 = True
     _READ_FRAMES, _READ_ROWS, _WINDOWS_A_ROW = 160, 6, 160
 
     @classmethod

@@ -1,4 +1,4 @@
-"""How often the 95% interval holds the truth, on simulated studies: python benchmarks/coverage.py [STUDIES]"""
+"""How often the 95% interval holds the truth, on simulated studies: python benchmarks/intervals.py [STUDIES]"""
 
 import sys
 

@@ -1,0 +1,35 @@
+"""`tts-studio adapt a.m4a b.wav -o me.safetensors`. Clone only a voice that you may use."""
+
+import argparse
+from pathlib import Path
+
+from studio.cli.options import add_making_options
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "By running this you confirm that the voice is yours, or that its owner has agreed."
+    parser.add_argument("clips", type=Path, nargs="+", help="3 seconds to 10 minutes of one speaker, in all")
+    parser.add_argument("--transcripts", nargs="+", metavar="TEXT", help='one for each clip; "" has it transcribed')
+    parser.add_argument("--name", help="default: the output's name")
+    parser.add_argument("--steps", type=int, help="of fine-tuning; 0 is zero-shot")
+    parser.add_argument("--no-prior-preservation", dest="prior_preservation", action="store_false")
+    parser.add_argument("--no-clean", dest="clean", action="store_false", help="learn from the clips as they are")
+    add_making_options(parser, "voice.safetensors")
+
+
+def run(args: argparse.Namespace) -> None:
+    from studio.cli.making import open_studio, show_progress, spare_inputs, tell
+    from studio.voice import MAX_NAME
+
+    spare_inputs(args.output, *args.clips)
+    studio = open_studio(args)
+    reports = studio.examine(args.clips, args.transcripts, progress=show_progress)
+    for report in (report for report in reports if not report.problem):
+        print(
+            f"{report.name}: {report.speech_seconds:.1f} s of speech, {report.snr_db:.0f} dB over the noise, "
+            f'{report.clipped_share:.1%} clipped, up to {report.bandwidth_hz / 1000:.1f} kHz: "{report.transcript}"'
+        )
+    name = args.name or args.output.stem[:MAX_NAME]
+    voice = studio.adapt(reports, None, args.steps, args.prior_preservation, name, args.seed, args.clean, show_progress)
+    tell(*voice.notes)
+    print(f"{voice.save(args.output)}: the voice, with its clips and transcripts inside")

@@ -1,0 +1,27 @@
+"""`tts-studio edit clip.wav "The whole text as it should now read." -o edited.wav`."""
+
+import argparse
+from pathlib import Path
+
+from studio.cli.options import add_making_options
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "By running this you confirm that the voice is yours, or that its owner has agreed."
+    parser.add_argument("clip", type=Path)
+    parser.add_argument("text", nargs="?", help="all that it should now say; without this, its transcript is printed")
+    parser.add_argument("--transcript", help="what it says now, if Whisper mishears it")
+    add_making_options(parser, "edited.wav")
+
+
+def run(args: argparse.Namespace) -> None:
+    from studio.cli.making import deliver, open_studio, show_progress, spare_inputs
+
+    if args.text is None:
+        print(open_studio(args).transcribe(args.clip))
+        return
+    spare_inputs(args.output, args.clip)
+    take = open_studio(args).edit(args.clip, args.text, args.transcript, args.seed, show_progress)
+    deliver(take, args.output)
+    for start, end in take.spans:
+        print(f"changed from {start:.2f} to {end:.2f} s")

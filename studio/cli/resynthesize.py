@@ -1,0 +1,22 @@
+"""`tts-studio resynthesize clip.wav --features ssl -o rebuilt.wav`."""
+
+import argparse
+from pathlib import Path
+
+from studio.cli.options import add_making_options
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("clip", type=Path)
+    parser.add_argument("--features", choices=("ssl", "mel"), default="ssl")
+    parser.add_argument("--vocoder", choices=("wave-trainer-fit", "wavefit"), default="wave-trainer-fit")
+    parser.add_argument("--iterations", type=int, help="default: as many as it was trained for")
+    add_making_options(parser, "rebuilt.wav")
+
+
+def run(args: argparse.Namespace) -> None:
+    from studio.cli.making import deliver, open_studio, show_progress, spare_inputs
+
+    spare_inputs(args.output, args.clip)
+    settings = (args.features, args.iterations, args.vocoder, args.seed)
+    deliver(open_studio(args).resynthesize(args.clip, *settings, show_progress), args.output)

@@ -1,0 +1,143 @@
+"""Cloning, editing and resynthesis."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import av
+import numpy as np
+import pytest
+import soundfile
+import torch
+
+from studio import StudioError, Voice
+from studio.audio.files import Recording, read_audio, resample
+from studio.audio.spectral import mel_cepstral_distortion
+from studio.cli import main
+from studio.editing import Change, find_changes
+from studio.models.samples import clean
+
+
+def encode(path, codec, channels, rate):
+    with av.open(path, "w") as container:
+        stream = container.add_stream(codec, rate, layout="stereo")
+        frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(channels), "fltp", "stereo")
+        frame.sample_rate = rate
+        container.mux([*stream.encode(frame), *stream.encode(None)])
+    return path
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "rate"),
+    [("a.wav", "pcm_s24le", 96000), ("a.flac", "flac", 44100), ("a.mp3", "mp3", 44100), ("a.m4a", "aac", 48000), ("a.webm", "libopus", 48000)],
+)  # fmt: skip
+def test_any_format_with_a_dead_channel_gives_the_same_sound(clips, tmp_path, name, codec, rate):
+    original = read_audio(clips[0][0])
+    live = original.at(rate)
+    read = read_audio(encode(tmp_path / name, codec, np.stack([0 * live, live]), rate))
+    assert read.seconds == pytest.approx(original.seconds, abs=0.08)
+    assert read.audio.std() == pytest.approx(original.audio.std(), rel=0.08)
+
+
+def test_each_bad_clip_is_named_and_the_others_are_kept(studio, clips, tmp_path):
+    paths, texts = clips
+    soundfile.write(tmp_path / "silent.wav", np.zeros(48000), 16000)
+    soundfile.write(tmp_path / "hiss.wav", np.random.default_rng(0).normal(0, 0.1, 48000), 16000)
+    soundfile.write(tmp_path / "long.flac", np.zeros(8000 * 700), 8000)
+    (tmp_path / "broken.mp3").write_bytes(b"not sound")
+    bad = [tmp_path / name for name in ("silent.wav", "hiss.wav", "long.flac", "broken.mp3")]
+    reports = studio.examine([*bad, *paths], [None] * 4 + [texts[1], None])
+    causes = [
+        "silent.wav is silent",
+        "hiss.wav holds noise",
+        "long.flac is longer",
+        "broken.mp3 is damaged",
+        "0.wav does not match",
+    ]
+    assert all(cause in report.problem for cause, report in zip(causes, reports, strict=False))
+    assert reports[-1].problem is None and "market" in reports[-1].transcript
+    voice = studio.adapt(reports, steps=0)
+    assert (len(voice.clips), len(voice.notes)) == (1, 5)
+    with pytest.raises(StudioError, match=r"silent\.wav.*needs 3 seconds"):
+        studio.adapt(bad[:1])
+
+
+def test_the_report_and_the_cleaner_on_a_spoiled_clip(studio, clips):
+    pure = read_audio(clips[0][0]).audio
+    noisy = pure + np.random.default_rng(0).normal(0, pure.std() / 10**0.5, len(pure)).astype(np.float32)
+    narrow = Recording(resample(pure, 24000, 8000).clip(-0.1, 0.1), 8000)
+    first, second = studio.examine([Recording(noisy, 24000), narrow], [clips[1][0]] * 2)
+    assert first.snr_db == pytest.approx(10, abs=3) and first.clipped_share == 0
+    assert second.bandwidth_hz <= 4000 and second.clipped_share > 0.01
+    cleaned = clean(studio._parts, noisy).audio
+    assert mel_cepstral_distortion(pure[: len(cleaned)], cleaned) < 0.7 * mel_cepstral_distortion(pure, noisy)
+
+
+def test_a_voice_survives_its_file_and_new_weights(studio, voice, tmp_path):
+    loaded = Voice.load(voice.save(tmp_path / "me.safetensors"))
+    assert (loaded.name, loaded.identity) == ("Neighbour", voice.identity)
+    assert sum(array.nbytes for array in loaded.tensors.values()) < 5e6
+    expected = studio.speak("Hello there.", voice=voice).audio
+    refitted = studio.speak("Hello there.", voice=replace(loaded, weights="older", tensors={}))
+    assert "fitted again" in refitted.notes[0] and np.array_equal(refitted.audio, expected)
+    torch.save({"a": 1}, tmp_path / "pickle.safetensors")
+    with pytest.raises(StudioError, match="not a voice file"):
+        Voice.load(tmp_path / "pickle.safetensors")
+
+
+def test_two_people_cloning_at_once_change_nothing_shared(studio, clips, voice):
+    before, reports = studio.speak("Hello there.").audio, []
+    with ThreadPoolExecutor(2) as pool:
+        same = pool.submit(studio.adapt, *clips, steps=12, progress=reports.append)
+        other = pool.submit(studio.adapt, *clips, steps=12, prior_preservation=False)
+        assert np.array_equal(studio.speak("Hello there.").audio, before)
+    assert same.result().identity == voice.identity != other.result().identity
+    assert set(reports[-1].losses) == {"diffusion", "mel", "prior preservation"}
+
+
+def test_every_system_takes_the_voice_or_says_that_it_cannot(studio, voice, pitch_of):
+    own = pitch_of(voice.clips[0])
+    takes = studio.compare("The weather should be fine tomorrow.", voice)
+    assert "cannot use a cloned voice" in takes.pop("pl-tts").notes[0]
+    for take in takes.values():
+        assert take.voice == "Neighbour" and pitch_of(take) == pytest.approx(own, abs=3), take.model
+
+
+def test_changes_ignore_case_and_punctuation():
+    assert find_changes(["One,", "two", "three."], ["one", "four", "five", "three!"]) == [
+        Change(1, 2, ["four", "five"])
+    ]
+
+
+def test_several_edits_leave_the_rest_sample_for_sample(studio, clips):
+    recording = Recording(np.concatenate([read_audio(path).at(44100) for path in clips[0] * 2]), 44100)
+    old = " ".join(clips[1] * 2)
+    take = studio.edit(recording, old.replace("goats", "horses", 1).replace("very ", "", 1) + " Thank you.", old)
+    assert (take.sample_rate, len(take.spans)) == (44100, 3)
+
+    def outside(audio, spans):
+        return np.concatenate(np.split(audio, np.round(44100 * np.ravel(spans)).astype(int))[::2])
+
+    assert np.array_equal(outside(take.audio, take.spans), outside(recording.audio, take.replaced))
+    assert np.abs(np.diff(take.audio)).max() < 1.5 * np.abs(np.diff(recording.audio)).max()
+    assert "horses" in studio.transcribe(take)
+
+
+@pytest.mark.parametrize("features", ["mel", "ssl"])
+def test_a_long_quiet_recording_is_rebuilt_at_its_level(studio, clips, features):
+    audio = 0.2 * np.concatenate([read_audio(path).audio for path in clips[0] * 2])
+    trace = studio.trace(Recording(audio, 24000), features)
+    rebuilt = trace.iterates[-1].audio
+    assert len(rebuilt) == len(audio) and abs(20 * np.log10(rebuilt.std() / audio.std())) < 1.5
+    assert trace.errors[-1] < min(trace.errors[0], 4) and trace.prior_db.shape[1] == 481
+    assert np.abs(np.diff(rebuilt)).max() < 2 * np.abs(np.diff(audio)).max()
+
+
+def test_the_commands(clips, tmp_path, capsys):
+    (clip, _), (text, _) = clips
+    voice, out = str(tmp_path / "v.safetensors"), str(tmp_path / "out.flac")
+    assert main(["adapt", str(clip), "--transcripts", text, "--steps", "0", "-o", voice]) == 0
+    assert main(["say", "Hi.", "--voice", voice, "-o", out]) == 0
+    assert main(["edit", str(clip), text.replace("very ", ""), "--transcript", text, "-o", out]) == 0
+    assert 0.1 < read_audio(clip).seconds - read_audio(out).seconds < 0.6
+    assert main(["resynthesize", str(clip), "--features", "mel", "-o", str(clip)]) == 2
+    assert "would be lost" in capsys.readouterr().err

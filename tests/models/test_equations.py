@@ -1,0 +1,176 @@
+"""The papers' equations and the signal operators, against worked values and properties."""
+
+import itertools
+import math
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from studio.audio import HOP, SAMPLE_RATE
+from studio.audio.spectral import istft, mel_of, mel_spectrogram, power, stft
+from studio.models.aligner import monotonic_search
+from studio.models.e3_tts.layout import Layout
+from studio.models.e3_tts.sampler import TRIM_SAMPLES, trim
+from studio.models.gst_bert_tts.network import StyleTokens
+from studio.models.stable_tts.codes import ProsodyLanguageModel
+from studio.models.stable_tts.tuning import preservation_loss
+from studio.models.wave_trainer_fit.signals import peak_gain, pulse_train, reference_gain, shaped_noise
+from studio.nn import diffusion
+from studio.nn.blocks import AdaptiveBlock, depthwise
+from studio.nn.prosody import to_durations, token_at, token_means
+from studio.training.optimiser import orthogonalise
+from studio.training.recipes.e3_tts import learned_variance_loss
+from studio.training.recipes.helpers import occupancy
+from studio.training.recipes.pl_tts import ssim
+from studio.training.recipes.vocoder import guide_loss, matching_loss, spectral_loss
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    torch.manual_seed(0)
+
+
+def test_the_stft_has_unit_power_and_an_inverse():
+    noise = torch.randn(1, 200 * HOP)
+    assert power(stft(noise))[:, 2:-2].mean() == pytest.approx(1, abs=0.02)
+    assert torch.allclose(istft(stft(noise))[:, 2 * HOP : -2 * HOP], noise[:, 2 * HOP : -2 * HOP], atol=1e-4)
+
+
+def test_a_long_mel_has_no_seams():
+    noise = torch.randn(1, 6100 * HOP)
+    assert torch.allclose(mel_of(noise[0].numpy()), mel_spectrogram(noise), atol=1e-4)
+
+
+def test_the_noise_schedule_by_hand():
+    alpha, sigma = diffusion.alpha_sigma(torch.tensor([0.5]))  # the integral of beta is 0.025 + 19.95 / 8
+    assert (alpha.item(), sigma.item()) == pytest.approx((0.283831, 0.958874), abs=1e-5)
+
+
+def test_the_true_velocity_leads_back_to_the_data():
+    clean, noise, t = torch.randn(1, 5, 3), torch.randn(1, 5, 3), torch.tensor([0.4])
+    noisy, velocity = diffusion.diffuse(clean, noise, t)
+    assert all(
+        torch.allclose(a, b, atol=1e-5)
+        for a, b in zip(diffusion.separate(noisy, velocity, t), (clean, noise), strict=True)
+    )
+    assert torch.allclose(
+        diffusion.sample(lambda _, t: diffusion.diffuse(clean, noise, t)[1], noisy, 0.4, 3), clean, atol=1e-5
+    )
+
+
+def test_prior_preservation_by_hand():
+    zero = torch.zeros(2)
+    assert preservation_loss((torch.tensor([1.0, 3.0]), torch.tensor([0.5, -0.5])), (zero, zero), zero + 2) == 5 + 1.5
+
+
+def test_greedy_codes_are_each_the_most_likely_after_those_before():
+    model, context = ProsodyLanguageModel(16).requires_grad_(False), 0.2 * torch.randn(1, 30, 256)
+    codes = model.continue_codes(context)
+    assert torch.equal(model(context, codes).argmax(-1), codes)
+    assert not torch.equal(model(context, codes)[:, 9], model(context, codes.roll(1, 1))[:, 9])
+
+
+def test_ssim_by_hand():
+    mel = torch.randn(1, 20, 20)
+    assert torch.allclose(ssim(mel, mel), torch.ones(1), atol=1e-4)
+    flat = ssim(torch.full((1, 9, 9), -0.5), torch.full((1, 9, 9), 0.5))  # images of 1 and 2 differ in luminance alone
+    assert torch.allclose(flat, torch.tensor(4.0009 / 5.0009), atol=1e-3)
+
+
+def test_a_style_is_a_mix_of_the_tokens():
+    gst = StyleTokens(tokens=5, heads=4)
+    style = gst(torch.randn(3, 40, 100)).view(3, 4, -1)
+    assert (style <= gst.tokens.amax(1) + 1e-6).all() and (style >= gst.tokens.amin(1) - 1e-6).all()
+
+
+def test_the_learned_variance_is_best_at_the_squared_error():
+    logs = torch.linspace(-3, 3, 601)
+    losses = torch.stack([learned_variance_loss(torch.tensor(0.5), log) for log in logs])
+    assert logs[losses.argmin()].exp() == pytest.approx(0.5, abs=0.01)
+    assert losses.min() == pytest.approx(1 + math.log(0.5), abs=1e-4)
+
+
+def test_adaptive_kernels_follow_the_style_and_match_a_convolution():
+    block, x, style = AdaptiveBlock(8), torch.randn(2, 20, 8), torch.randn(2, 128)
+    torch.nn.init.normal_(block.choose.weight)
+    kernel, bias = block.filters(style)
+    assert not torch.allclose(kernel[0], kernel[1])
+    assert torch.allclose(depthwise(x, kernel, bias, 2)[1:], depthwise(x[1:], kernel[1:], bias[1:], 2), atol=1e-5)
+
+
+def test_the_canvas_layout_by_hand():
+    layout = Layout(torch.tensor([[2, 3, 5]]), torch.tensor([[4, 10, 12]]))
+    assert layout.places(5).tolist() == [[1, 3, 7, 10.5, 11.5]]
+    assert layout.known(14)[0].nonzero()[:, 0].tolist() == [0, 1, 2, 3, 10, 11]
+
+
+def test_trimming_cuts_the_padding_and_not_a_pause():
+    blocks = torch.tensor([0.1, 0, 0.1, 0, 0, 0, 0, 0]).repeat_interleave(TRIM_SAMPLES)
+    assert trim(blocks[None]).shape[1] == 5 * TRIM_SAMPLES
+
+
+def test_shaped_noise_and_both_gains():
+    log_std = torch.full((1, 100, 481), math.log(0.1))
+    assert shaped_noise(torch.randn(1, 100 * HOP), log_std).std() == pytest.approx(0.1, rel=0.03)
+    gained = reference_gain(7 * torch.randn(1, 100 * HOP), log_std)
+    assert power(stft(gained)).mean() == pytest.approx(0.01, rel=1e-3)
+    assert peak_gain(torch.tensor([[1.0, -2.0]]))[0].tolist() == pytest.approx([0.45, -0.9])
+
+
+def test_the_vocoders_losses_by_hand():
+    zero = torch.zeros(1, 4, 4)
+    assert matching_loss(zero, zero) == 0
+    assert matching_loss(zero + math.log(2), zero) == pytest.approx(4 - math.log(4) - 1)
+    assert guide_loss(zero, zero + 1) == pytest.approx(0, abs=1e-6)
+    assert guide_loss(zero, zero + 2) == pytest.approx(math.log(2) + 0.1 * (1 - math.log(2)), abs=1e-4)
+    audio = torch.randn(1, 8000)
+    assert spectral_loss(2 * audio[None], audio) == pytest.approx(math.log(2) + 0.5, abs=1e-3)
+
+
+def test_pulses_keep_their_pitch_for_a_minute():
+    pulses = pulse_train(torch.full((1, 6000), math.log(130.0)), torch.zeros(1, 1))[0, -SAMPLE_RATE:]
+    spectrum = power(torch.fft.rfft(pulses))
+    assert pulses.std() == pytest.approx(1, abs=0.02)
+    assert spectrum[::130].sum() > 0.98 * spectrum.sum()
+
+
+def test_tokens_and_frames_by_hand():
+    durations = torch.tensor([[2, 1, 3, 0]])
+    assert token_at(durations, torch.arange(8)[None]).tolist() == [[0, 0, 1, 2, 2, 2, 2, 2]]
+    assert token_means(torch.arange(6.0)[None, :, None], durations)[0, :, 0].tolist() == [0.5, 2, 4, 0]
+    prosody = torch.full((1, 10, 3), math.log(1.4) - 1.5)
+    assert to_durations(prosody, torch.ones(1, 10, 1)).sum() == 14
+
+
+@settings(derandomize=True, deadline=None, max_examples=40)
+@given(st.integers(1, 4), st.integers(0, 4), st.integers(0, 1000))
+def test_the_monotonic_search_finds_the_best_path(count, spare, seed):
+    scores, steps = np.random.default_rng(seed).normal(size=(count + spare, count)).astype(np.float32), count + spare
+
+    def total(durations):
+        return scores[np.arange(steps), np.repeat(np.arange(count), durations)].sum()
+
+    paths = (np.diff([0, *cuts, steps]) for cuts in itertools.combinations(range(1, steps), count - 1))
+    assert total(monotonic_search(scores, list(range(count)))) == pytest.approx(max(map(total, paths)))
+
+
+@pytest.mark.parametrize("clear", [True, False])
+def test_a_long_text_is_aligned_whole(clear):
+    tokens, durations = np.arange(1500) % 7, np.random.default_rng(0).integers(1, 5, 1500)
+    scores = clear * (np.eye(7, dtype=np.float32)[np.repeat(tokens, durations)] - 1)
+    found = monotonic_search(scores, tokens.tolist())
+    assert found.sum() == len(scores) and found.min() >= 1
+    assert np.array_equal(found, durations) == clear
+
+
+def test_occupancy_counts_the_alignments():
+    found = occupancy(torch.full((1, 3, 3), -1.0), torch.tensor([[1, 2]]), torch.tensor([3]))  # 1 1 2, or 1 2 2
+    assert torch.allclose(found[0, :, 1:], torch.tensor([[1, 0], [0.5, 0.5], [0, 1]]), atol=1e-3)
+
+
+def test_muon_evens_out_singular_values():
+    values = torch.linalg.svdvals(orthogonalise(torch.randn(2, 96, 32) * torch.linspace(0.1, 1, 32)))
+    assert values.min() > 0.6 and values.max() < 1.25

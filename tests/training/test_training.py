@@ -1,0 +1,132 @@
+"""Corpora and every recipe, for a step or two. Pretrained parts other than BERT are tiny stand-ins."""
+
+import json
+import shutil
+import subprocess
+import sys
+import tarfile
+
+import numpy as np
+import pytest
+import torch
+import transformers
+
+from studio import Studio
+from studio.audio.files import read_audio, write_audio
+from studio.cli import main
+from studio.models.utterances import MAX_FRAMES
+from studio.nn.checkpoint import read_weights
+from studio.paths import CHECKPOINTS
+from studio.pretrained import load_pretrained
+from studio.training.loop import rate_factor
+from studio.training.script import PRIOR_SENTENCES, cast, raise_ending
+from studio.training.store import read_parts
+
+TEXT = "The little boat drifted past the lighthouse."
+LLAMA_2_CHAT = (
+    "{{ '<s>[INST] <<SYS>>\\n' + messages[0]['content'] + '\\n<</SYS>>\\n\\n' + messages[1]['content'] + ' [/INST]' }}"
+)
+
+
+@pytest.fixture(scope="module")
+def corpus(studio, tmp_path_factory):
+    root = tmp_path_factory.mktemp("speech")
+    (root / "in" / "anna").mkdir(parents=True)
+    audio = studio.speak(TEXT).audio
+    for name in ("anna/a.wav", "anna/untranscribed.wav", "12-34-0000.flac"):
+        write_audio(root / "in" / name, audio)
+    write_audio(root / "in" / "56_78_000001.wav", np.tile(audio, 6))
+    (root / "in" / "anna" / "a.TXT").write_text(TEXT, "utf-16")
+    (root / "in" / "12-34.trans.txt").write_text(f"12-34-0000 {TEXT.upper()[:-1]}\n")
+    (root / "in" / "56_78_000001.normalized.txt").write_text(" ".join([TEXT] * 6))
+    (root / "x.json").write_text(json.dumps({"text": TEXT, "speaker": "af_heart", "semitones": 1, "speed": 1.1}))
+    with tarfile.open(root / "shard.tar.gz", "w:gz") as shard:
+        shard.add(root / "x.json", "x.json")
+        shard.add(root / "in" / "anna" / "a.wav", "x.wav")
+    assert main(["corpus", str(root / "out"), str(root / "in"), str(root / "shard.tar.gz"), "--workers", "1"]) == 0
+    return root / "out"
+
+
+def train(model, corpus, out, *more):
+    return main(["train", model, "--corpus", str(corpus), "--out", str(out), "--batch", "2", "--device", "cpu", *more])
+
+
+def test_every_layout_is_read_and_long_recordings_are_cut_with_their_text(corpus):
+    ((rows, arrays),) = read_parts(corpus)
+    assert {row.speaker for row in rows} == {"anna", "12", "56", "af_heart"}
+    assert sum(sum(row.durations) for row in rows) * 240 == len(arrays["audio"])
+    long = [row for row in rows if row.speaker == "56"]
+    assert len(long) > 1 and all(sum(row.durations) <= MAX_FRAMES for row in long)
+    assert " ".join(row.text for row in long).count("lighthouse") == 6
+
+
+def test_the_script_has_the_prior_sentences_and_questions_rise():
+    assert sum(reading.text in PRIOR_SENTENCES for reading in cast([TEXT])) == 16
+    f0 = raise_ending(np.r_[np.full(80, 100), np.zeros(10)].astype(np.float32), 50)
+    assert (f0[0], f0[79], f0[-1]) == pytest.approx((100, 100 * 2 ** (7 / 12), 0), abs=0.1)
+
+
+def test_the_rate_warms_up_holds_and_falls():
+    assert [rate_factor(*x) for x in ((5, 0), (500, 0.3), (900, 0.7), (999, 1))] == pytest.approx([0.1, 1, 0.5, 0.02])
+
+
+@pytest.mark.parametrize("model", ["stable-tts", "pl-tts", "gst-bert-tts", "e3-tts", "wave-trainer-fit", "aligner"])
+def test_each_recipe_trains_from_nothing(model, corpus, tmp_path, capsys):
+    assert train(model, corpus, tmp_path, "--steps", "1") == 0
+    report = capsys.readouterr().out
+    assert "held out step 1" in report and "nan" not in report
+    assert read_weights(tmp_path).keys() == read_weights(CHECKPOINTS / model).keys()
+
+
+def test_a_run_resumes_and_is_never_overwritten(corpus, tmp_path, capsys):
+    assert train("cleaner", corpus, tmp_path, "--steps", "2", "--from", str(CHECKPOINTS / "cleaner")) == 0
+    before = read_weights(tmp_path)["out.weight"]
+    assert train("cleaner", corpus, tmp_path, "--steps", "4") == 2
+    assert train("cleaner", corpus, tmp_path, "--steps", "4", "--resume") == 0
+    assert "held out step 4" in capsys.readouterr().out
+    assert 0 < (read_weights(tmp_path)["out.weight"] - before).abs().max() < 0.01
+    assert torch.load(tmp_path / "state.pt")["models"][0][1]["adam"][0]["step"] == 4
+
+
+def test_two_processes_share_one_run(corpus, tmp_path):
+    launch = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2", "--local-addr", "127.0.0.1"]
+    launch += ["--rdzv-backend", "c10d", "--rdzv-endpoint", "127.0.0.1:0"]
+    options = ["--corpus", corpus, "--out", tmp_path / "two", "--steps", "3", "--batch", "2", "--device", "cpu"]
+    done = subprocess.run(
+        [*launch, "-m", "studio", "train", "cleaner", *options], capture_output=True, text=True, timeout=240
+    )
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.count("held out step 3") == 1
+    assert train("cleaner", corpus, tmp_path / "one", "--steps", "3") == 0
+    assert not torch.equal(*(read_weights(tmp_path / run)["out.weight"] for run in ("one", "two")))
+
+
+def test_another_llama_needs_no_new_speech_model(corpus, tmp_path):
+    tokenizer = load_pretrained("AutoTokenizer", "HuggingFaceTB/SmolLM2-135M-Instruct")
+    tokenizer.chat_template = LLAMA_2_CHAT
+    tokenizer.save_pretrained(tmp_path / "llama")
+    sizes = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2}
+    config = transformers.LlamaConfig(
+        vocab_size=len(tokenizer), max_position_embeddings=4096, rms_norm_eps=1e-5, **sizes
+    )
+    transformers.LlamaForCausalLM(config).save_pretrained(tmp_path / "llama")
+    for name in ("pl-tts", "wave-trainer-fit"):
+        shutil.copytree(CHECKPOINTS / name, tmp_path / name)
+    assert (
+        train("pl-tts-style", corpus, tmp_path / "pl-tts-style", "--steps", "3", "--set", f"llm={tmp_path / 'llama'}")
+        == 0
+    )
+    assert any("lora_B" in name and weight.any() for name, weight in read_weights(tmp_path / "pl-tts-style").items())
+    studio = Studio("cpu", tmp_path)
+    assert len(studio.speak("Hi.", "pl-tts", style="Slowly.").style) == 4
+    assert tokenizer.decode(studio.system("pl-tts").encoder.tokenize(["Slowly."])[0]).endswith("Slowly. [/INST]")
+
+
+@pytest.mark.parametrize("vocoder", ["wave-trainer-fit", "wavefit"])
+def test_a_vocoder_on_wavlm(vocoder, corpus, tmp_path):
+    sizes = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2}
+    transformers.WavLMModel(transformers.WavLMConfig(conv_dim=[16] * 7, **sizes)).save_pretrained(tmp_path / "wavlm")
+    settings = ["--steps", "1", "--batch", "1", "--set", f"ssl={tmp_path / 'wavlm'}", "layer=1"]
+    assert train(f"{vocoder}-ssl", corpus, tmp_path / f"{vocoder}-ssl", *settings) == 0
+    clip = read_audio(corpus.parent / "in" / "anna" / "a.wav")
+    assert len(Studio("cpu", tmp_path).resynthesize(clip, vocoder=vocoder).audio) == len(clip.audio)
