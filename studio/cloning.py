@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from studio.audio import FRAME_RATE, Samples
-from studio.audio.files import Recording, to_pcm16
+from studio.audio.files import Recording, from_pcm16, to_pcm16
 from studio.audio.level import at_speech_level, frame_db, quiet_stretches
 from studio.audio.pitch import track_pitch
 from studio.audio.quality import bandwidth_hz, clipped_share
@@ -93,7 +93,7 @@ def examine(
             raise StudioError(f"There are {len(clips)} clips, so give that many transcripts, as text or None.")
     reports, seconds = [], 0.0
     for index, clip in enumerate(clips):
-        transcript = (transcripts and transcripts[index] or "").strip() or None
+        transcript = ((transcripts[index] if transcripts else None) or "").strip() or None
         name = names[index] if names else getattr(clip, "name", None) or clip_name(clip, f"Clip {index + 1}")
         progress(Progress(index / len(clips), f"Listening to {name}"))
         try:
@@ -120,5 +120,5 @@ def usable_clips(reports: Sequence[ClipReport]) -> tuple[tuple[VoiceClip, ...], 
     if (seconds := sum(recording.seconds for recording, _ in usable)) < MIN_SECONDS:
         lack = f"Cloning needs {MIN_SECONDS} seconds of usable clips, and there are {seconds:.1f}. Add more speech."
         raise StudioError(" ".join((*problems, lack)))
-    clips = (VoiceClip(to_pcm16(levelled(recording)) / np.float32(32768), text) for recording, text in usable)
+    clips = (VoiceClip(from_pcm16(to_pcm16(levelled(recording))), text) for recording, text in usable)
     return tuple(clips), problems

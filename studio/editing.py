@@ -58,7 +58,7 @@ def _frames(words: list[TimedWord], change: Change, total: int) -> tuple[int, in
         start, end = words[change.first].start, words[change.last - 1].end
     if change.words:
         return max(0, start - _SLACK), min(total, end + _SLACK)
-    if 0 < change.first and change.last < len(words):
+    if change.first > 0 and change.last < len(words):
         before, after = words[change.first - 1].end, words[change.last].start
         return (before, end) if start - before < after - end else (start, after)
     return start, end

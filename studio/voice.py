@@ -13,7 +13,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from studio.audio import SAMPLE_RATE, Samples
-from studio.audio.files import to_pcm16
+from studio.audio.files import from_pcm16, to_pcm16
 from studio.errors import StudioError
 from studio.writing import write_atomically
 
@@ -118,7 +118,7 @@ def _checked(about: dict, arrays: dict[str, np.ndarray]) -> Voice:
         raise ValueError("a clip is not audio")
     if not all(array.dtype == np.float16 and np.isfinite(array).all() for array in tensors.values()):
         raise ValueError("its weights are not numbers")
-    clips = tuple(VoiceClip(clip.astype(np.float32) / 32768, text) for clip, text in zip(pcm, texts, strict=True))
+    clips = tuple(VoiceClip(from_pcm16(clip), text) for clip, text in zip(pcm, texts, strict=True))
     voice = Voice(clips=clips, notes=tuple(notes), tensors=tensors, **{key: about[key] for key in kinds})
     sizes_hold = 0 < len(clips) <= MAX_CLIPS and voice.seconds <= MAX_SECONDS + 1 and len(voice.name) <= MAX_NAME
     if not (sizes_hold and 0 <= voice.steps <= MAX_STEPS and 0 <= voice.seed < 2**63):

@@ -109,6 +109,10 @@ def to_pcm16(audio: Samples) -> np.ndarray:
     return np.clip(np.round(audio * 32768), -32768, 32767).astype(np.int16)
 
 
+def from_pcm16(pcm: np.ndarray) -> Samples:
+    return (pcm / np.float32(32768)).astype(np.float32, copy=False)
+
+
 def write_audio(path: str | PathLike[str], audio: Samples, sample_rate: int = SAMPLE_RATE) -> Path:
     path = Path(path)
     if path.suffix.lower() not in _WRITTEN:

@@ -18,7 +18,7 @@ _WORST_SCORE = -12.0  # so that one misheard frame cannot decide a path
 
 
 def monotonic_search(scores: NDArray[np.float32], tokens: list[int]) -> NDArray[np.int64]:
-    """The steps that each token gets on the best path through (steps, VOCABULARY) log scores. Each gets at least one."""
+    """The steps that each token gets on the best path through (steps, VOCABULARY) log scores: at least one."""
     steps, count, ids = len(scores), len(tokens), np.array(tokens)
     width = min(count, _BEAM)
     best = np.full(width + 1, -np.inf)  # best[1 + i] is for token first + i; best[0] is never reachable

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -135,7 +135,7 @@ def _punctuate(run: list[TimedWord], last: bool) -> str:
 def cut_utterances(aligner: Aligner, audio: Samples, transcript: str) -> list[Utterance]:
     """`audio` is at the speech level. Every word of the transcript ends up in exactly one utterance."""
     runs = list(_runs(time_words(aligner, audio, normalize(transcript).split())))
-    middles = [(a[-1].end + b[0].start) // 2 for a, b in zip(runs, runs[1:], strict=False)]
+    middles = [(a[-1].end + b[0].start) // 2 for a, b in pairwise(runs)]
     utterances = []
     for run, earliest, latest in zip(runs, [0, *middles], [*middles, len(audio) // HOP], strict=True):
         start = max(earliest, run[0].start - _MARGIN)

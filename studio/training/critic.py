@@ -1,4 +1,4 @@
-"""The vocoder's adversary: three critics of the spectrum at different resolutions, and four of the waveform's periods."""
+"""The vocoder's adversary: three critics of the spectrum at different resolutions, and four of periods."""
 
 from dataclasses import dataclass
 from itertools import pairwise

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save_file
+from safetensors.numpy import load_file, save_file
 
 from studio.audio import FRAME_RATE
 from studio.audio.files import to_pcm16
@@ -79,9 +79,7 @@ def read_parts(folder: Path) -> Iterator[tuple[list[Row], dict[str, np.ndarray]]
             with safe_open(path, "numpy") as file:
                 if (file.metadata() or {}).get("format") != FORMAT:
                     raise StudioError(f"{path} is in another format. Prepare the corpus again.")
-                yield (
-                    [Row(**row) for row in json.loads(file.metadata()["rows"])],
-                    {k: file.get_tensor(k) for k in file.keys()},
-                )  # noqa: SIM118
+                rows = [Row(**row) for row in json.loads(file.metadata()["rows"])]
+            yield rows, load_file(path)
         except SafetensorError as error:
             raise StudioError(f"{path} is damaged. Prepare the corpus again.") from error

@@ -28,8 +28,14 @@ def encode(path, codec, channels, rate):
 
 @pytest.mark.parametrize(
     ("name", "codec", "rate"),
-    [("a.wav", "pcm_s24le", 96000), ("a.flac", "flac", 44100), ("a.mp3", "mp3", 44100), ("a.m4a", "aac", 48000), ("a.webm", "libopus", 48000)],
-)  # fmt: skip
+    [
+        ("a.wav", "pcm_s24le", 96000),
+        ("a.flac", "flac", 44100),
+        ("a.mp3", "mp3", 44100),
+        ("a.m4a", "aac", 48000),
+        ("a.webm", "libopus", 48000),
+    ],
+)
 def test_any_format_with_a_dead_channel_gives_the_same_sound(clips, tmp_path, name, codec, rate):
     original = read_audio(clips[0][0])
     live = original.at(rate)

@@ -1,7 +1,5 @@
 """From noise to speech, with part of the waveform fixed if it is known."""
 
-from itertools import pairwise
-
 import torch
 from torch import Tensor
 
@@ -16,10 +14,6 @@ CHURN = 0.8  # 0 follows the ODE; 1 is ancestral sampling (Eq. 5)
 TRIM_SAMPLES, TRIM_MAGNITUDE = 1024, 0.001  # the paper's 0.02 is for a louder signal
 
 
-def noise_levels(steps: int) -> list[float]:
-    return [FIRST_LEVEL + (LAST_LEVEL - FIRST_LEVEL) * step / steps for step in range(steps + 1)]
-
-
 def sample(network: E3Network, text: Tensor, layout: Layout, voice: Tensor, audio: Tensor, noise: Tensor) -> Tensor:
     """`audio` fills the canvas with what is known. `noise` is (steps, samples), a row for each step."""
     known = layout.known(audio.shape[1] // HOP)
@@ -29,8 +23,9 @@ def sample(network: E3Network, text: Tensor, layout: Layout, voice: Tensor, audi
     fixed, clean = known.repeat_interleave(HOP, 1), network.emphasise(audio)
     levels = torch.linspace(FIRST_LEVEL, LAST_LEVEL, len(noise) + 1, device=audio.device)
     y = clean * fixed + levels[0].exp() * noise[:1]
-    for step, (now, then) in enumerate(pairwise(noise_levels(len(noise)))):
-        if now > GUIDED_ABOVE:
+    for step in range(len(noise)):
+        # Worked out on the host, since reading `levels` would wait for a GPU.
+        if FIRST_LEVEL + (LAST_LEVEL - FIRST_LEVEL) * step / len(noise) > GUIDED_ABOVE:
             x, free = network(y.expand(2, -1), levels[step].expand(2), both).audio.chunk(2)
             x = free + GUIDANCE * (x - free)
         else:

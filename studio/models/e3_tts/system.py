@@ -84,7 +84,8 @@ class E3TTS(System):
         total = characters.shape[1]
         marks = torch.tensor([[len(before) + 2 if before else 0, total - 1 - len(after) if after else total, total]])
         marks = marks.to(self.device)
-        return *self._read(*(padded(x, 96, self.device) for x in (characters, subwords, owners)), voice, marks), marks
+        text, expected = self._read(*(padded(x, 96, self.device) for x in (characters, subwords, owners)), voice, marks)
+        return text, expected, marks
 
     def fill(
         self,

@@ -62,7 +62,7 @@ class Filter(Fusable):
         room = 2 * gain * (1 - gain)
         padded = F.pad(spectrum, (0, 0, 0, 0, 1, 1))
         real, imag = own * spectrum[..., 0], own * spectrum[..., 1]
-        for frames, a, b, sign in ((padded[:, :-2], *taps[:2], 1), (padded[:, 2:], *taps[2:], -1)):
+        for frames, (a, b), sign in ((padded[:, :-2], taps[:2], 1), (padded[:, 2:], taps[2:], -1)):
             # A bin's own frequency turns by `spin` from one frame to the next.
             a, b = a * spin[0] - sign * b * spin[1], sign * a * spin[1] + b * spin[0]
             real, imag = real + a * frames[..., 0] - b * frames[..., 1], imag + a * frames[..., 1] + b * frames[..., 0]

@@ -18,7 +18,7 @@ def prosody_loss(predicted: Tensor, true: Tensor, mask: Tensor) -> Tensor:
 
 class MelSystemRecipe(Recipe):
     def heard(self, audio: Tensor, degraded_share: float) -> Tensor:
-        """The mel of a reference. Some are degraded while the target stays clean, so that noise is not taken for voice."""
+        """The mel of a reference. Some are degraded and the target never is, so that noise is not taken for voice."""
         return mel_spectrogram(self.data.degrade(audio, degraded_share))
 
     def rendering_losses(

@@ -5,6 +5,7 @@ The speech model takes no part, so another Llama checkpoint needs only this reci
 
 from typing import Literal
 
+import torch
 from torch import Tensor
 from torch.nn import functional as F
 
@@ -38,7 +39,7 @@ class StyleRecipe(Recipe):
         self.tokens = table(tokens, max(map(len, tokens)), self.device)
         self.lengths = table(([len(row)] for row in tokens), 1, self.device)[:, 0]
         self.labels = table(map(labels, rows), len(CLASSES), self.device)
-        self.vectors = self.labels.new_tensor([[getattr(r, axis) or 0.0 for axis in AXES] for r in rows], dtype=float)  # type: ignore[call-overload]
+        self.vectors = torch.tensor([[getattr(r, axis) or 0.0 for axis in AXES] for r in rows], device=self.device)
         self.pool = Pool(*self.lengths.new_tensor(range(len(rows))).split([len(training), len(held_out)]))
 
     def _rows(self, split: Literal["train", "held-out"], count: int) -> list[tuple[Description, list[int]]]:
@@ -56,4 +57,4 @@ class StyleRecipe(Recipe):
             name: F.cross_entropy(logits[index], self.labels[rows, index], label_smoothing=0.01)
             for index, name in enumerate(CLASSES)
         }
-        return classes | {"projection": 4 * F.smooth_l1_loss(vector, self.vectors[rows].float(), beta=0.3)}
+        return classes | {"projection": 4 * F.smooth_l1_loss(vector, self.vectors[rows], beta=0.3)}
