@@ -1,6 +1,6 @@
 """Changing words inside a recording with E3-TTS. What is not changed stays sample for sample."""
 
-from collections.abc import Iterator
+import textwrap
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
@@ -22,7 +22,7 @@ from studio.text.symbols import MARKS
 from studio.voice import VoiceClip
 
 _CONTEXT_FRAMES, _CONTEXT_LETTERS = 220, 45  # either side of a change
-_LONGEST_FILL = 70  # letters; a longer insertion is said in parts
+_LONGEST_FILL = 60  # letters; a longer insertion is said in parts
 _VOICE_FRAMES = 800  # either side: the voice is that of the speech around a change
 _FADE_SECONDS = 0.012
 _SLACK = 2  # frames of the neighbours that are made anew, since sounds run into each other
@@ -79,13 +79,6 @@ def _context(audio: Samples, words: list[TimedWord], edge: int, direction: int) 
     return Known(" ".join(word.text for word in taken[::direction]), audio[min(edge, far) * HOP : max(edge, far) * HOP])
 
 
-def _parts(words: list[str]) -> Iterator[str]:
-    count = -(-len(" ".join(words)) // (_LONGEST_FILL - 20))
-    return (
-        text for i in range(count) if (text := " ".join(words[len(words) * i // count : len(words) * (i + 1) // count]))
-    )
-
-
 class Editor:
     def __init__(self, parts: Parts, recording: Recording, transcript: str) -> None:
         self.parts, self.recording, self.system = parts, recording, parts.get(E3TTS)
@@ -117,7 +110,7 @@ class Editor:
         """The new words at the recording's own level and rate."""
         before = _context(self.audio, self.words[: change.first][::-1], start, -1)
         after = _context(self.audio, self.words[change.last :], end, 1)
-        texts, pieces = list(_parts(change.words)), []
+        texts, pieces = textwrap.wrap(" ".join(change.words), _LONGEST_FILL), []
         with lowered(self.parts.device):
             voice = self._voice(start, end)
             for index, text in enumerate(texts, 1):

@@ -67,7 +67,8 @@ class GSTBertNetwork(Model):
         x = bert.embeddings(
             inputs_embeds=embedded + self.style_in(style)[:, None],
             token_type_ids=spoken,
-            position_ids=place + spoken * (SUBWORDS - count),
+            # Letters that are spelled out one by one can outrun BERT's positions.
+            position_ids=(place + spoken * (SUBWORDS - count)).clamp(max=bert.config.max_position_embeddings - 1),
         )
         visible = torch.cat([subwords != self.tokenizer.pad_token_id, mask[..., 0]], 1)[:, None, None]
         return bert.encoder(x, attention_mask=visible).last_hidden_state[:, count:]
