@@ -71,9 +71,13 @@ def examine_clip(parts: Parts, recording: Recording, name: str, transcript: str 
     try:
         spoken = " ".join(normalize(written).split())
     except StudioError as error:
-        return replace(report, problem=f"The transcript of {name} cannot be read. {error}") if transcript else no_speech
+        return (
+            replace(report, problem=f"{name} has a transcript that cannot be read. {error}")
+            if transcript
+            else no_speech
+        )
     if misfit(pause_scores(aligner_of(parts), at_speech_level(cleaned)), spoken) > _WORST_MISFIT * speech.sum() / 2:
-        mend = f"The transcript of {name} does not match what is said in it. Correct it, or leave it empty."
+        mend = f"{name} does not match its transcript. Correct the transcript, or leave it empty."
         return replace(report, problem=mend) if transcript else replace(no_speech, transcript=written)
     return replace(report, transcript=written)
 

@@ -59,7 +59,9 @@ class Phrase:
         """(1, tokens, 3), with changes of length. Pitch and loudness change by the frame, to spare other words."""
         prosody = torch.tensor(self.predicted)[None]
         for word, change in self.changes.items():
-            prosody[0, self.spans[word], DURATION] += math.log(change.stretch)
+            span = self.spans[word]
+            space = self.phonemes[span.stop - 1 : span.stop] == " "  # the word is still heard in it
+            prosody[0, span.start : span.stop + space, DURATION] += math.log(change.stretch)
         return prosody
 
     @cached_property

@@ -75,4 +75,5 @@ def _hardware(studio: Studio) -> str:
         return studio.device_name
     listing = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.*)", listing.read_text()) if listing.exists() else None
-    return f"{torch.get_num_threads()} threads of {model[1] if model else platform.machine()}"
+    threads = torch.get_num_threads()
+    return f"{threads} thread{'s' * (threads > 1)} of {model[1] if model else platform.machine()}"

@@ -14,7 +14,9 @@ CHURN = 0.8  # 0 follows the ODE; 1 is ancestral sampling (Eq. 5)
 TRIM_SAMPLES, TRIM_MAGNITUDE = 1024, 0.001  # the paper's 0.02 is for a louder signal
 
 
-def sample(network: E3Network, text: Tensor, layout: Layout, voice: Tensor, audio: Tensor, noise: Tensor) -> Tensor:
+def sample(
+    network: E3Network, text: Tensor, layout: Layout, voice: Tensor, audio: Tensor, noise: Tensor, guidance: float
+) -> Tensor:
     """`audio` fills the canvas with what is known. `noise` is (steps, samples), a row for each step."""
     known = layout.known(audio.shape[1] // HOP)
     given = network.conditions(text, layout, voice, audio, known)
@@ -27,7 +29,7 @@ def sample(network: E3Network, text: Tensor, layout: Layout, voice: Tensor, audi
         # Worked out on the host, since reading `levels` would wait for a GPU.
         if FIRST_LEVEL + (LAST_LEVEL - FIRST_LEVEL) * step / len(noise) > GUIDED_ABOVE:
             x, free = network(y.expand(2, -1), levels[step].expand(2), both).audio.chunk(2)
-            x = free + GUIDANCE * (x - free)
+            x = free + guidance * (x - free)
         else:
             x = network(y, levels[step, None], given).audio
         x = torch.where(fixed, clean, x)

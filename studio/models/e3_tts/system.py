@@ -15,7 +15,7 @@ from studio.models.e3_tts.network import HIGHEST, LOWEST, E3Network
 from studio.models.parts import Parts
 from studio.models.samples import Sample, habits_of, reference_mel, samples_of
 from studio.models.system import Request, Speaker, System
-from studio.models.utterances import word_edges
+from studio.models.utterances import Utterance, word_edges
 from studio.nn.graphs import Graphed, padded
 from studio.text.symbols import MARKS
 from studio.voice import Voice
@@ -24,6 +24,8 @@ PROMPT_FRAMES, PROMPT_LETTERS = 400, 80
 LONGEST_AFTER_PROMPT = 90  # characters, so that the prompt and the chunk fit the canvas
 _PADDING = 12  # frames of canvas after the expected end
 _FEWEST_FRAMES = 8
+_PROMPT_PARTS = 6
+_GAP_ROOM, _GAP_GUIDANCE = 1.15, 3.0  # words in a gap must be caught without the help of their neighbours
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,18 +43,28 @@ class Known:
 NOTHING = Known("", np.zeros(0, np.float32))
 
 
+def _opening(utterance: Utterance, frames: int, letters: int) -> Known:
+    """As much of an utterance as fits, ending at a pause if that loses little, and followed by silence."""
+    words = utterance.text.split()
+    ends = [*word_edges(utterance.durations, utterance.word_starts[1:]), len(utterance.voiced)]
+    fitting = [n for n, end in enumerate(ends, 1) if end <= frames and len(" ".join(words[:n])) <= letters]
+    if not fitting:
+        return NOTHING
+    count = max(fitting, key=lambda n: ends[n - 1] + 0.4 * frames * (words[n - 1][-1] in MARKS))
+    text, audio = " ".join(words[:count]), utterance.audio[: ends[count - 1] * HOP]
+    if text[-1] not in MARKS:  # without a pause the model runs on into the new words, and swallows the first
+        audio = np.pad(audio * np.minimum(np.arange(len(audio))[::-1] / HOP / 2, 1).astype(np.float32), (0, 20 * HOP))
+    return Known(text.rstrip(MARKS) + ",", audio)
+
+
 def choose_prompt(samples: list[Sample]) -> Known:
-    """As much of one utterance as fits, ending at a pause if that loses little."""
-    candidates = []
-    for utterance in (sample.utterance for sample in samples):
-        words = utterance.text.split()
-        ends = [*word_edges(utterance.durations, utterance.word_starts[1:]), len(utterance.voiced)]
-        for count, end in enumerate(ends, 1):
-            text = " ".join(words[:count])
-            if count == 1 or (end <= PROMPT_FRAMES and len(text) <= PROMPT_LETTERS):
-                merit = end + PROMPT_FRAMES * (0.6 * (text[-1] in MARKS) + 0.2 * (count == len(words)))
-                candidates.append((merit, Known(text, utterance.audio[: min(end, PROMPT_FRAMES) * HOP])))
-    return max(candidates, key=lambda candidate: candidate[0])[1]
+    """The longest utterances, joined until there are about four seconds."""
+    prompt = NOTHING
+    for sample in sorted(samples, key=lambda sample: -len(sample.mel))[:_PROMPT_PARTS]:
+        more = _opening(sample.utterance, PROMPT_FRAMES - prompt.frames, PROMPT_LETTERS - len(prompt.text))
+        if more.text and prompt.frames < 0.7 * PROMPT_FRAMES:
+            prompt = Known(f"{prompt.text} {more.text}".strip(), np.concatenate([prompt.audio, more.audio]))
+    return prompt
 
 
 class E3TTS(System):
@@ -74,9 +86,9 @@ class E3TTS(System):
         return text, self.network.span_frames(text, characters, voice, spans)
 
     def _sample_canvas(
-        self, text: Tensor, marks: Tensor, frames: Tensor, voice: Tensor, audio: Tensor, noise: Tensor
+        self, text: Tensor, marks: Tensor, frames: Tensor, voice: Tensor, audio: Tensor, noise: Tensor, guidance: float
     ) -> Tensor:
-        return sampler.sample(self.network, text, Layout(marks, frames), voice, audio, noise)
+        return sampler.sample(self.network, text, Layout(marks, frames), voice, audio, noise, guidance)
 
     def _text(self, before: str, words: str, after: str, voice: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         whole = " ".join(filter(None, (before, words, after)))
@@ -102,6 +114,7 @@ class E3TTS(System):
         known = before.frames + after.frames
         if known:  # the known part shows how fast this speaker is just now
             span *= float(np.clip(known / max(whole - span, 1), 0.6, 1.6)) ** 0.5
+        span *= _GAP_ROOM if after.frames else 1
         count = min(max(round(span), _FEWEST_FRAMES), MAX_FRAMES - _PADDING - known)
         canvas = -(-(known + count + _PADDING) // COARSE) * COARSE
         audio = torch.zeros(1, canvas * HOP)
@@ -112,7 +125,8 @@ class E3TTS(System):
         audio, noise = (padded(x, 64 * HOP, self.device) for x in (audio, noise))
         if noise.shape[1] > canvas * HOP:  # the extra canvas needs noise too, and any will do
             noise[:, canvas * HOP :] = noise[:, torch.arange(noise.shape[1] - canvas * HOP) % (canvas * HOP)].flip(1)
-        return self._sample(text, marks, frames, voice, audio, noise)[:, : canvas * HOP], count
+        guidance = _GAP_GUIDANCE if after.frames else sampler.GUIDANCE
+        return self._sample(text, marks, frames, voice, audio, noise, guidance)[:, : canvas * HOP], count
 
     def denoising_error(self, query: Known, candidate: Known, voice: Tensor, generator: torch.Generator) -> float:
         """How hard the query is to denoise when it follows the candidate: lowest if one speaker said both."""

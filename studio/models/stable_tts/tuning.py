@@ -24,7 +24,7 @@ from studio.nn.reconstruction import Draw, reconstruction_losses
 from studio.progress import OnProgress, Progress
 from studio.text.symbols import token_ids
 
-DEFAULT_STEPS = 200
+DEFAULT_STEPS = 400
 RATE, STYLE_RATE = 2e-3, 1e-2
 _DIFFUSION_WEIGHT = 0.4  # cleaning smooths the clips, and a denoiser that learned only from them would lose texture
 _CROP = 256
