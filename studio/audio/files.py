@@ -16,6 +16,7 @@ from studio.errors import StudioError
 MAX_SECONDS = 3600.0
 MAX_RATE = 384_000  # Hz
 MAX_CHANNELS = 8
+_LONGEST_PACKET = 20  # seconds; Ogg gives the last packet of some files a negative length, wrapped round
 _LOUDEST = 1e6  # of a sample; full scale is 1
 _SAMPLES_A_SECOND = 2 * 96_000  # over all channels, of a recording at the limit: this bounds the memory
 EXTENSIONS = (".wav", ".flac", ".mp3", ".m4a", ".mp4", ".aac", ".ogg", ".oga", ".opus", ".webm", ".aif", ".aiff")
@@ -80,11 +81,12 @@ def _decode(file: BinaryIO, max_seconds: float, name: str) -> tuple[Samples, int
         if not 0 < stream.rate <= MAX_RATE or stream.channels > MAX_CHANNELS:
             raise StudioError(f"{name} must have at most {MAX_CHANNELS} channels at {MAX_RATE} Hz. Export it again.")
         # A header may lie, and decoding costs memory, so the packets' own lengths are added up first.
-        packets, declared = [], 0
+        packets, declared = [], 0.0
         for packet in container.demux(stream):
             packets.append(packet)
-            declared += packet.duration or 0
-            check(declared * float(stream.time_base or 0) - 1)
+            seconds = (packet.duration or 0) * float(stream.time_base or 0)
+            declared += seconds if 0 < seconds < _LONGEST_PACKET else 0
+            check(declared - 1)
         to_float = av.AudioResampler("fltp")
         blocks, count, rate = [], 0, stream.rate
         for frame in (frame for packet in packets for frame in stream.decode(packet)):

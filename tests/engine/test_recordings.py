@@ -147,3 +147,9 @@ def test_the_commands(clips, tmp_path, capsys):
     assert 0.1 < read_audio(clip).seconds - read_audio(out).seconds < 0.6
     assert main(["resynthesize", str(clip), "--features", "mel", "-o", str(clip)]) == 2
     assert "would be lost" in capsys.readouterr().err
+
+
+def test_short_ogg_files_of_any_length_are_read(tmp_path):
+    for count in range(2400, 12000, 600):
+        soundfile.write(tmp_path / "short.ogg", 0.1 * np.sin(np.arange(count) / 9), 24000)
+        assert read_audio(tmp_path / "short.ogg").seconds == pytest.approx(count / 24000, abs=0.05)
