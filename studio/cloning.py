@@ -24,6 +24,7 @@ from studio.voice import MAX_CLIPS, MAX_SECONDS, MIN_SECONDS, VoiceClip
 __all__ = ["DEFAULT_STEPS", "MAX_SECONDS", "MIN_SECONDS", "ClipReport", "examine", "usable_clips"]
 
 _LEAST_VOICED = 15  # frames
+_STEADY_TONE = 0.015  # in log f0: a quarter of a semitone
 _WORST_MISFIT = 1.9  # for each step of speech: true transcripts of noisy clips reach 1, and others start near 2.7
 
 
@@ -42,6 +43,15 @@ class ClipReport:
 def levelled(recording: Recording) -> Samples:
     """At the models' rate and level, with no offset."""
     return at_speech_level(recording.at() - recording.audio.mean())
+
+
+def _holds_a_voice(report: ClipReport, cleaned: Samples, speech: np.ndarray) -> bool:
+    """Whisper makes up words for anything, so noise, a hum, beeps and a scrap lost in noise are turned away first."""
+    log_f0, voiced = track_pitch(cleaned)
+    pitch = log_f0[voiced & speech]
+    if len(pitch) < _LEAST_VOICED or report.snr_db < (-9 if report.speech_seconds > 1.5 else 0):
+        return False
+    return bool(np.ptp(np.percentile(pitch, [20, 80])) > _STEADY_TONE)
 
 
 def examine_clip(parts: Parts, recording: Recording, name: str, transcript: str | None) -> ClipReport:
@@ -65,7 +75,7 @@ def examine_clip(parts: Parts, recording: Recording, name: str, transcript: str 
     no_speech = replace(
         report, problem=f"{name} holds noise but no English speech that can be made out. Use another clip."
     )
-    if report.snr_db < -9 or (track_pitch(cleaned)[1] & speech).sum() < _LEAST_VOICED:
+    if not _holds_a_voice(report, cleaned, speech):
         return replace(no_speech, speech_seconds=0.0)
     written = transcript or parts.get(Whisper).transcribe(audio)
     try:

@@ -26,6 +26,7 @@ from studio.training.corpus import Corpus, table
 from studio.training.descriptions import descriptions
 from studio.training.recipes.style import labels
 from studio.training.recipes.vocoder import spectral_loss
+from studio.training.script import PRIOR_SENTENCES
 
 _E3_FRAMES = 400
 
@@ -35,7 +36,8 @@ class _Utterances:
 
     def __init__(self, corpus: Corpus, limit: int) -> None:
         self.corpus = corpus
-        rows = (corpus.fits & corpus.plain & (corpus.voice >= 0) & (corpus.frames >= 120)).nonzero()[:, 0]
+        unseen = corpus.column(row.text not in PRIOR_SENTENCES for row in corpus.rows)
+        rows = (unseen & corpus.fits & corpus.plain & (corpus.voice >= 0) & (corpus.frames >= 120)).nonzero()[:, 0]
         self.rows = rows = rows[torch.randperm(len(rows))[:limit]]
         self.tokens, self.durations, self.voice = corpus.tokens[rows], corpus.durations[rows], corpus.voice[rows]
         self.mask, (self.at, self.inside) = token_mask(self.tokens), corpus.whole(rows)
@@ -78,7 +80,7 @@ def _stable(job: Job, data: _Utterances) -> Table:
     return Table(
         "Stable-TTS's prosody codes",
         _rows("Log-f0 error", {name: data.f0_error(prosody(value)) for name, value in codes.items()}),
-        f"The codebook's perplexity is {torch.special.entr(use).sum().exp():.1f} of {network.config.codes}. "
+        f"{len(own)} utterances. The codebook's perplexity is {torch.special.entr(use).sum().exp():.1f} of {network.config.codes}. "
         f"Another prompt changes {(usual != other)[real].float().mean():.0%} of the codes.",
     )
 

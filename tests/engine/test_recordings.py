@@ -153,3 +153,10 @@ def test_short_ogg_files_of_any_length_are_read(tmp_path):
     for count in range(2400, 12000, 600):
         soundfile.write(tmp_path / "short.ogg", 0.1 * np.sin(np.arange(count) / 9), 24000)
         assert read_audio(tmp_path / "short.ogg").seconds == pytest.approx(count / 24000, abs=0.05)
+
+
+def test_beeps_are_not_speech_and_one_word_is(studio):
+    time = np.arange(72000) / 24000
+    beeps = (0.3 * np.sin(2 * np.pi * 400 * time) * (time % 1 < 0.3)).astype(np.float32)
+    first, second = studio.examine([Recording(beeps, 24000), studio.speak("Hello.")])
+    assert "no English speech" in first.problem and second.problem is None
