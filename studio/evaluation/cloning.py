@@ -89,7 +89,7 @@ def _unprocessed(job: Job, name: str, clips: Clips) -> Row:
 
 def table(job: Job, title: str, rows: Sequence[Row], note: str = "") -> list[Table]:
     return [
-        Table(title, rows, f"{len(job.speakers)} speakers, {len(job.sentences_for(0))} sentences each. {note}".strip())
+        Table(title, rows, f"Speakers: {len(job.speakers)}, {len(job.sentences_for(0))} sentences each. {note}".strip())
     ]
 
 

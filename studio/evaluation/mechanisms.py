@@ -80,8 +80,8 @@ def _stable(job: Job, data: _Utterances) -> Table:
     return Table(
         "Stable-TTS's prosody codes",
         _rows("Log-f0 error", {name: data.f0_error(prosody(value)) for name, value in codes.items()}),
-        f"{len(own)} utterances. The codebook's perplexity is {torch.special.entr(use).sum().exp():.1f} of {network.config.codes}. "
-        f"Another prompt changes {(usual != other)[real].float().mean():.0%} of the codes.",
+        f"{len(own)} utterances. The codebook's perplexity is {torch.special.entr(use).sum().exp():.1f} "
+        f"of {network.config.codes}. Another prompt changes {(usual != other)[real].float().mean():.0%} of them.",
     )
 
 
