@@ -111,7 +111,7 @@ class Editor:
         before = _context(self.audio, self.words[: change.first][::-1], start, -1)
         after = _context(self.audio, self.words[change.last :], end, 1)
         texts, pieces = textwrap.wrap(" ".join(change.words), _LONGEST_FILL), []
-        with lowered(self.parts.device):
+        with lowered(self.parts.device, exported=True):
             voice = self._voice(start, end)
             for index, text in enumerate(texts, 1):
                 following = after if index == len(texts) else NOTHING

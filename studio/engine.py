@@ -125,7 +125,7 @@ class Studio:
     def _pieces(
         self, text: str | ProsodyPlan, chunks: list[Chunk], system: Any, request: Request
     ) -> tuple[Speaker, list[_Piece]]:
-        with torch.no_grad(), lowered(self.device):
+        with torch.no_grad(), lowered(self.device, exported=True):
             speaker = system.speaker(request)
         if isinstance(text, ProsodyPlan):
             planned = replace(speaker, inputs=(*speaker.inputs, "prosody"), keeps_level=True)
@@ -142,7 +142,7 @@ class Studio:
         generator = torch.Generator().manual_seed(seed)
         for done, (chunk, say) in enumerate(pieces):
             progress(Progress(done / len(pieces), f"{SYSTEMS[model].title}: sentence {done + 1} of {len(pieces)}"))
-            with torch.no_grad(), lowered(self.device):
+            with torch.no_grad(), lowered(self.device, exported=True):
                 audio = _finite(say(generator)[0])
             audio = limit_peaks(audio) if speaker.keeps_level else at_speech_level(audio)
             yield Take(
@@ -177,7 +177,7 @@ class Studio:
         """GST-BERT-TTS's values for each word: BERT's, or with `predictor="adaptor"` the variance adaptor's own."""
         voice, predictor = arguments.voice_of(voice), arguments.one_of(predictor, PREDICTORS, "predictor")
         chunks, system = prepare(text), self.system("gst-bert-tts")
-        with torch.no_grad(), lowered(self.device):
+        with torch.no_grad(), lowered(self.device, exported=True):
             style = system.style(voice)
             return ProsodyPlan(
                 text, voice, predictor, tuple(system.phrase(chunk, style, predictor) for chunk in chunks)
@@ -304,7 +304,7 @@ class Studio:
         iterations = arguments.optional_whole(iterations, "Iterations", arguments.MAX_ITERATIONS)
         audio, model = open_clip(clip).at(), self._parts.get(Vocoder, name)
         began = time.perf_counter()
-        with torch.no_grad(), lowered(self.device):
+        with torch.no_grad(), lowered(self.device, exported=True):
             made, log_std = model.rebuild(
                 torch.tensor(audio)[None], torch.Generator().manual_seed(seed), iterations, progress
             )

@@ -19,7 +19,7 @@ def gpu():
 
 @pytest.mark.parametrize("model", Studio.models)
 def test_graphs_agree_with_plain_calls_and_with_the_cpu(gpu, model, monkeypatch):
-    monkeypatch.setattr(precision, "_cpu_has_bfloat16", lambda: False)
+    monkeypatch.setattr(precision, "_EXACT", True)
     plain, _, replayed = (gpu.speak(TEXT, model).audio for _ in range(3))
     assert gpu.device.type == "cuda"
     assert np.array_equal(plain, replayed)

@@ -9,7 +9,7 @@ from studio.audio.files import resample
 from studio.audio.level import frame_db
 from studio.catalog import WHISPER
 from studio.models.parts import Parts
-from studio.nn.precision import is_lowered
+from studio.nn.precision import matrix_type
 from studio.pretrained import load_pretrained
 
 _RATE = 16_000  # Hz
@@ -30,7 +30,7 @@ def _pieces(audio: Samples) -> Iterator[Samples]:
 
 class Whisper:
     def __init__(self, parts: Parts) -> None:
-        self.dtype = torch.bfloat16 if is_lowered(parts.device) else torch.float32
+        self.dtype = matrix_type(parts.device)
         self.processor = load_pretrained("WhisperProcessor", WHISPER)
         self.model = load_pretrained("WhisperForConditionalGeneration", WHISPER, dtype=self.dtype).to(parts.device)
 

@@ -15,6 +15,7 @@ from studio.audio import MAX_F0, MIN_F0, SAMPLE_RATE
 from studio.audio.spectral import BINS, MELS, N_FFT, bins_to_bands
 from studio.nn import diffusion
 from studio.nn.blocks import SequenceEncoder, ZeroLinear, conv_stack, fold, fourier, norm, take, time_network, unfold
+from studio.nn.int8 import exported
 from studio.nn.prosody import PITCH, to_log_f0, token_at
 from studio.text.symbols import PAD, VOCABULARY
 
@@ -44,6 +45,7 @@ class TextEncoder(nn.Module):
         self.embed = nn.Embedding(VOCABULARY, TEXT_WIDTH)
         self.layers = SequenceEncoder(TEXT_WIDTH, 4, dropout=0.1)
 
+    @exported
     def forward(self, tokens: Tensor) -> Tensor:
         return self.layers(self.embed(tokens), token_mask(tokens))
 
@@ -56,6 +58,7 @@ class VarianceAdaptor(nn.Module):
         self.blocks = conv_stack(TEXT_WIDTH, 4, styled=True, dilated=True, dropout=0.1)
         self.out = ZeroLinear(TEXT_WIDTH, 3)
 
+    @exported
     def forward(self, text: Tensor, mask: Tensor, style: Tensor) -> Tensor:
         return self.out(norm(self.blocks(text, style, mask))).float()
 
@@ -86,11 +89,18 @@ class Decoder(nn.Module):
         stairs = prosody[..., PITCH].gather(1, token)
         step = 5 * stairs.diff(prepend=stairs[:, :1])
         place = torch.stack([left / durations.gather(1, token).clamp(min=1), (left / 10).tanh(), step], -1)
-        hidden = self.early(
-            self.lift(fold(torch.cat([take(text + self.prosody_in(prosody), token), place], -1))), style
-        )
-        return hidden, stairs + 0.2 * self.contour(norm(hidden)).float().flatten(1)
+        hidden, contour = self._shape(text, prosody, token, place, style)
+        return hidden, stairs + 0.2 * contour
 
+    @exported
+    def _shape(
+        self, text: Tensor, prosody: Tensor, token: Tensor, place: Tensor, style: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        framed = torch.cat([take(text + self.prosody_in(prosody), token), place], -1)
+        hidden = self.early(self.lift(fold(framed)), style)
+        return hidden, self.contour(norm(hidden)).float().flatten(1)
+
+    @exported
     def voice(self, hidden: Tensor, pitch: Tensor, style: Tensor) -> Decoded:
         """The mean mel at a given pitch."""
         row = (to_log_f0(pitch) - math.log(MIN_F0)) / math.log(MAX_F0 / MIN_F0) * (_PITCHES - 1)
@@ -109,6 +119,7 @@ class Denoiser(nn.Module):
         self.blocks = conv_stack(FRAME_WIDTH, 6, styled=True, dilated=True)
         self.out = ZeroLinear(FRAME_WIDTH, 2 * MELS)
 
+    @exported
     def forward(self, noisy: Tensor, t: Tensor, decoded: Decoded, style: Tensor) -> Tensor:
         x = decoded.hidden + self.stem(torch.cat([fold(noisy), fold(decoded.mean.detach())], -1))
         return unfold(self.out(norm(self.blocks(x, F.silu(self.time(fourier(t)) + style)))).float())

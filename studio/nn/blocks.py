@@ -29,11 +29,11 @@ def norm(x: Tensor) -> Tensor:
 
 def fold(x: Tensor) -> Tensor:
     """Halves the rate by joining neighbouring frames. An odd last frame is left out."""
-    return x[:, : x.shape[1] // 2 * 2].unflatten(1, (-1, 2)).flatten(2)
+    return x[:, : x.shape[1] // 2 * 2].reshape(x.shape[0], -1, 2 * int(x.shape[2]))
 
 
 def unfold(x: Tensor) -> Tensor:
-    return x.unflatten(2, (2, -1)).flatten(1, 2)
+    return x.reshape(x.shape[0], -1, int(x.shape[2]) // 2)
 
 
 def take(x: Tensor, index: Tensor) -> Tensor:
@@ -60,8 +60,11 @@ def depthwise(x: Tensor, kernel: Tensor, bias: Tensor, dilation: int = 1) -> Ten
     """Convolves each channel along time. `kernel` is (1 or batch, KERNEL, channels); `bias` lacks the middle."""
     reach, length = KERNEL // 2 * dilation, x.shape[1]
     if len(kernel) == 1 and not torch.compiler.is_compiling():
-        weight = kernel[0].T[:, None, None]
-        return F.conv2d(x.mT[:, :, None], weight, bias[0], 1, (0, reach), (1, dilation), len(weight))[:, :, 0].mT
+        weight = kernel[0].mT[:, None, None]
+        image = x[:, None].permute(0, 3, 1, 2)  # channels last, which both CPU runtimes convolve without a copy
+        return (
+            F.conv2d(image, weight, bias[0], 1, (0, reach), (1, dilation), len(weight)).permute(0, 2, 3, 1).squeeze(1)
+        )
     # As a sum of shifts it allows a kernel for each row, and the compiler fuses it with the norm that follows.
     padded, total = F.pad(x, (0, 0, reach, reach)), bias[:, None]
     for tap in range(KERNEL):
@@ -102,7 +105,7 @@ class AdaptiveBlock(ConvBlock):
         self.choose = ZeroLinear(STYLE_SIZE, kernels * width)
 
     def filters(self, style: Tensor | None) -> tuple[Tensor, Tensor]:
-        mix = self.choose(style).unflatten(1, self.bias.shape).softmax(1)
+        mix = self.choose(style).reshape(-1, *self.bias.shape).softmax(1)
         return (mix[:, :, None] * self.kernel).sum(1), (mix * self.bias).sum(1)
 
 
@@ -134,7 +137,7 @@ def _rotate(x: Tensor, turn: Tensor) -> Tensor:
 
 
 def _heads(x: Tensor) -> Tensor:
-    return x.unflatten(-1, (-1, HEAD_SIZE)).transpose(1, 2)
+    return x.reshape(*x.shape[:2], -1, HEAD_SIZE).transpose(1, 2)
 
 
 class Attention(Fusable):

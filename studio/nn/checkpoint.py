@@ -44,12 +44,17 @@ def read_weights(folder: Path) -> dict[str, Tensor]:
     return {k: v * state[k + _SCALE] if k + _SCALE in state else v for k, v in state.items() if not k.endswith(_SCALE)}
 
 
+def quantise(matrix: Tensor, steps: int = 127) -> tuple[Tensor, Tensor]:
+    """One byte a weight, and a (rows, 1) scale."""
+    scale = matrix.abs().amax(1, keepdim=True).clamp(min=1e-8) / steps
+    return (matrix / scale).round().to(torch.int8), scale
+
+
 def _stored(name: str, tensor: Tensor, int8: bool) -> dict[str, Tensor]:
-    """Half precision or, for a large matrix if asked, one byte a weight and a scale for each row."""
+    """Half precision or, for a large matrix if asked, int8."""
     tensor = tensor.cpu().contiguous()
     if int8 and tensor.dim() == 2 and tensor.numel() > 50_000:
-        scale = tensor.abs().amax(1, keepdim=True).clamp(min=1e-8) / 127
-        return {name: (tensor / scale).round().to(torch.int8), name + _SCALE: scale}
+        return dict(zip((name, name + _SCALE), quantise(tensor), strict=True))
     return {name: tensor.half() if tensor.is_floating_point() else tensor}
 
 

@@ -61,9 +61,6 @@ class Graphed:
 
 
 def padded(x: Tensor, step: int, device: torch.device, value: float = 0.0) -> Tensor:
-    """`x` on the device, with its second axis grown to a multiple of `step`, so that few shapes occur.
-
-    A GPU needs a graph for each shape. A CPU builds kernels for each but pays for the padding, so its steps are finer.
-    """
-    step = step if device.type == "cuda" else step // 4
-    return F.pad(x, (0, 0) * (x.dim() - 2) + (0, -x.shape[1] % step), value=value).to(device)
+    """`x` on the device. On CUDA its second axis grows to a multiple of `step`, so that few graphs are needed."""
+    extra = -x.shape[1] % step if device.type == "cuda" else 0
+    return F.pad(x, (0, 0) * (x.dim() - 2) + (0, extra), value=value).to(device)

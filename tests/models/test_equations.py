@@ -17,7 +17,7 @@ from studio.models.e3_tts.sampler import TRIM_SAMPLES, trim
 from studio.models.gst_bert_tts.network import StyleTokens
 from studio.models.stable_tts.codes import ProsodyLanguageModel
 from studio.models.stable_tts.tuning import preservation_loss
-from studio.models.wave_trainer_fit.signals import peak_gain, pulse_train, reference_gain, shaped_noise
+from studio.models.wave_trainer_fit.signals import minimum_phase, peak_gain, pulse_train, reference_gain, shaped_noise
 from studio.nn import diffusion
 from studio.nn.blocks import AdaptiveBlock, depthwise
 from studio.nn.prosody import to_durations, token_at, token_means
@@ -116,8 +116,13 @@ def test_shaped_noise_and_both_gains():
     log_std = torch.full((1, 100, 481), math.log(0.1))
     assert shaped_noise(torch.randn(1, 100 * HOP), log_std).std() == pytest.approx(0.1, rel=0.03)
     gained = reference_gain(7 * torch.randn(1, 100 * HOP), log_std)
-    assert power(stft(gained)).mean() == pytest.approx(0.01, rel=1e-3)
+    assert power(stft(gained)).mean() == pytest.approx(0.01, rel=5e-3)  # the end frames hear some padding
     assert peak_gain(torch.tensor([[1.0, -2.0]]))[0].tolist() == pytest.approx([0.45, -0.9])
+
+
+def test_minimum_phase_is_that_of_a_causal_filter():
+    response = torch.fft.rfft(torch.tensor([1.0, 0.5]), 960)
+    assert torch.allclose(minimum_phase(response.abs().log()), response.angle(), atol=0.01)
 
 
 def test_the_vocoders_losses_by_hand():

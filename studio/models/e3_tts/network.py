@@ -23,6 +23,7 @@ from studio.nn.blocks import (
     time_network,
 )
 from studio.nn.checkpoint import Model
+from studio.nn.int8 import exported
 from studio.nn.timbre import TimbreEncoder
 from studio.pretrained import frozen_model, load_pretrained
 
@@ -52,6 +53,7 @@ class E3Network(Model):
         self.length_block, self.length_out = ConvBlock(WIDTH, styled=True), ZeroLinear(WIDTH, 1)
         self.time, self.variance, self.unet = time_network(), ZeroLinear(STYLE_SIZE, 1), UNet()
 
+    @exported
     def read(self, characters: Tensor, subwords: Tensor, owners: Tensor) -> Tensor:
         """Each character joined with BERT's state for its subword, then encoded."""
         bert = self.pretrained.eval()
@@ -87,7 +89,7 @@ class E3Network(Model):
         padding = torch.arange(text.shape[1], device=audio.device) >= layout.characters[:, 2:]
         nearness = -((step[..., None] - places[:, None]) / _REACH).square().clamp(max=30) / 2 - 1e4 * padding[:, None]
         turn = rotation(places / 2)
-        memories = [cross.remember(text, turn) for cross in self.unet.cross]  # type: ignore[operator]
+        memories = self._memories(text, turn)
         return Conditions(
             voice,
             self.known_in(F.pad(mel, (0, 1), value=1.0)) * known[..., None],
@@ -97,6 +99,10 @@ class E3Network(Model):
             nearness[:, None].to(memories[0][0].dtype),
             memories,
         )
+
+    @exported
+    def _memories(self, text: Tensor, turn: Tensor) -> list[tuple[Tensor, Tensor]]:
+        return [cross.remember(text, turn) for cross in self.unet.cross]  # type: ignore[operator]
 
     def log_variance(self, log_sigma: Tensor) -> Tensor:
         """ln omega of Eq. 6: the expected squared error of the predicted noise, learned around a fixed guess."""

@@ -19,16 +19,15 @@ def sample(
 ) -> Tensor:
     """`audio` fills the canvas with what is known. `noise` is (steps, samples), a row for each step."""
     known = layout.known(audio.shape[1] // HOP)
-    given = network.conditions(text, layout, voice, audio, known)
-    twice = Layout(*(x.expand(2, -1) for x in layout))
-    both = network.conditions(torch.cat([text, 0 * text]), twice, voice, audio, known)
+    both = network.conditions(torch.cat([text, 0 * text]), layout, voice, audio, known)
+    given = both._replace(memories=[(keys[:1], values[:1]) for keys, values in both.memories])
     fixed, clean = known.repeat_interleave(HOP, 1), network.emphasise(audio)
     levels = torch.linspace(FIRST_LEVEL, LAST_LEVEL, len(noise) + 1, device=audio.device)
     y = clean * fixed + levels[0].exp() * noise[:1]
     for step in range(len(noise)):
         # Worked out on the host, since reading `levels` would wait for a GPU.
         if FIRST_LEVEL + (LAST_LEVEL - FIRST_LEVEL) * step / len(noise) > GUIDED_ABOVE:
-            x, free = network(y.expand(2, -1), levels[step].expand(2), both).audio.chunk(2)
+            x, free = network(y, levels[step, None], both).audio.chunk(2)
             x = free + guidance * (x - free)
         else:
             x = network(y, levels[step, None], given).audio

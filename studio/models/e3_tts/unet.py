@@ -9,6 +9,7 @@ from torch.nn import functional as F
 
 from studio.audio.spectral import BINS, MELS, bands_to_bins, bins_to_bands, istft, log_amplitude, stft
 from studio.nn.blocks import AdaptiveBlock, Attention, Fusable, Stack, ZeroLinear, conv_stack, fold, norm, unfold
+from studio.nn.int8 import exported
 from studio.text.symbols import VOCABULARY
 
 WIDTH, COARSE_LAYERS = 320, 6
@@ -47,26 +48,30 @@ class Filter(Fusable):
     """A Wiener gain for each bin, and complex taps on the frames before and after it."""
 
     def forward(
-        self, spectrum: Tensor, ratio: Tensor, snr: Tensor, trust: Tensor, head: Tensor, spin: Tensor
-    ) -> Tensor:
-        """`spectrum` and the result are real views, (batch, frames, BINS, 2). `snr` is the envelope's, as a log."""
+        self, real: Tensor, imag: Tensor, ratio: Tensor, snr: Tensor, trust: Tensor, head: Tensor, spin: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """The filtered spectrum's real and imaginary parts. `snr` is the envelope's, as a log."""
         correction, own, *taps = head.float().chunk(6, -1)
         logit = 2 * (snr + correction)
         # What the bin itself shows, now and over three frames, updates the belief that the network formed.
-        around = F.pad(ratio, (0, 0, 1, 1))
-        lasting = (around[:, :-2] + ratio + around[:, 2:]) / 3
         expected = F.softplus(logit)
-        gain = (
-            logit + trust[:, :, 0] * (ratio.log1p() - expected) + trust[:, :, 1] * (lasting.log1p() - expected)
-        ).sigmoid()
-        room = 2 * gain * (1 - gain)
-        padded = F.pad(spectrum, (0, 0, 0, 0, 1, 1))
-        real, imag = own * spectrum[..., 0], own * spectrum[..., 1]
-        for frames, (a, b), sign in ((padded[:, :-2], taps[:2], 1), (padded[:, 2:], taps[2:], -1)):
+        for evidence, weight in zip((ratio, sum(_neighbours(ratio), ratio) / 3), trust.unbind(2), strict=True):
+            logit = logit.addcmul(weight, evidence.log1p() - expected)
+        gain = logit.sigmoid()
+        extra_real, extra_imag = own * real, own * imag
+        for x, y, a, b, sign in zip(_neighbours(real), _neighbours(imag), taps[::2], taps[1::2], (1, -1), strict=True):
             # A bin's own frequency turns by `spin` from one frame to the next.
-            a, b = a * spin[0] - sign * b * spin[1], sign * a * spin[1] + b * spin[0]
-            real, imag = real + a * frames[..., 0] - b * frames[..., 1], imag + a * frames[..., 1] + b * frames[..., 0]
-        return torch.stack([gain * spectrum[..., 0] + room * real, gain * spectrum[..., 1] + room * imag], -1)
+            x, y = (x * spin[0]).addcmul(y, -sign * spin[1]), (y * spin[0]).addcmul(x, sign * spin[1])
+            extra_real = extra_real.addcmul(a, x).addcmul(b, y, value=-1)
+            extra_imag = extra_imag.addcmul(a, y).addcmul(b, x)
+        doubt = 1 - gain
+        return gain * real.addcmul(doubt, extra_real, value=2), gain * imag.addcmul(doubt, extra_imag, value=2)
+
+
+def _neighbours(x: Tensor) -> tuple[Tensor, Tensor]:
+    """Each frame's predecessor and successor."""
+    around = F.pad(x, (0, 0, 1, 1))
+    return around[:, :-2], around[:, 2:]
 
 
 class UNet(nn.Module):
@@ -94,21 +99,28 @@ class UNet(nn.Module):
         self.register_buffer("emphasis", emphasis(angle.device), persistent=False)
 
     def forward(self, noisy: Tensor, log_sigma: Tensor, style: Tensor, given: Conditions) -> Denoised:
-        device, log_sigma = noisy.device, log_sigma[:, None, None]
+        """One waveform may be given several texts, which then share all the work that does not depend on them."""
+        spectrum, log_sigma = stft(noisy), log_sigma[:, None, None]
+        real, imag = spectrum.real.contiguous(), spectrum.imag.contiguous()
+        ratio = real.square().addcmul(imag, imag) * (-2 * log_sigma).exp()
+        envelope, middle, *beliefs = self._predict(ratio, log_sigma, style, given)
+        return Denoised(istft(torch.complex(*self.filter(real, imag, ratio, *beliefs, self.spin))), envelope, middle)
+
+    @exported
+    def _predict(self, ratio: Tensor, log_sigma: Tensor, style: Tensor, given: Conditions) -> tuple[Tensor, ...]:
+        """The envelope and the middle level, then the filter's SNR, trust and head."""
+        device = ratio.device
         with torch.autocast(device.type, enabled=False):
-            spectrum = torch.view_as_real(stft(noisy))
-            ratio = (spectrum[..., 0].square() + spectrum[..., 1].square()) * (-2 * log_sigma).exp()
             seen = self.observe(ratio, ratio @ bins_to_bands(device), log_sigma)
         fine = self.fine_down(self.stem(seen) + given.known, style)
         middle = self.middle_down(self.to_middle(fold(fine)), style)
         x = self.to_coarse(fold(middle)) + given.ending * self.ending
+        x = x.expand(given.memories[0][0].shape[0], -1, -1)
         for block, cross, within, memory in zip(self.coarse, self.cross, self.within, given.memories, strict=True):
             x = block(within(cross(x, given.text_turn, given.nearness, memory), given.turn), style)
         middle = norm(self.middle_up(middle + unfold(self.from_coarse(norm(x))), style))
         x = norm(self.fine_up(fine + unfold(self.from_middle(middle)), style))
-        envelope, head = self.envelope(x).float(), self.head(x)
-        trust = self.trust(x).unflatten(-1, (2, MELS)) @ bands_to_bins(device)
+        envelope, trust = self.envelope(x).float(), self.trust(x).reshape(*x.shape[:2], 2, MELS) @ bands_to_bins(device)
         with torch.autocast(device.type, enabled=False):
             snr = log_amplitude(envelope) @ bands_to_bins(device) + (self.emphasis.log() - log_sigma)
-            audio = istft(torch.view_as_complex(self.filter(spectrum, ratio, snr, trust, head, self.spin)))
-        return Denoised(audio, envelope, middle)
+        return envelope, middle, snr, trust, self.head(x)

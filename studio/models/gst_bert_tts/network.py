@@ -9,6 +9,7 @@ from studio.catalog import VOICES
 from studio.nn.acoustic import TEXT_WIDTH, Acoustic
 from studio.nn.blocks import STYLE_SIZE
 from studio.nn.checkpoint import Model
+from studio.nn.int8 import exported
 from studio.nn.timbre import TimbreEncoder
 from studio.pretrained import add_lora, frozen_model, load_pretrained
 from studio.text.symbols import VOCABULARY
@@ -73,6 +74,7 @@ class GSTBertNetwork(Model):
         visible = torch.cat([subwords != self.tokenizer.pad_token_id, mask[..., 0]], 1)[:, None, None]
         return bert.encoder(x, attention_mask=visible).last_hidden_state[:, count:]
 
+    @exported
     def bert_prosody(self, subwords: Tensor, pronunciation: Tensor, mask: Tensor, style: Tensor) -> Tensor:
         """Eq. 3."""
         return self.prosody_out(self.read(subwords, pronunciation, mask, style)).float()

@@ -9,6 +9,7 @@ from torch.nn import functional as F
 
 from studio.nn.acoustic import TEXT_WIDTH
 from studio.nn.blocks import STYLE_SIZE, Attention, conv_stack, fold, norm, rotation
+from studio.nn.int8 import exported
 from studio.nn.prosody import token_means
 
 LOW_BANDS = 20  # up to 540 Hz, as the paper's lowest 15 of 80
@@ -58,6 +59,7 @@ class ProsodyLanguageModel(nn.Module):
     def read_prompt(self, text: Tensor, codes: Tensor, mask: Tensor) -> Tensor:
         return norm(self.prompt_blocks(text + self.prompt_code(codes), mask=mask))
 
+    @exported
     def context(self, text: Tensor, mask: Tensor, prompt: Tensor, prompt_mask: Tensor) -> Tensor:
         unordered = rotation(torch.zeros(1, 1, device=text.device))  # the prompt is another sentence
         x = self.attention(text, unordered, prompt_mask.mT[:, None], self.attention.remember(prompt, unordered))

@@ -6,18 +6,17 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from studio.audio import MAX_F0, MIN_F0
-from studio.audio.spectral import BINS, MELS, N_FFT, bands_to_bins, istft, log_amplitude, power, power_to_mel, stft
-from studio.models.wave_trainer_fit.signals import peak_gain, reference_gain, shaped_noise
+from studio.audio.spectral import BINS, MELS, bands_to_bins, istft, log_amplitude, power, power_to_mel, stft
+from studio.models.wave_trainer_fit.signals import minimum_phase, peak_gain, reference_gain, shaped_noise
 from studio.models.wave_trainer_fit.ssl import Upsampler
 from studio.nn.blocks import STYLE_SIZE, ConvBlock, Stack, ZeroLinear, conv_stack, norm
 from studio.nn.checkpoint import Model
+from studio.nn.int8 import exported
 
 WIDTH, PITCH_WIDTH, PITCH_BINS = 320, 192, 160
 _LOUDEST = 4.0  # bounds a log amplitude, so that a wild step in training stays finite
-_QUEFRENCIES = 39  # of the cepstrum, from which the pulses get a minimum phase
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,6 @@ class PosteriorEncoder(nn.Module):
 class VocoderNetwork(Model):
     Config = VocoderConfig
     pitch_grid: Tensor
-    lifter: Tensor
 
     def __init__(self, config: VocoderConfig) -> None:
         super().__init__()
@@ -75,10 +73,9 @@ class VocoderNetwork(Model):
         self.observe, self.iteration = nn.Linear(2 * BINS + MELS, WIDTH), nn.Embedding(config.iterations, STYLE_SIZE)
         self.blocks, self.head = conv_stack(WIDTH, 4, styled=True), ZeroLinear(WIDTH, 4 * BINS)
         grid = torch.linspace(math.log(MIN_F0), math.log(MAX_F0), PITCH_BINS)
-        lifter = F.pad(2 * torch.hann_window(2 * _QUEFRENCIES)[_QUEFRENCIES:], (1, N_FFT - _QUEFRENCIES - 1))
         self.register_buffer("pitch_grid", grid, persistent=False)
-        self.register_buffer("lifter", lifter, persistent=False)
 
+    @exported
     def encode(self, features: Tensor) -> Encoded:
         """The prior encoder, and the pitch that the features hold."""
         mel, hidden = self.upsampler(features) if self.config.ssl else (features, None)
@@ -124,15 +121,17 @@ class VocoderNetwork(Model):
             found = power(current).detach()
             excess = 0.25 * (found / ((2 * scale.detach()).exp() + 1e-10) + 1e-2).log()
             seen = torch.cat([excess, source_seen, 4 * (power_to_mel(found) - encoded.mel)], -1)
-        hidden = self.blocks(
-            encoded.hidden + self.observe(seen), self.iteration.weight[min(index, self.config.iterations - 1), None]
-        )
-        source_gain, source_phase, gain, phase = self.head(norm(hidden)).float().chunk(4, -1)
+        style = self.iteration.weight[min(index, self.config.iterations - 1), None]
+        source_gain, source_phase, gain, phase = self._filters(encoded.hidden, seen, style).chunk(4, -1)
         later = min(index, 1)  # the first iteration leans on the pulses, the others on the iterate
         source_gain = (scale + source_gain - 1 - 2 * later).clamp(max=_LOUDEST)
-        minimum_phase = torch.fft.rfft(torch.fft.irfft(source_gain.detach().clamp(min=-9)) * self.lifter).imag
+        source_phase = source_phase + minimum_phase(source_gain.detach().clamp(min=-9))
         kept = _polar((gain - 1 + later).clamp(max=3).exp(), phase) * current
-        return istft(_polar(source_gain.exp(), minimum_phase + source_phase) * source + kept)
+        return istft(_polar(source_gain.exp(), source_phase) * source + kept)
+
+    @exported
+    def _filters(self, hidden: Tensor, seen: Tensor, style: Tensor) -> Tensor:
+        return self.head(norm(self.blocks(hidden + self.observe(seen), style))).float()
 
 
 def _polar(magnitude: Tensor, angle: Tensor) -> Tensor:

@@ -1,16 +1,18 @@
 """The vocoder's fixed operators: its sources and its gains."""
 
 import math
+from functools import cache
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
 from studio.audio import HOP, SAMPLE_RATE
-from studio.audio.spectral import istft, power, stft
+from studio.audio.spectral import BINS, N_FFT, istft, stft
 
 PEAK = 0.9  # WaveFit's beta_scale
 _STEADY = 1e-4  # Eq. 10's s
+_QUEFRENCIES = 39  # of the cepstrum, from which the pulses get a minimum phase
 
 
 def shaped_noise(noise: Tensor, log_std: Tensor) -> Tensor:
@@ -19,14 +21,30 @@ def shaped_noise(noise: Tensor, log_std: Tensor) -> Tensor:
 
 
 def reference_gain(audio: Tensor, log_std: Tensor) -> Tensor:
-    """Eq. 10: scales the audio so that the energy of its STFT is that of Sigma."""
-    wanted, found = (2 * log_std).exp().sum((1, 2)), power(stft(audio)).sum((1, 2))
+    """Eq. 10: scales the audio so that the energy of its STFT, which Parseval's theorem gives, is that of Sigma."""
+    wanted, found = (2 * log_std).exp().sum((1, 2)), audio.square().sum(1) * (N_FFT / 2 / HOP)
     return audio * ((wanted + _STEADY) / (found + _STEADY)).sqrt()[:, None]
 
 
 def peak_gain(audio: Tensor) -> Tensor:
     """Eq. 2."""
     return PEAK * audio / audio.abs().amax(1, keepdim=True).clamp(min=1e-6)
+
+
+def minimum_phase(log_gain: Tensor) -> Tensor:
+    """The phase of the causal filter with this (smoothed) gain in each bin."""
+    to_cepstrum, to_phase = _cepstral_bases(log_gain.device)
+    with torch.autocast(log_gain.device.type, enabled=False):
+        return log_gain @ to_cepstrum @ to_phase
+
+
+@cache
+def _cepstral_bases(device: torch.device) -> tuple[Tensor, Tensor]:
+    """So few quefrencies are kept that two small products are faster than two FFTs."""
+    with torch.inference_mode(False):
+        lifter = F.pad(torch.diag(2 * torch.hann_window(2 * _QUEFRENCIES)[_QUEFRENCIES:]), (1, 0))
+        bases = torch.fft.irfft(torch.eye(BINS))[:, 1 : _QUEFRENCIES + 1], torch.fft.rfft(lifter, N_FFT).imag
+        return bases[0].contiguous().to(device), bases[1].contiguous().to(device)
 
 
 def pulse_train(log_f0: Tensor, phase: Tensor) -> Tensor:
