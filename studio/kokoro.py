@@ -16,6 +16,8 @@ from studio.errors import StudioError
 REPOSITORY = "onnx-community/Kokoro-82M-v1.0-ONNX"
 MAX_SYMBOLS = 510
 FRAME_SAMPLES = 600  # 25 ms
+# Kokoro takes its style from recordings as long as the text. Those of short texts were hurried and less clean.
+_SHORTEST_STYLE = 100  # symbols
 _HALF = 128  # a style vector is timbre, then prosody
 # The tensors between the graph's two halves.
 _DURATIONS, _F0 = "/encoder/Gather_output_0", "/encoder/Reshape_output_0"
@@ -53,13 +55,13 @@ class Kokoro:
     def speak(self, phonemes: str, voice: str) -> Samples:
         """24 kHz audio from the graph exactly as published."""
         alone = (voice, voice, 1.0)
-        return self._whole.run(None, self._inputs(phonemes, alone, alone, 1.0))[0][0]
+        return self._whole.run(None, self._inputs(phonemes, alone, alone, 1.0, len(phonemes)))[0][0]
 
     def read(
         self, phonemes: str, timbre: Blend, prosody: Blend, speed: float = 1.0, reshape: Reshape | None = None
     ) -> tuple[Samples, Durations]:
         """24 kHz audio in a blend of voices, and how long each token lasts."""
-        inputs = self._inputs(phonemes, timbre, prosody, speed)
+        inputs = self._inputs(phonemes, timbre, prosody, speed, max(len(phonemes), _SHORTEST_STYLE))
         encoder, decoder = self._halves
         durations, f0, energy, text = encoder.run([_DURATIONS, _F0, _ENERGY, _TEXT], inputs)
         if reshape:
@@ -67,15 +69,14 @@ class Kokoro:
         audio = decoder.run(None, {_F0: f0, _ENERGY: energy, _TEXT: text, "style": inputs["style"]})[0]
         return audio[0], durations
 
-    def _inputs(self, phonemes: str, timbre: Blend, prosody: Blend, speed: float) -> dict[str, np.ndarray]:
+    def _inputs(self, phonemes: str, timbre: Blend, prosody: Blend, speed: float, length: int) -> dict[str, np.ndarray]:
         if not 0 < len(phonemes) <= MAX_SYMBOLS:
             raise StudioError(f"Kokoro reads 1 to {MAX_SYMBOLS} symbols, not {len(phonemes)}. Split the text.")
         if unknown := set(phonemes) - set(self._ids):
             raise StudioError(f"Kokoro has no symbol {' '.join(sorted(unknown))}. Pass it phonemes, not text.")
         # A voice holds one style vector for each length of input.
         first, second = (
-            (weight * self._voice(a) + (1 - weight) * self._voice(b))[len(phonemes) - 1]
-            for a, b, weight in (timbre, prosody)
+            (weight * self._voice(a) + (1 - weight) * self._voice(b))[length - 1] for a, b, weight in (timbre, prosody)
         )
         return {
             "input_ids": np.array([[0, *(self._ids[symbol] for symbol in phonemes), 0]], np.int64),

@@ -14,8 +14,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "sources", type=Path, nargs="*", help="folders of audio and transcripts, LibriSpeech, tar shards"
     )
-    parser.add_argument("--read", type=Path, metavar="FILE", help="have Kokoro read this text file (the train extra)")
+    parser.add_argument("--read", type=Path, metavar="FILE", help="have Kokoro read this text file")
     parser.add_argument("--kokoro-voices", type=Path, metavar="DIR", help="Kokoro's voice files, if not the hub's")
+    parser.add_argument(
+        "--blends", type=int, choices=range(1001), default=240, metavar="N",
+        help="mixed voices that read beside the built-in ones (default: 240)",
+    )  # fmt: skip
     parser.add_argument(
         "--vary", type=int, choices=range(6), default=0, metavar="N",
         help="keep each recording N times, each played a little faster or slower as a new speaker",
@@ -39,6 +43,7 @@ def run(args: argparse.Namespace) -> None:
         sources = chain(*(find_sources(path) for path in args.sources))
         parts.append(prepare.from_recordings(sources, args.aligner, args.vary, args.workers))
     if args.read:
-        parts.append(prepare.from_text(read_text(args.read).splitlines(), args.kokoro_voices, args.workers))
+        lines = read_text(args.read).splitlines()
+        parts.append(prepare.from_text(lines, args.kokoro_voices, args.blends, args.workers))
     count, hours = write_corpus(args.out, chain(*parts))
     print(f"{count} utterances, {hours:.2f} hours, in {args.out}")

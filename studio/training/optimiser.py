@@ -6,13 +6,15 @@ from typing import Any
 import torch
 from torch import Tensor, distributed, nn
 
+from studio.nn.precision import trains_in_bfloat16
+
 
 def orthogonalise(matrices: Tensor) -> Tensor:
     """Five Newton-Schulz steps, which bring the singular values of each (batch, rows, columns) matrix near one."""
     if matrices.shape[1] > matrices.shape[2]:
         return orthogonalise(matrices.mT).mT
     x = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-7)
-    x = x.bfloat16() if x.is_cuda else x
+    x = x.bfloat16() if trains_in_bfloat16(x.device) else x
     for _ in range(5):
         gram = x @ x.mT
         x = 3.4445 * x + (2.0315 * gram @ gram - 4.775 * gram) @ x
@@ -47,7 +49,8 @@ class Optimiser:
         if distributed.is_initialized():
             distributed.all_reduce(flat)
             flat /= distributed.get_world_size()
-        return (flat * (self.clip / (flat.norm() + 1e-6)).clamp(max=1)).nan_to_num(0, 0, 0)
+        size = flat.norm()
+        return torch.where(size.isfinite(), flat * (self.clip / (size + 1e-6)).clamp(max=1), 0)
 
     @torch.no_grad()
     def step(self, gradient: Tensor) -> None:

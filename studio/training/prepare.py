@@ -80,9 +80,7 @@ def _kokoro(voices: Path | None) -> Any:
 
 
 def _read_aloud(voices: Path | None, reading: Reading) -> Prepared:
-    read = _kokoro(voices).read(
-        reading.phonemes, reading.timbre, reading.prosody, reading.origin.speed, reading.reshape
-    )
+    read = _kokoro(voices).read(reading.phonemes, reading.timbre, reading.prosody, reading.speed, reading.reshape)
     return [(reading.origin, reading.utterance(*read))]
 
 
@@ -94,5 +92,7 @@ def chunks_of(lines: Iterable[str]) -> Iterator[str]:
             print(f"Left out line {number}: {error}", file=sys.stderr)
 
 
-def from_text(lines: Iterable[str], voices: Path | None, workers: int) -> Iterator[tuple[Origin, Utterance]]:
-    return in_parallel(partial(_read_aloud, voices), cast(chunks_of(lines)), workers)
+def from_text(
+    lines: Iterable[str], voices: Path | None, blends: int, workers: int
+) -> Iterator[tuple[Origin, Utterance]]:
+    return in_parallel(partial(_read_aloud, voices), cast(chunks_of(lines), blends), workers)

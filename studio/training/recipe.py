@@ -12,6 +12,7 @@ from torch import Tensor
 
 from studio.errors import StudioError
 from studio.nn.checkpoint import Model
+from studio.nn.precision import trains_in_bfloat16
 from studio.training.corpus import Corpus
 from studio.training.degrade import Degrader
 from studio.training.optimiser import Optimiser
@@ -64,7 +65,7 @@ class Recipe(ABC):
         return [Optimiser(self.model, rate)]
 
     def autocast(self) -> torch.autocast:
-        return torch.autocast(self.device.type, torch.bfloat16, self.device.type == "cuda", cache_enabled=False)
+        return torch.autocast(self.device.type, torch.bfloat16, trains_in_bfloat16(self.device), cache_enabled=False)
 
     def chance(self, share: float, *shape: int) -> Tensor:
         return torch.rand(shape, device=self.device) < share

@@ -24,11 +24,12 @@ _OTHER_VOICES = {
     "f": "af_alloy af_aoede af_jessica af_kore af_nova af_river af_sky bf_alice bf_isabella bf_lily",
     "m": "am_adam am_echo am_eric am_liam am_onyx bm_daniel bm_fable bm_lewis",
 }
-_BLENDS = 240
 _BUILT_IN_SHARE, _SHIFTED_SHARE, _FRAGMENT_SHARE, _ECHO_SHARE = 0.76, 0.45, 0.09, 0.04
 _WIDEST = 1.35  # units of pitch and speed
 _KOKORO_FRAME, _KOKORO_LAG = 2.5, 5  # in our frames: its frame, and how far its durations run behind its audio
-_VOICED_HZ = 60
+_VOICED_HZ, _RISE_SEMITONES = 60, 5
+_LEAD, _TAIL, _SHORT_TAIL = 7, 30, 12  # frames around the sound. After a sentence, the room must have time to die away
+_WORD_SPEED = 0.8  # Kokoro hurries a word that stands alone
 
 Blend = tuple[str, str, float]
 
@@ -41,6 +42,10 @@ class Reading:
     timbre: Blend
     prosody: Blend
 
+    @property
+    def speed(self) -> float:
+        return self.origin.speed * (1 if " " in self.text else _WORD_SPEED)
+
     def reshape(self, f0: Samples, durations: np.ndarray) -> Samples:
         """Kokoro's pitch contour (two values a frame), shifted, and rising at the end of a yes-no question."""
         if self.text.endswith("?"):
@@ -52,8 +57,8 @@ class Reading:
         """Trims the silence at both ends, and carries the durations over to our frames."""
         levels = frame_db(audio)
         sound = np.flatnonzero(levels > levels.max() - 45)
-        start = max(0, sound[0] - 7)
-        frames = max(min(len(levels), sound[-1] + 12) - start, len(durations) + 1) // 2 * 2
+        start, tail = max(0, sound[0] - _LEAD), _TAIL if self.text[-1] in ".?!" else _SHORT_TAIL
+        frames = max(min(len(levels), sound[-1] + tail) - start, len(durations) + 1) // 2 * 2
         ends = (durations.cumsum() * _KOKORO_FRAME).round().astype(int) - _KOKORO_LAG - start
         least = np.arange(1, len(ends) + 1)  # every token keeps a frame
         ends = np.clip(ends, least, frames - least[::-1] + 1)
@@ -63,14 +68,14 @@ class Reading:
 
 
 def raise_ending(f0: Samples, start: int) -> Samples:
-    """From `start` on, the pitch climbs from the median to seven semitones above it. Kokoro alone barely rises."""
+    """From `start` on, the pitch climbs from the median to some semitones above it. Kokoro alone barely rises."""
     voiced = np.flatnonzero(f0 > _VOICED_HZ)
     if len(voiced) < 4:
         return f0
     end = voiced[-1]
     start = max(voiced[0], min(start, end - 16))
     along = np.clip((np.arange(len(f0)) - start) / (end - start), 0, 1)
-    target = np.median(f0[voiced]) * 2 ** (7 * np.minimum(1.25 * along, 1) / 12)
+    target = np.median(f0[voiced]) * 2 ** (_RISE_SEMITONES * np.minimum(1.25 * along, 1) / 12)
     pull = np.minimum(4 * along, 1) * (f0 > _VOICED_HZ)
     return (f0 * (target / np.maximum(f0, _VOICED_HZ)) ** pull).astype(np.float32)
 
@@ -97,12 +102,12 @@ def _with_variants(chunks: Iterable[str], draw: random.Random) -> Iterator[str]:
             yield chunk[:-1] + "?"
 
 
-def cast(chunks: Iterable[str], seed: int = 0) -> list[Reading]:
+def cast(chunks: Iterable[str], blends: int, seed: int = 0) -> list[Reading]:
     """Gives each chunk of text a voice, a pitch and a speed. Readings come sorted by speaker."""
     draw, built_in = random.Random(seed), [_alone(voice.speaker) for voice in VOICES.values()]
     parts = [(text, voice, False) for text in PRIOR_SENTENCES for voice in built_in]
     for text in _with_variants(chunks, draw):
-        voice = draw.choice(built_in) if draw.random() < _BUILT_IN_SHARE else _blend(draw.randrange(_BLENDS))
+        voice = _blend(draw.randrange(blends)) if blends and draw.random() > _BUILT_IN_SHARE else draw.choice(built_in)
         parts.append((text, voice, draw.random() < _SHIFTED_SHARE))
     readings = []
     for text, (speaker, timbre, prosody), shifted in parts:
