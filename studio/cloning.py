@@ -1,7 +1,7 @@
 """Checking the clips that a voice is to be cloned from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -14,14 +14,11 @@ from studio.clips import Clip, clip_name, open_clip
 from studio.errors import StudioError
 from studio.models.parts import Parts
 from studio.models.samples import aligner_of, clean
-from studio.models.stable_tts.tuning import DEFAULT_STEPS
 from studio.models.utterances import misfit, pause_scores
 from studio.models.whisper import Whisper
 from studio.progress import OnProgress, Progress
 from studio.text import normalize
 from studio.voice import MAX_CLIPS, MAX_SECONDS, MIN_SECONDS, VoiceClip
-
-__all__ = ["DEFAULT_STEPS", "MAX_SECONDS", "MIN_SECONDS", "ClipReport", "examine", "usable_clips"]
 
 _LEAST_VOICED = 15  # frames
 _STEADY_TONE = 0.015  # in log f0: a quarter of a semitone
@@ -38,6 +35,7 @@ class ClipReport:
     clipped_share: float = 0.0
     bandwidth_hz: float = 0.0
     recording: Recording | None = None
+    cleaned: Samples | None = field(default=None, repr=False)  # at the models' rate and level
 
 
 def levelled(recording: Recording) -> Samples:
@@ -71,6 +69,7 @@ def examine_clip(parts: Parts, recording: Recording, name: str, transcript: str 
         clipped_share(recording.audio),
         bandwidth_hz(recording.audio, recording.sample_rate),
         recording,
+        cleaned,
     )
     no_speech = replace(
         report, problem=f"{name} holds noise but no English speech that can be made out. Use another clip."

@@ -8,15 +8,16 @@ import numpy as np
 import torch
 
 from studio.audio import FRAME_RATE, HOP, SAMPLE_RATE, Samples
-from studio.audio.files import Recording, resample
+from studio.audio.files import resample
 from studio.audio.level import gain_to_speech_level, limit_peaks
-from studio.errors import StudioError
+from studio.cloning import ClipReport
 from studio.models.e3_tts.system import E3TTS, NOTHING, Known
 from studio.models.parts import Parts
-from studio.models.samples import aligner_of, clean, make_samples
+from studio.models.samples import aligner_of, make_samples
 from studio.models.utterances import TimedWord, misfit, pause_scores, time_words
 from studio.nn.precision import lowered
 from studio.progress import OnProgress, Progress
+from studio.take import Take, finite
 from studio.text import normalize
 from studio.text.symbols import MARKS
 from studio.voice import VoiceClip
@@ -26,7 +27,7 @@ _LONGEST_FILL = 60  # letters; a longer insertion is said in parts
 _VOICE_FRAMES = 800  # either side: the voice is that of the speech around a change
 _FADE_SECONDS = 0.012
 _SLACK = 2  # frames of the neighbours that are made anew, since sounds run into each other
-EDIT_STEPS = 16
+_STEPS = 16
 
 
 @dataclass(frozen=True)
@@ -80,12 +81,13 @@ def _context(audio: Samples, words: list[TimedWord], edge: int, direction: int) 
 
 
 class Editor:
-    def __init__(self, parts: Parts, recording: Recording, transcript: str) -> None:
-        self.parts, self.recording, self.system = parts, recording, parts.get(E3TTS)
-        audio = recording.at()
+    def __init__(self, parts: Parts, report: ClipReport) -> None:
+        assert report.recording and report.cleaned is not None
+        self.parts, self.recording, self.system = parts, report.recording, parts.get(E3TTS)
+        audio = self.recording.at()
         self.gain = np.float32(gain_to_speech_level(audio))
-        self.audio, self.cleaned = audio * self.gain, clean(parts, audio).audio
-        self.words = time_words(aligner_of(parts), self.cleaned, spoken_words(transcript))
+        self.audio, self.cleaned = audio * self.gain, report.cleaned
+        self.words = time_words(aligner_of(parts), self.cleaned, spoken_words(report.transcript))
 
     def already_says(self, change: Change) -> bool:
         """Whether the new words fit the sound better than the old, which means that the old were misheard."""
@@ -115,7 +117,7 @@ class Editor:
             voice = self._voice(start, end)
             for index, text in enumerate(texts, 1):
                 following = after if index == len(texts) else NOTHING
-                canvas, frames = self.system.fill(before, text, following, voice, generator, EDIT_STEPS)
+                canvas, frames = self.system.fill(before, text, following, voice, generator, _STEPS)
                 before = Known(text, canvas[0, len(before.audio) :][: frames * HOP].cpu().numpy())
                 pieces.append(before.audio)
         return limit_peaks(resample(np.concatenate(pieces) / self.gain, SAMPLE_RATE, self.recording.sample_rate))
@@ -136,10 +138,28 @@ class Editor:
             spans.append((length / rate, (length + len(new)) / rate))
             replaced.append((start / rate, end / rate))
             copied, length = end, length + len(new)
-        audio = np.concatenate([*pieces, original[copied:]])
-        if not np.isfinite(audio).all():
-            raise StudioError("The edit gave no usable sound. Try another seed.")
-        return audio, spans, replaced
+        return finite(np.concatenate([*pieces, original[copied:]])), spans, replaced
+
+
+def edit(parts: Parts, report: ClipReport, words: list[str], trusted: bool, seed: int, progress: OnProgress) -> Take:
+    """Unless the report's transcript is `trusted`, a change that only mends a mishearing is not made."""
+    editor = Editor(parts, report)
+    found = find_changes([word.text for word in editor.words], words)
+    changes = [change for change in found if trusted or not editor.already_says(change)]
+    notes = [] if changes else [f'Nothing was changed, since the recording was heard to say: "{report.transcript}"']
+    if changes and len(changes) < len(found):
+        notes.append("Where the text differs from the transcript but fits the sound better, the sound was kept.")
+    audio, spans, replaced = editor.apply(changes, torch.Generator().manual_seed(seed), progress)
+    return Take(
+        audio,
+        editor.recording.sample_rate,
+        "e3-tts",
+        seed=seed,
+        inputs=("text", "voice"),
+        notes=tuple(notes),
+        spans=tuple(spans),
+        replaced=tuple(replaced),
+    )
 
 
 def _joined(new: Samples | None, original: Samples, start: int, end: int, rate: int) -> Samples:

@@ -2,10 +2,8 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
-from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -13,33 +11,28 @@ from typing import Any
 import numpy as np
 import torch
 
-from studio import arguments, cloning
-from studio.audio import SAMPLE_RATE, Samples
-from studio.audio.level import at_speech_level, limit_peaks
+from studio import arguments, cloning, editing, speaking
 from studio.audio.spectral import mel_cepstral_distortion
 from studio.catalog import SYSTEMS, VOICES, WHISPER
 from studio.clips import Clip, clip_name, open_clip
 from studio.cloning import ClipReport
 from studio.device import choose_device, describe
-from studio.editing import Editor, find_changes, spoken_words
 from studio.errors import StudioError
 from studio.models.e3_tts.system import choose_prompt
 from studio.models.gst_bert_tts.system import PREDICTORS
 from studio.models.parts import Parts
 from studio.models.samples import make_samples
-from studio.models.system import Request, Speaker
-from studio.models.wave_trainer_fit.vocoder import Vocoder
+from studio.models.stable_tts.tuning import DEFAULT_STEPS
+from studio.models.system import Request
 from studio.nn.checkpoint import read_config
 from studio.nn.precision import lowered
 from studio.paths import CHECKPOINTS
 from studio.plan import ProsodyPlan
-from studio.progress import OnProgress, Progress, ignore
-from studio.resynthesis import Trace, checkpoint_for
+from studio.progress import OnProgress, ignore
+from studio.resynthesis import Trace, rebuild
 from studio.take import Take
-from studio.text import Chunk, prepare
+from studio.text import prepare
 from studio.voice import MAX_NAME, MAX_STEPS, Voice, VoiceClip
-
-_Piece = tuple[Chunk, Callable[[torch.Generator], torch.Tensor]]  # a chunk, and what says it
 
 
 class Studio:
@@ -72,8 +65,7 @@ class Studio:
 
     def system(self, model: str) -> Any:
         """The loaded system, for those who study it."""
-        module, name = SYSTEMS[arguments.one_of(model, SYSTEMS, "model")].entry.split(":")
-        return self._parts.get(getattr(import_module(module), name))
+        return speaking.load_system(self._parts, arguments.one_of(model, SYSTEMS, "model"))
 
     def speak(
         self,
@@ -120,43 +112,7 @@ class Studio:
             arguments.optional_whole(iterations, "Iterations", arguments.MAX_ITERATIONS),
             prompt,
         )
-        return self._stream(text, model, request, arguments.seed_of(seed), progress)
-
-    def _pieces(
-        self, text: str | ProsodyPlan, chunks: list[Chunk], system: Any, request: Request
-    ) -> tuple[Speaker, list[_Piece]]:
-        with torch.no_grad(), lowered(self.device, exported=True):
-            speaker = system.speaker(request)
-        if isinstance(text, ProsodyPlan):
-            planned = replace(speaker, inputs=(*speaker.inputs, "prosody"), keeps_level=True)
-            return planned, [(phrase.chunk, partial(system.say_phrase, phrase, request)) for phrase in text.phrases]
-        chunks = chunks if speaker.longest == Speaker.longest else prepare(text, longest=speaker.longest)
-        return speaker, [(chunk, partial(speaker.say, chunk.text)) for chunk in chunks]
-
-    def _stream(
-        self, text: str | ProsodyPlan, model: str, request: Request, seed: int, progress: OnProgress
-    ) -> Iterator[Take]:
-        chunks = [] if isinstance(text, ProsodyPlan) else prepare(text)  # so that a bad text loads no model
-        system, began = self.system(model), time.perf_counter()
-        speaker, pieces = self._pieces(text, chunks, system, request)
-        generator = torch.Generator().manual_seed(seed)
-        for done, (chunk, say) in enumerate(pieces):
-            progress(Progress(done / len(pieces), f"{SYSTEMS[model].title}: sentence {done + 1} of {len(pieces)}"))
-            with torch.no_grad(), lowered(self.device, exported=True):
-                audio = _finite(say(generator)[0])
-            audio = limit_peaks(audio) if speaker.keeps_level else at_speech_level(audio)
-            yield Take(
-                np.pad(_faded(audio), (0, round(chunk.pause * SAMPLE_RATE))),
-                model=model,
-                text=chunk.text,
-                voice=speaker.voice,
-                seed=seed,
-                compute_seconds=time.perf_counter() - began,
-                inputs=speaker.inputs,
-                notes=speaker.notes,
-                style=speaker.style,
-            )
-            began = time.perf_counter()
+        return speaking.stream(self._parts, text, model, request, arguments.seed_of(seed), progress)
 
     def compare(
         self,
@@ -207,7 +163,7 @@ class Studio:
         progress: OnProgress = ignore,
     ) -> Voice:
         """Clones a voice; `steps=0` is zero-shot. Clips with a problem are left out, and named in `notes`."""
-        steps = cloning.DEFAULT_STEPS if steps is None else arguments.whole(steps, "Steps", 0, MAX_STEPS)
+        steps = DEFAULT_STEPS if steps is None else arguments.whole(steps, "Steps", 0, MAX_STEPS)
         name, seed = arguments.short_text(name, "The name", MAX_NAME) or "My voice", arguments.seed_of(seed)
         usable, notes = cloning.usable_clips(self.examine(clips, transcripts, progress=_share(progress, 0, math.inf)))
         voice = Voice(name, usable, steps, bool(prior_preservation), bool(clean), seed, notes)
@@ -227,28 +183,9 @@ class Studio:
         self, clip: Clip, text: str, transcript: str | None = None, seed: int = 0, progress: OnProgress = ignore
     ) -> Take:
         """Makes the recording say `text`. The take has the recording's own sample rate."""
-        began, new, seed = time.perf_counter(), spoken_words(text), arguments.seed_of(seed)
-        report = self._heard(clip, transcript)
-        assert report.recording
-        editor = Editor(self._parts, report.recording, report.transcript)
-        found = find_changes([word.text for word in editor.words], new)
-        changes = [change for change in found if transcript or not editor.already_says(change)]
-        notes = [] if changes else [f'Nothing was changed, since the recording was heard to say: "{report.transcript}"']
-        if changes and len(changes) < len(found):
-            notes.append("Where the text differs from the transcript but fits the sound better, the sound was kept.")
-        audio, spans, replaced = editor.apply(changes, torch.Generator().manual_seed(seed), progress)
-        return Take(
-            audio,
-            report.recording.sample_rate,
-            "e3-tts",
-            text,
-            seed=seed,
-            compute_seconds=time.perf_counter() - began,
-            inputs=("text", "voice"),
-            notes=tuple(notes),
-            spans=tuple(spans),
-            replaced=tuple(replaced),
-        )
+        began, words, seed = time.perf_counter(), editing.spoken_words(text), arguments.seed_of(seed)
+        take = editing.edit(self._parts, self._heard(clip, transcript), words, bool(transcript), seed, progress)
+        return replace(take, text=text, compute_seconds=time.perf_counter() - began)
 
     @torch.no_grad()
     def speaker_error(self, query: Clip, query_text: str, candidate: Clip, candidate_text: str, seed: int = 0) -> float:
@@ -274,7 +211,7 @@ class Studio:
         progress: OnProgress = ignore,
     ) -> Take:
         """The recording rebuilt from its SSL features or its mel, at its own level."""
-        return self._rebuild(clip, features, iterations, vocoder, seed, progress, slice(-1, None)).iterates[0]
+        return rebuild(self._parts, clip, features, iterations, vocoder, seed, progress, slice(-1, None)).iterates[0]
 
     def trace(
         self,
@@ -285,36 +222,10 @@ class Studio:
         progress: OnProgress = ignore,
     ) -> Trace:
         """`resynthesize`, with the learned prior and every iterate."""
-        trace = self._rebuild(clip, features, None, vocoder, seed, progress, slice(None))
+        trace = rebuild(self._parts, clip, features, None, vocoder, seed, progress, slice(None))
         return replace(
             trace, errors=tuple(mel_cepstral_distortion(trace.original.audio, t.audio) for t in trace.iterates)
         )
-
-    def _rebuild(
-        self,
-        clip: Clip,
-        features: str,
-        iterations: int | None,
-        vocoder: str,
-        seed: int,
-        progress: OnProgress,
-        kept: slice,
-    ) -> Trace:
-        name, seed = checkpoint_for(vocoder, features), arguments.seed_of(seed)
-        iterations = arguments.optional_whole(iterations, "Iterations", arguments.MAX_ITERATIONS)
-        audio, model = open_clip(clip).at(), self._parts.get(Vocoder, name)
-        began = time.perf_counter()
-        with torch.no_grad(), lowered(self.device, exported=True):
-            made, log_std = model.rebuild(
-                torch.tensor(audio)[None], torch.Generator().manual_seed(seed), iterations, progress
-            )
-        seconds, text = time.perf_counter() - began, getattr(clip, "text", "")
-        takes = (
-            Take(limit_peaks(_finite(x)), model=vocoder, text=text, seed=seed, compute_seconds=seconds)
-            for x in made[kept]
-        )
-        prior = log_std.mul_(20 / math.log(10)).numpy() if model.network.config.trainable_prior else None
-        return Trace(Take(audio, text=text), prior, tuple(takes), ())
 
 
 def _listed(value: Any) -> list[Any]:
@@ -325,18 +236,3 @@ def _listed(value: Any) -> list[Any]:
 def _share(progress: OnProgress, index: int, count: float) -> OnProgress:
     """Reports part `index` of `count` as a share of the whole."""
     return lambda report: progress(replace(report, fraction=(index + report.fraction) / count))
-
-
-def _finite(audio: torch.Tensor) -> Samples:
-    samples = audio.float().cpu().numpy().copy()
-    if not np.isfinite(samples).all():
-        raise StudioError("The model gave no usable sound. If the voice is a cloned one, clone it again.")
-    return samples
-
-
-def _faded(audio: Samples) -> Samples:
-    """Five milliseconds at each end, so that chunks join without a click."""
-    ramp = np.linspace(0, 1, SAMPLE_RATE // 200, dtype=np.float32)
-    audio[: len(ramp)] *= ramp
-    audio[-len(ramp) :] *= ramp[::-1]
-    return audio

@@ -1,11 +1,21 @@
 """A recording rebuilt from its features, iteration by iteration."""
 
+import math
+import time
 from dataclasses import dataclass
 
 import numpy as np
+import torch
 
+from studio import arguments
+from studio.audio.level import limit_peaks
+from studio.clips import Clip, open_clip
 from studio.errors import StudioError
-from studio.take import Take
+from studio.models.parts import Parts
+from studio.models.wave_trainer_fit.vocoder import Vocoder
+from studio.nn.precision import lowered
+from studio.progress import OnProgress
+from studio.take import Take, finite
 
 _CHECKPOINTS = {
     ("wave-trainer-fit", "mel"): "wave-trainer-fit",
@@ -22,7 +32,33 @@ class Trace:
     errors: tuple[float, ...]  # the mel-cepstral distortion of each, in dB
 
 
-def checkpoint_for(vocoder: str, features: str) -> str:
+def rebuild(
+    parts: Parts,
+    clip: Clip,
+    features: str,
+    iterations: int | None,
+    vocoder: str,
+    seed: int,
+    progress: OnProgress,
+    kept: slice,
+) -> Trace:
+    """A trace of the `kept` iterates, without their errors."""
+    name, seed = _checkpoint_for(vocoder, features), arguments.seed_of(seed)
+    iterations = arguments.optional_whole(iterations, "Iterations", arguments.MAX_ITERATIONS)
+    audio, model = open_clip(clip).at(), parts.get(Vocoder, name)
+    began, generator = time.perf_counter(), torch.Generator().manual_seed(seed)
+    with torch.no_grad(), lowered(parts.device, exported=True):
+        made, log_std = model.rebuild(torch.tensor(audio)[None], generator, iterations, progress)
+    seconds, text = time.perf_counter() - began, getattr(clip, "text", "")
+    takes = (
+        Take(limit_peaks(finite(x)), model=vocoder, text=text, seed=seed, compute_seconds=seconds)
+        for x in made[kept].numpy()
+    )
+    prior = log_std.mul_(20 / math.log(10)).numpy() if model.network.config.trainable_prior else None
+    return Trace(Take(audio, text=text), prior, tuple(takes), ())
+
+
+def _checkpoint_for(vocoder: str, features: str) -> str:
     for key, name in _CHECKPOINTS.items():
         if key == (vocoder, features):
             return name

@@ -5,8 +5,18 @@ from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
+
 from studio.audio import SAMPLE_RATE, Samples
 from studio.audio.files import write_audio
+from studio.errors import StudioError
+
+
+def finite(audio: Samples) -> Samples:
+    """A copy of what a model made, if all of it is numbers."""
+    if not np.isfinite(audio).all():
+        raise StudioError("The model gave no usable sound. Try another seed, or clone the voice again.")
+    return audio.copy()
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,18 @@ def quiet_stretches(audio: Samples, shortest: int = 12) -> list[tuple[int, int]]
     return [(start, end) for start, end in edges.tolist() if end - start >= shortest]
 
 
+def cut_at_pauses(audio: Samples, rate: int, seconds: int = 30) -> list[Samples]:
+    """Pieces that a recogniser can take. Each ends at the quietest fifth of a second in its second half."""
+    longest, frame, pieces = seconds * rate, rate // 5, []
+    while len(audio) > longest:
+        reach = audio[longest // 2 : min(longest, len(audio) - rate)]  # the last piece keeps a second
+        power = np.cumsum(np.square(reach, dtype=np.float64))
+        end = longest // 2 + int(np.argmin(power[frame:] - power[:-frame])) + frame // 2
+        pieces.append(audio[:end])
+        audio = audio[end:]
+    return [*pieces, audio]
+
+
 def gain_to_speech_level(audio: Samples) -> float:
     return 10 ** ((SPEECH_DB - speech_db(audio)) / 20)
 

@@ -13,6 +13,8 @@ import torch
 
 from studio.audio import Samples
 from studio.audio.files import Recording, resample
+from studio.audio.level import cut_at_pauses
+from studio.nn.precision import matrix_type
 from studio.pretrained import load_pretrained
 from studio.take import Take
 
@@ -20,24 +22,12 @@ RATE = 16_000  # Hz, of every judge
 WHISPER = "openai/whisper-base"
 WAV2VEC2 = "facebook/wav2vec2-base-960h"
 BATCH = 16
-WHISPER_SECONDS = 30
 
 Sound = Recording | Take
 
 
 def heard(sound: Sound) -> Samples:
     return resample(sound.audio, sound.sample_rate, RATE)
-
-
-def cut_at_pauses(audio: Samples, seconds: int = WHISPER_SECONDS) -> list[Samples]:
-    """Pieces of at most `seconds`, each ending at the quietest fifth of a second in its second half."""
-    longest, frame, pieces = seconds * RATE, RATE // 5, []
-    while len(audio) > longest:
-        power = np.cumsum(np.square(audio[longest // 2 : longest], dtype=np.float64))
-        end = longest // 2 + int(np.argmin(power[frame:] - power[:-frame])) + frame // 2
-        pieces.append(audio[:end])
-        audio = audio[end:]
-    return [*pieces, audio]
 
 
 def centroid(embeddings: Samples) -> Samples:
@@ -57,14 +47,13 @@ class Judges:
 
     def __init__(self, device: torch.device | str = "cpu") -> None:
         self.device = torch.device(device)
-        native = self.device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
-        self.precision = torch.bfloat16 if native else torch.float32
+        self.precision = matrix_type(self.device)
 
     @torch.inference_mode()
     def transcribe(self, sounds: Sequence[Sound]) -> list[str]:
         """Whisper's greedy transcripts."""
         processor, model = self._whisper_processor, self._whisper
-        pieces = [(index, piece) for index, sound in enumerate(sounds) for piece in cut_at_pauses(heard(sound))]
+        pieces = [(index, piece) for index, sound in enumerate(sounds) for piece in cut_at_pauses(heard(sound), RATE)]
         texts = [""] * len(sounds)
         for start in range(0, len(pieces), BATCH):
             owners, batch = zip(*pieces[start : start + BATCH], strict=True)
@@ -87,7 +76,7 @@ class Judges:
             values = processor(audio, sampling_rate=RATE, return_tensors="pt").input_values
             return processor.decode(model(values.to(self.device, self.precision)).logits[0].argmax(-1))
 
-        return [" ".join(map(read, cut_at_pauses(heard(sound)))) for sound in sounds]
+        return [" ".join(map(read, cut_at_pauses(heard(sound), RATE))) for sound in sounds]
 
     def normalize(self, text: str) -> str:
         return self._whisper_processor.tokenizer.normalize(text)

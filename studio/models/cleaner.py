@@ -1,4 +1,4 @@
-"""Takes noise and echo out of a mel, and says how sure it is of each bin. Cloning learns from its output."""
+"""Takes noise and echo out of a mel. Cloning learns from its output."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -62,15 +62,14 @@ class Cleaner(Model):
         self.config = config
         self.stem, self.early = nn.Linear(2 * MELS, config.width), conv_stack(config.width, 2)
         self.overall = nn.Linear(config.width + MELS, STYLE_SIZE)
-        self.late, self.out = conv_stack(config.width, 4, styled=True, dilated=True), ZeroLinear(config.width, 4 * MELS)
+        self.late, self.out = conv_stack(config.width, 4, styled=True, dilated=True), ZeroLinear(config.width, 2 * MELS)
 
-    def forward(self, mel: Tensor) -> tuple[Tensor, Tensor]:
-        """The clean mel, and the log of its expected error. `mel` has an even number of frames."""
+    def forward(self, mel: Tensor) -> Tensor:
+        """The clean mel. `mel` has an even number of frames."""
         x = self.early(self.stem(fold(mel)))
         floor = (mel * quietness(mel)).sum(1)
         x = self.late(x, self.overall(torch.cat([norm(x).mean(1), floor], -1)))
-        change, log_error = unfold(self.out(norm(x)).float()).chunk(2, -1)
-        return mel + 0.5 * change, (log_error - 2).clamp(min=-4.5)
+        return mel + 0.5 * unfold(self.out(norm(x)).float())
 
     @torch.no_grad()
     def clean(self, audio: Samples) -> Cleaned:
@@ -87,7 +86,7 @@ class Cleaner(Model):
             start, end = max(0, first - _CONTEXT), min(first + _WINDOW, frames + 2)
             spectrum = stft(whole[:, start * HOP : (end + _CONTEXT) * HOP].to(device))
             noisy = power_to_mel(power(spectrum))
-            mel = self(noisy[..., filled])[0].minimum(noisy)
+            mel = self(noisy[..., filled]).minimum(noisy)
             sound = istft(spectrum * ((MEL_SCALE * (mel - noisy)).exp() @ bands_to_bins(device))).view(-1, HOP)
             pieces.append([x[first - start : end - start].cpu() for x in (sound, mel[0], (noisy - mel)[0])])
         sound, mel, removed = (torch.cat(x) for x in zip(*pieces, strict=True))

@@ -1,31 +1,15 @@
 """Transcripts of users' recordings."""
 
-from collections.abc import Iterator
-
-import torch
-
-from studio.audio import FRAME_RATE, HOP, SAMPLE_RATE, Samples
+from studio.audio import SAMPLE_RATE, Samples
 from studio.audio.files import resample
-from studio.audio.level import frame_db
+from studio.audio.level import cut_at_pauses, frame_db
 from studio.catalog import WHISPER
 from studio.models.parts import Parts
 from studio.nn.precision import matrix_type
 from studio.pretrained import load_pretrained
 
 _RATE = 16_000  # Hz
-_LONGEST, _SHORTEST = 28 * FRAME_RATE, 14 * FRAME_RATE  # of a piece; Whisper hears at most 30 s
-_QUIET_FRAMES = 20
-
-
-def _pieces(audio: Samples) -> Iterator[Samples]:
-    """Cuts at the quietest fifth of a second within reach."""
-    levels, first = torch.tensor(frame_db(audio)), 0
-    while len(levels) - first > _LONGEST:
-        reach = levels[first + _SHORTEST : min(first + _LONGEST, len(levels) - FRAME_RATE)]
-        cut = first + _SHORTEST + int(reach.unfold(0, _QUIET_FRAMES, 1).mean(1).argmin()) + _QUIET_FRAMES // 2
-        yield audio[first * HOP : cut * HOP]
-        first = cut
-    yield audio[first * HOP :]
+_LONGEST = 28  # seconds of a piece; Whisper hears at most 30
 
 
 class Whisper:
@@ -37,7 +21,7 @@ class Whisper:
     def transcribe(self, audio: Samples) -> str:
         """`audio` is at the speech level. A piece far under it is a pause, of which Whisper would make up words."""
         texts = []
-        for piece in _pieces(audio):
+        for piece in cut_at_pauses(audio, SAMPLE_RATE, _LONGEST):
             if frame_db(piece).max() < -45:
                 continue
             heard = self.processor(resample(piece, SAMPLE_RATE, _RATE), sampling_rate=_RATE, return_tensors="pt")

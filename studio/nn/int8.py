@@ -9,7 +9,7 @@ import warnings
 import weakref
 from collections.abc import Callable
 from contextvars import ContextVar
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, TypeVar, cast
 
 import torch
@@ -47,11 +47,11 @@ class _Int8Linear(torch.autograd.Function):
 def _constant(work: Callable[[], Any]) -> Any:
     """Runs `work` unseen by the tracer, so that its result enters the graph ready made."""
     state = torch._C._get_tracing_state()
-    torch._C._set_tracing_state(None)
+    torch._C._set_tracing_state(None)  # type: ignore[attr-defined]
     try:
         return work()
     finally:
-        torch._C._set_tracing_state(state)
+        torch._C._set_tracing_state(state)  # type: ignore[attr-defined]
 
 
 def _quantised(weight: Tensor, bias: Tensor) -> tuple[Tensor, ...]:
@@ -110,9 +110,8 @@ def _session(call: Callable[..., Any], example: list[Tensor]) -> Callable[[list[
     try:
         with _EXPORTING, torch.autocast("cpu", enabled=False), warnings.catch_warnings(action="ignore"):
             # The newer exporter takes ten times as long, which every cold start would pay.
-            torch.onnx.export(
-                traced, tuple(example), graph, input_names=names, dynamic_axes=axes, opset_version=20, dynamo=False
-            )  # type: ignore[arg-type]
+            export = partial(torch.onnx.export, input_names=names, dynamic_axes=axes, opset_version=20, dynamo=False)
+            export(traced, tuple(example), graph)  # type: ignore[arg-type]
     finally:
         ENABLED.reset(plain)
     options = onnxruntime.SessionOptions()

@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 import gradio as gr
 
 from studio.ui.cards import Card, board, duration
-from studio.ui.inputs import Source, consent_box, require_consent
+from studio.ui.inputs import Source, consent_box
 from studio.ui.jobs import Job, Runner, Shell
 from studio.ui.views import heading, render, view
 
@@ -46,13 +46,9 @@ def build(shell: Shell, tab: gr.Tab) -> None:
         transcript = job.studio.transcribe(recording)
         job.show({said: transcript, wanted: transcript})
 
-    def edit(
-        job: Job, old: str, new: str, seed: int | None, consent: bool, upload: str | None, own: str | None, take: str
-    ) -> None:
-        if upload or own:
-            require_consent(consent)
+    def edit(job: Job, old: str, new: str, seed: int | None, consent: bool, *chosen: str | None) -> None:
         job.say("Editing")
-        recording = source.read(job, upload, own, take)
+        recording = source.permitted(job, consent, *chosen)
         edited = job.studio.edit(recording, new, transcript=old.strip() or None, seed=seed or 0, progress=job.report)
         before = Card("Before", "The marked stretches are taken out", spans=edited.replaced)
         after = Card("After", "Only the marked stretches are new", spans=edited.spans, autoplay=True)

@@ -84,6 +84,12 @@ class Source:
             event(_choose, kept, [self.chosen, *others], show_progress="hidden")
         tab.select(_take_choices, shell.takes, self.take, queue=False, show_progress="hidden")
 
+    def permitted(self, job: Job, consent: bool, *chosen: str | None) -> Recording:
+        """The recording, to make new speech from. One from outside the studio needs consent."""
+        if any(chosen[:2]):
+            require_consent(consent)
+        return self.read(job, *chosen)
+
     @staticmethod
     def read(job: Job, upload: str | None, microphone: str | None, take: str | None) -> Recording:
         if path := upload or microphone:

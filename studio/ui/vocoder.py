@@ -1,16 +1,19 @@
 """The Vocoder page: a recording rebuilt by WaveTrainerFit, iteration by iteration, beside plain WaveFit."""
 
 from itertools import chain, zip_longest
+from typing import TYPE_CHECKING
 
 import gradio as gr
 
-from studio.resynthesis import Trace
 from studio.take import Take
 from studio.ui.cards import Card, board
-from studio.ui.inputs import Source, consent_box, require_consent
+from studio.ui.inputs import Source, consent_box
 from studio.ui.jobs import Job, Runner, Shell
 from studio.ui.plots import variance_map
 from studio.ui.views import heading, render, view
+
+if TYPE_CHECKING:
+    from studio.resynthesis import Trace
 
 _TITLES = {"wave-trainer-fit": "WaveTrainerFit", "wavefit": "WaveFit"}
 _STARTS = {"wave-trainer-fit": "Noise shaped by the prior", "wavefit": "White noise"}
@@ -32,11 +35,9 @@ def build(shell: Shell, tab: gr.Tab) -> None:
     summary = view(elem_id="vocoder-cards")
     steps = view(elem_id="vocoder-steps")
 
-    def rebuild(job: Job, kind: str, consent: bool, upload: str | None, own: str | None, take: str | None) -> None:
-        if upload or own:
-            require_consent(consent)
+    def rebuild(job: Job, kind: str, consent: bool, *chosen: str | None) -> None:
         job.say("Rebuilding")
-        recording = source.read(job, upload, own, take)
+        recording = source.permitted(job, consent, *chosen)
         columns: list[list[Card]] = []
         errors: dict[str, tuple[float, ...]] = {}
         for vocoder in list(_TITLES) if kind == "ssl" else ["wave-trainer-fit"]:
@@ -61,7 +62,7 @@ def build(shell: Shell, tab: gr.Tab) -> None:
     runner.on([button.click], rebuild, [features, consent, *source.inputs], [summary, steps], replace=True)
 
 
-def _iteration_cards(job: Job, vocoder: str, trace: Trace) -> list[Card]:
+def _iteration_cards(job: Job, vocoder: str, trace: "Trace") -> list[Card]:
     def card(number: int, iterate: Take) -> Card:
         return Card(
             f"{_TITLES[vocoder]}, {f'iteration {number}' if number else 'start'}",

@@ -5,11 +5,12 @@ from hypothesis import strategies as st
 from scipy.linalg import sqrtm
 
 from studio.audio.files import Recording
+from studio.audio.level import cut_at_pauses
 from studio.errors import StudioError
 from studio.evaluation import acoustics
 from studio.evaluation.cloning import remix
 from studio.evaluation.editing import change
-from studio.evaluation.judges import RATE, Judges, cut_at_pauses
+from studio.evaluation.judges import RATE, Judges
 from studio.evaluation.speakers import frechet_speaker_distance
 from studio.evaluation.style import classify
 
@@ -54,7 +55,7 @@ def test_acoustics_of_tones():
 
 def test_long_audio_is_cut_in_its_pause_and_nothing_is_lost():
     audio = tone((200, 22), (0, 0.4), (200, 20)).at(RATE)
-    first, second = cut_at_pauses(audio)
+    first, second = cut_at_pauses(audio, RATE)
     assert 22 < len(first) / RATE < 22.4
     assert np.array_equal(np.concatenate([first, second]), audio)
 

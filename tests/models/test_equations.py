@@ -22,8 +22,8 @@ from studio.nn import diffusion
 from studio.nn.blocks import AdaptiveBlock, depthwise
 from studio.nn.prosody import to_durations, token_at, token_means
 from studio.training.optimiser import orthogonalise
+from studio.training.recipes.aligner import occupancy
 from studio.training.recipes.e3_tts import learned_variance_loss
-from studio.training.recipes.helpers import occupancy
 from studio.training.recipes.pl_tts import ssim
 from studio.training.recipes.vocoder import guide_loss, matching_loss, spectral_loss
 
@@ -108,8 +108,8 @@ def test_the_canvas_layout_by_hand():
 
 
 def test_trimming_cuts_the_padding_and_not_a_pause():
-    blocks = torch.tensor([0.1, 0, 0.1, 0, 0, 0, 0, 0]).repeat_interleave(TRIM_SAMPLES)
-    assert trim(blocks[None]).shape[1] == 5 * TRIM_SAMPLES
+    blocks = torch.tensor([0.1, *[0] * 9, 0.1, *[0] * 9]).repeat_interleave(TRIM_SAMPLES)
+    assert trim(blocks[None]).shape[1] == 18 * TRIM_SAMPLES
 
 
 def test_shaped_noise_and_both_gains():

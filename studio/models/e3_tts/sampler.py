@@ -12,6 +12,7 @@ FIRST_LEVEL, LAST_LEVEL = 3.2, -3.8  # log sigma: with so few steps, the ends of
 GUIDANCE, GUIDED_ABOVE = 2.0, -1.5  # below this log sigma the words are settled, and guidance would only cost time
 CHURN = 0.8  # 0 follows the ODE; 1 is ancestral sampling (Eq. 5)
 TRIM_SAMPLES, TRIM_MAGNITUDE = 1024, 0.001  # the paper's 0.02 is for a louder signal
+_DECAY_BLOCKS = 7  # 0.3 s, in which the room dies away
 
 
 def sample(
@@ -40,6 +41,6 @@ def sample(
 
 
 def trim(audio: Tensor) -> Tensor:
-    """Cuts the padding: the blocks at the end whose mean magnitude is under the threshold, but for two."""
+    """Cuts the padding: the blocks at the end whose mean magnitude is under the threshold, but for _DECAY_BLOCKS."""
     loud = (audio[0].abs().unfold(0, TRIM_SAMPLES, TRIM_SAMPLES).mean(1) > TRIM_MAGNITUDE).nonzero()
-    return audio[:, : (int(loud[-1]) + 3) * TRIM_SAMPLES] if len(loud) else audio
+    return audio[:, : (int(loud[-1]) + 1 + _DECAY_BLOCKS) * TRIM_SAMPLES] if len(loud) else audio

@@ -9,6 +9,6 @@ RECIPES = {
     "wave-trainer-fit": "vocoder:MelRecipe",
     "wave-trainer-fit-ssl": "vocoder:SSLRecipe",
     "wavefit-ssl": "vocoder:WaveFitRecipe",
-    "aligner": "helpers:AlignerRecipe",
-    "cleaner": "helpers:CleanerRecipe",
+    "aligner": "aligner:AlignerRecipe",
+    "cleaner": "cleaner:CleanerRecipe",
 }

@@ -1,13 +1,12 @@
-"""The two small models that prepare recordings: the aligner and the cleaner."""
+"""The aligner, which times the phonemes of recordings."""
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
 from studio.audio import HOP
-from studio.audio.spectral import MELS, SILENT_MEL, log_amplitude, mel_spectrogram
+from studio.audio.spectral import MELS, SILENT_MEL, mel_spectrogram
 from studio.models.aligner import Aligner
-from studio.models.cleaner import Cleaner
 from studio.nn.blocks import masked_mean
 from studio.nn.prosody import token_at
 from studio.text.symbols import VOCABULARY
@@ -65,39 +64,3 @@ class AlignerRecipe(Recipe):
         with self.autocast():
             scores = model(mel)
         return {"phonemes": masked_mean(-(target * scores).sum(-1), inside[:, ::2])}
-
-
-class CleanerRecipe(Recipe):
-    Network = Cleaner
-    rate = 2.5e-3
-    gpu_batch = 64
-    compiles = False
-
-    def __init__(self, model: Cleaner, data: Data, batch: int) -> None:
-        super().__init__(model, data, batch)
-        corpus = data.corpus
-        # A target with hiss of its own would teach the cleaner to leave hiss in, so only the quietest recordings serve.
-        level = (2 * log_amplitude(corpus.mel[:, 10:80])).logsumexp(1).float()
-        rows = torch.arange(len(corpus.rows), device=self.device)
-        low, high = level[corpus.looped(rows, 600)].sort(1).values[:, 24::516].unbind(1)  # 4th and 90th percentiles
-        depth = torch.where(corpus.synthetic, torch.nan, high - low)
-        usable = (corpus.frames > 150) & (corpus.synthetic | (depth >= depth.nanquantile(0.6)))
-        self.pool = corpus.pool(usable, built_in=0.1, synthetic=0.35, recorded=0.55)
-
-    def _other_microphone(self, audio: Tensor) -> Tensor:
-        """A random smooth response and level, and for half the clips a band that ends at 8 kHz."""
-        spectrum = torch.fft.rfft(audio)
-        place = torch.linspace(0, 1, spectrum.shape[1], device=self.device)
-        waves = torch.cos(torch.pi * torch.arange(6, device=self.device)[:, None] * place.sqrt())
-        response = (0.25 * torch.randn(len(audio), 6, device=self.device) @ waves).exp()
-        return torch.fft.irfft(spectrum * response * ((place < 2 / 3) | self.chance(0.5, len(audio), 1)))
-
-    def losses(self, turn: int, held_out: bool) -> Losses:
-        corpus = self.data.corpus
-        audio = corpus.samples(corpus.looped(self.pool.draw(self.batch, held_out), 320))
-        audio = self._other_microphone(audio)
-        noisy = mel_spectrogram(self.data.degrade(audio, 0.88))
-        with self.autocast():
-            cleaned, log_error = self.model(noisy)
-        error = (cleaned - mel_spectrogram(audio)).abs()
-        return {"mel": 10 * error.mean(), "doubt": 0.2 * (error.detach() / log_error.exp() + log_error).mean()}
