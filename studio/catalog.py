@@ -41,6 +41,7 @@ SYSTEMS = {
         "studio.models.e3_tts.system:E3TTS",
     ),
 }
+VOCODERS = {"wave-trainer-fit": "WaveTrainerFit", "wavefit": "WaveFit"}
 
 
 @dataclass(frozen=True)

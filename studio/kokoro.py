@@ -15,7 +15,6 @@ from studio.errors import StudioError
 
 REPOSITORY = "onnx-community/Kokoro-82M-v1.0-ONNX"
 MAX_SYMBOLS = 510
-FRAME_SAMPLES = 600  # 25 ms
 # Kokoro takes its style from recordings as long as the text. Those of short texts were hurried and less clean.
 _SHORTEST_STYLE = 100  # symbols
 _HALF = 128  # a style vector is timbre, then prosody
@@ -24,7 +23,7 @@ _DURATIONS, _F0 = "/encoder/Gather_output_0", "/encoder/Reshape_output_0"
 _ENERGY, _TEXT = "/encoder/Reshape_1_output_0", "/encoder/MatMul_1_output_0"
 
 Blend = tuple[str, str, float]  # two voices, and the weight of the first
-Durations = NDArray[np.int64]  # frames of the start token, each symbol and the end token
+Durations = NDArray[np.int64]  # 25 ms frames of the start token, each symbol and the end token
 Reshape = Callable[[Samples, Durations], Samples]  # changes f0 in Hz, which has two values a frame
 
 

@@ -1,5 +1,6 @@
-"""Writing a file so that it is never found half written."""
+"""Whole files: writing one so that it is never found half written, and telling whether it has changed."""
 
+import hashlib
 import os
 import secrets
 from collections.abc import Callable
@@ -17,3 +18,8 @@ def write_atomically(path: Path, write: Callable[[Path], object]) -> None:
         os.replace(partial, path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def file_digest(path: Path) -> str:
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -3,13 +3,14 @@
 import argparse
 from pathlib import Path
 
+from studio.catalog import VOCODERS
 from studio.cli.options import add_making_options
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("clip", type=Path)
     parser.add_argument("--features", choices=("ssl", "mel"), default="ssl")
-    parser.add_argument("--vocoder", choices=("wave-trainer-fit", "wavefit"), default="wave-trainer-fit")
+    parser.add_argument("--vocoder", choices=VOCODERS, default="wave-trainer-fit")
     parser.add_argument("--iterations", type=int, help="default: as many as it was trained for")
     add_making_options(parser, "rebuilt.wav")
 

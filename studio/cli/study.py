@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 from studio.cli.options import add_device
 from studio.errors import StudioError
-from studio.progress import Progress
 
 if TYPE_CHECKING:
     from studio.listening.plan import Plan
@@ -68,18 +67,14 @@ def _build(args: argparse.Namespace) -> None:
 
 def _render(plan: "Plan", args: argparse.Namespace) -> None:
     import studio
+    from studio.cli.making import show_progress
     from studio.listening.build import build_study
     from studio.listening.store import studies_home
 
     engine = studio.Studio(args.device) if plan.design.needs_studio else None
-    study = build_study(plan, args.out or studies_home(), engine, lambda path: studio.Voice.load(path), _report)
+    study = build_study(plan, args.out or studies_home(), engine, lambda path: studio.Voice.load(path), show_progress)
     _print_figures({"Study": study.id, "Folder": str(study.folder)})
     print(f"To get its link, run: tts-studio study serve {study.folder}")
-
-
-def _report(progress: Progress) -> None:
-    if sys.stderr.isatty():  # the cursor goes back, so that whatever comes next writes over this
-        print(f"\x1b[K{progress.fraction:.0%}\r", end="", file=sys.stderr)
 
 
 def _list(_: argparse.Namespace) -> None:

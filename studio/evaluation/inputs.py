@@ -7,10 +7,10 @@ from pathlib import Path
 
 from studio.audio.files import Recording, read_audio
 from studio.errors import StudioError
-from studio.textfile import read_text
+from studio.textfile import find_table, read_text
 
 ROLES = ("clean", "noisy", "judge")
-_COLUMNS = ("file", "speaker", "role", "text")
+_COLUMNS = ["file", "speaker", "role", "text"]
 
 
 @dataclass(frozen=True)
@@ -60,18 +60,12 @@ def read_speakers(folder: Path) -> list[Speaker]:
 
 
 def _rows(table: Path) -> list[dict[str, str]]:
-    """The rows under the header, which is the first line that names every column."""
-    lines = [f"{line}\n" for line in read_lines(table)]  # a quoted cell may span lines
-    for delimiter in ",;\t|":
-        rows = (
-            [" ".join(cell.split()) for cell in row]
-            for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-        )
-        for row in rows:
-            header = [cell.lower() for cell in row]
-            if set(_COLUMNS) <= set(header):
-                body = [cells for cells in rows if any(cells)]
-                if spilled := [cells[0] for cells in body if any(cells[len(header) :])]:
-                    raise StudioError(f"{table}: the row of {spilled[0]!r} has too many cells. Put its text in quotes.")
-                return [dict(zip(header, cells, strict=False)) for cells in body]
-    raise StudioError(f"{table} has no header. Start it with the line {','.join(_COLUMNS)}.")
+    text = read_text(table)
+    try:
+        rows, header, _ = find_table(text, [_COLUMNS], f"Start it with the header {','.join(_COLUMNS)}.")
+        body = [[" ".join(cell.split()) for cell in cells] for _, cells in rows if "".join(cells).strip()]
+    except (csv.Error, StudioError) as error:
+        raise StudioError(f"{table}: {error}") from error
+    if spilled := [cells[0] for cells in body if any(cells[len(header) :])]:
+        raise StudioError(f"{table}: the row of {spilled[0]!r} has too many cells. Put its text in quotes.")
+    return [dict(zip(header, cells, strict=False)) for cells in body]

@@ -7,6 +7,7 @@ import numpy as np
 from studio.audio import SAMPLE_RATE
 from studio.audio.files import Recording
 from studio.audio.spectral import mel_cepstral_distortion
+from studio.catalog import VOCODERS
 from studio.evaluation.acoustics import rms_db
 from studio.evaluation.inputs import Utterance, recordings
 from studio.evaluation.job import Job, mean, steps, timed
@@ -14,7 +15,6 @@ from studio.evaluation.judges import Sound, pesq
 from studio.evaluation.speed import joined, real_time_factor
 from studio.scoreboard import Row, Table
 
-VOCODERS = {"wave-trainer-fit": "WaveTrainerFit", "wavefit": "WaveFit"}
 JOINED_CLIPS = 16
 
 

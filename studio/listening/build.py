@@ -1,6 +1,5 @@
 """Renders a plan's stimuli once, levels them, and stores them with their provenance."""
 
-import hashlib
 import secrets
 import shutil
 import tempfile
@@ -26,6 +25,7 @@ from studio.listening.store import MANIFEST, Manifest, Stimulus, Study
 from studio.paths import CHECKPOINTS
 from studio.progress import OnProgress, Progress, ignore
 from studio.take import Take
+from studio.writing import file_digest
 
 _PROMPTS = Path(__file__).parent / "prompts"
 _AUDIBLE = 1e-3  # above what the player trims as padding, so that the server never asks for more than it plays
@@ -67,7 +67,7 @@ def build_study(
             minutes=plan.minutes,
             sample_rate=rate,
             lufs=lufs,
-            shipped_weights={path.parent.name: _digest(path) for path in weights},
+            shipped_weights={path.parent.name: file_digest(path) for path in weights},
             stimuli=stimuli,
         )
         write_record(folder / MANIFEST, manifest.model_dump(mode="json"))  # last: it makes the folder a study
@@ -77,11 +77,6 @@ def build_study(
         if not (folder / MANIFEST).exists():
             shutil.rmtree(folder, ignore_errors=True)
     return Study(folder)
-
-
-def _digest(path: Path) -> str:
-    with open(path, "rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _render(
@@ -95,7 +90,10 @@ def _render(
         clip = Clip(design.label(condition), item)
         if condition.is_recorded:
             path = plan.files[condition.name][item]
-            recording, origin = read_audio(path, design.test.max_seconds), {"file": path.name, "sha256": _digest(path)}
+            recording, origin = (
+                read_audio(path, design.test.max_seconds),
+                {"file": path.name, "sha256": file_digest(path)},
+            )
         else:
             recording, origin = _generate(plan, condition, item, studio, voices)
         yield clip, recording, origin
@@ -120,7 +118,7 @@ def _generate(
     origin = condition.model_dump(exclude={"name", "reference"}, exclude_none=True)
     if condition.name in voices:
         settings["voice"] = voices[condition.name]
-        origin["voice_sha256"] = _digest(plan.voices[condition.name])
+        origin["voice_sha256"] = file_digest(plan.voices[condition.name])
     try:
         if condition.resynthesize and reference:
             take = studio.resynthesize(plan.files[reference.name][item], features=condition.resynthesize, **settings)

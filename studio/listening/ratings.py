@@ -4,21 +4,20 @@ import csv
 import io
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import islice
 from pathlib import Path
 
 import pandas as pd
 
 from studio.errors import StudioError
 from studio.listening.kinds import ANCHOR_HZ, REFERENCE, Kind
-from studio.textfile import read_text
+from studio.textfile import Rows, find_table, read_text
 
 COLUMNS = ["listener", "system", "item", "score", "versus", "excluded"]
 _PLAIN = COLUMNS[:4]
 _WEBMUSHRA = ["session_uuid", "rating_stimulus", "trial_id", "rating_score"]
-_HEADER_WITHIN = 50  # lines
+_HEADER_MEND = "The header needs listener, system, item and score, or the columns of webMUSHRA's mushra.csv."
 _MAX_SCORE = 1e9
 _UNRATED = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
 _FORMULA = re.compile(r"'*(\s*[=+\-@＝＋－＠]|[\t\r\n])")
@@ -52,7 +51,7 @@ def read_ratings(path: Path) -> Ratings:
     """Reads a CSV with listener, system, item and score, or webMUSHRA's mushra.csv."""
     text = read_text(path)
     try:
-        reader, header, wanted = _find_header(text)
+        reader, header, wanted = find_table(text, (_WEBMUSHRA, _PLAIN), _HEADER_MEND)
         rows, unrated = _read_rows(reader, header, wanted)
     except (csv.Error, StudioError) as error:
         raise StudioError(f"{path.name}: {error}") from error
@@ -83,27 +82,7 @@ def _plain(name: str) -> str:
     return name[1:] if name.startswith("'") and _FORMULA.match(name) else name
 
 
-def _find_header(text: str) -> tuple[Iterator[tuple[int, list[str]]], list[str], list[str]]:
-    """The numbered rows below the header, the header, and its names for the four columns."""
-    closest = _PLAIN
-    for delimiter in ",;\t|":
-        reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-        for row in islice(reader, _HEADER_WITHIN):
-            header = ["_".join(cell.lower().split()) for cell in row]
-            for wanted in (_WEBMUSHRA, _PLAIN):
-                missing = [name for name in wanted if name not in header]
-                if not missing:
-                    return ((reader.line_num, cells) for cells in reader), header, wanted
-                closest = min(closest, missing, key=len)
-    raise StudioError(
-        f"no column is called {' or '.join(closest)}. The header needs listener, system, item and score, "
-        "or the columns of webMUSHRA's mushra.csv."
-    )
-
-
-def _read_rows(
-    reader: Iterator[tuple[int, list[str]]], header: list[str], wanted: list[str]
-) -> tuple[list[tuple], list[int]]:
+def _read_rows(reader: Rows, header: list[str], wanted: list[str]) -> tuple[list[tuple], list[int]]:
     if twice := [name for name in wanted if header.count(name) > 1]:
         raise StudioError(f"two columns are called {twice[0]}. Rename one.")
     width = len(header)

@@ -1,6 +1,5 @@
 """A checkpoint is a folder with `config.json`, which describes the model, and `model.safetensors`."""
 
-import hashlib
 import json
 from dataclasses import asdict
 from pathlib import Path
@@ -32,11 +31,6 @@ def read_config(folder: Path) -> dict[str, Any]:
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise _damaged(folder, error) from error
     return config
-
-
-def weights_identity(folder: Path) -> str:
-    with open(folder / WEIGHTS, "rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def read_weights(folder: Path) -> dict[str, Tensor]:

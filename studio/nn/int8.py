@@ -35,8 +35,8 @@ class _Int8Linear(torch.autograd.Function):
     """A linear layer that exports as ONNX Runtime's own operator, which also quantises the input at every call."""
 
     @staticmethod
-    def forward(_: Any, x: Tensor, weight: Tensor, scale: Tensor, zero: Tensor, bias: Tensor) -> Tensor:
-        return x.new_zeros(*x.shape[:-1], len(bias))  # tracing needs only the shape
+    def forward(_: Any, x: Tensor, *constants: Tensor) -> Tensor:
+        return x.new_zeros(*x.shape[:-1], len(constants[-1]))  # tracing needs only the shape
 
     @staticmethod
     def symbolic(graph: Any, x: Any, *constants: Any) -> Any:
@@ -55,6 +55,7 @@ def _constant(work: Callable[[], Any]) -> Any:
 
 
 def _quantised(weight: Tensor, bias: Tensor) -> tuple[Tensor, ...]:
+    """The operator's constants: weights, their scales, their zero point and the bias."""
     # Without VNNI, the sum of two full-range products would overflow its 16 bits.
     steps, scale = quantise(weight.float(), 127 if torch.cpu._is_vnni_supported() else 63)
     return steps.T.contiguous(), scale[:, 0], torch.zeros((), dtype=torch.int8), bias.float()

@@ -10,7 +10,7 @@ from studio.text.punctuation import LONGEST_WORD
 
 LONGEST_CHUNK = 140  # characters
 SHORTEST_PART = 25
-PART_PAUSE, SENTENCE_PAUSE, PARAGRAPH_PAUSE = 0.08, 0.3, 0.6  # seconds
+PART_PAUSE, SENTENCE_PAUSE, PARAGRAPH_PAUSE = 0.08, 0.2, 0.5  # seconds, beyond what the models leave
 IMBALANCE = 60  # a cut this many characters off the even split is as bad as one at an arbitrary space
 _MARK_COSTS = {";": -0.2, ":": -0.2, ",": 0.0}
 

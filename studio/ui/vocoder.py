@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import gradio as gr
 
+from studio.catalog import VOCODERS
 from studio.take import Take
 from studio.ui.cards import Card, board
 from studio.ui.inputs import Source, consent_box
@@ -15,7 +16,6 @@ from studio.ui.views import heading, render, view
 if TYPE_CHECKING:
     from studio.resynthesis import Trace
 
-_TITLES = {"wave-trainer-fit": "WaveTrainerFit", "wavefit": "WaveFit"}
 _STARTS = {"wave-trainer-fit": "Noise shaped by the prior", "wavefit": "White noise"}
 
 
@@ -40,10 +40,10 @@ def build(shell: Shell, tab: gr.Tab) -> None:
         recording = source.permitted(job, consent, *chosen)
         columns: list[list[Card]] = []
         errors: dict[str, tuple[float, ...]] = {}
-        for vocoder in list(_TITLES) if kind == "ssl" else ["wave-trainer-fit"]:
+        for vocoder in list(VOCODERS) if kind == "ssl" else ["wave-trainer-fit"]:
             trace = job.studio.trace(recording, features=kind, vocoder=vocoder, progress=job.report)
             columns.append(_iteration_cards(job, vocoder, trace))
-            errors[_TITLES[vocoder]] = trace.errors[1:]  # white noise's would flatten the rest of the chart
+            errors[VOCODERS[vocoder]] = trace.errors[1:]  # white noise's would flatten the rest of the chart
             if trace.prior_db is not None:
                 original = Card("Original", "What went in", sound=job.sound(trace.original, "original"))
                 rebuilt = Card("Rebuilt", "WaveTrainerFit's last iteration", sound=columns[0][-1].sound, autoplay=True)
@@ -65,7 +65,7 @@ def build(shell: Shell, tab: gr.Tab) -> None:
 def _iteration_cards(job: Job, vocoder: str, trace: "Trace") -> list[Card]:
     def card(number: int, iterate: Take) -> Card:
         return Card(
-            f"{_TITLES[vocoder]}, {f'iteration {number}' if number else 'start'}",
+            f"{VOCODERS[vocoder]}, {f'iteration {number}' if number else 'start'}",
             ("" if number else f"{_STARTS[vocoder]}. ") + f"Error {trace.errors[number]:.2f} dB",
             sound=job.sound(iterate, f"{vocoder}-{number}"),
         )

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from studio.errors import StudioError
-from studio.kokoro import FRAME_SAMPLES, Kokoro
+from studio.kokoro import Kokoro
 
 PHONEMES = "həlˈO."
 
@@ -12,14 +12,16 @@ def kokoro(tmp_path_factory):
     """The real graph, with made-up voices: the published ones are not on every mirror of the hub."""
     folder = tmp_path_factory.mktemp("voices")
     for seed, name in enumerate("ab"):
-        np.random.default_rng(seed).normal(0, 0.05, (510, 256)).astype(np.float32).tofile(folder / f"{name}.bin")
+        styles = np.random.default_rng(seed).normal(0, 0.05, (510, 256)).astype(np.float32)
+        styles[len(PHONEMES) - 1] = styles[99]  # the corpus is read in the style of a longer text
+        styles.tofile(folder / f"{name}.bin")
     return Kokoro(folder)
 
 
 def test_the_two_halves_are_the_published_graph_and_pitch_passes_between_them(kokoro):
     audio, durations = kokoro.read(PHONEMES, ("a", "b", 1.0), ("b", "a", 0.0))
     np.testing.assert_allclose(audio, kokoro.speak(PHONEMES, "a"), atol=1e-3)
-    assert len(durations) == len(PHONEMES) + 2 and len(audio) == FRAME_SAMPLES * durations.sum()
+    assert len(durations) == len(PHONEMES) + 2 and len(audio) == 600 * durations.sum()
 
     def raise_pitch(f0, frames):
         assert f0.shape == (2 * frames.sum(),)

@@ -70,7 +70,7 @@ def test_the_longest_sentence_is_spoken_whole():
 
 
 def test_pauses_follow_the_structure():
-    assert prepare("One. Two!\n\nThree") == [Chunk("One.", 0.3), Chunk("Two!", 0.6), Chunk("Three.", 0.0)]
+    assert prepare("One. Two!\n\nThree") == [Chunk("One.", 0.2), Chunk("Two!", 0.5), Chunk("Three.", 0.0)]
 
 
 @pytest.mark.parametrize("joint", [", we", " because we"])

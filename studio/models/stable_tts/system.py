@@ -18,7 +18,7 @@ from studio.models.stable_tts.tuning import Tuning, as_arrays, zero_shot
 from studio.models.system import Request, Speaker
 from studio.nn.acoustic import Renderer, token_mask
 from studio.nn.blocks import STYLE_SIZE
-from studio.nn.checkpoint import weights_identity
+from studio.nn.checkpoint import WEIGHTS
 from studio.nn.graphs import Graphed
 from studio.nn.precision import lowered
 from studio.nn.prosody import to_durations
@@ -26,6 +26,7 @@ from studio.progress import OnProgress, ignore
 from studio.text.phonemes import phonemize
 from studio.text.symbols import token_ids
 from studio.voice import Voice
+from studio.writing import file_digest
 
 NAME = "stable-tts"
 _FEMALE_REGISTER = 0.3  # 164 Hz: a cloned voice above it is prompted by a woman's prior sample
@@ -48,7 +49,7 @@ class StableTTS(MelSystem):
 
     @cached_property
     def weights(self) -> str:
-        return weights_identity(self.parts.folder / NAME)
+        return file_digest(self.parts.folder / NAME / WEIGHTS)
 
     def fit(self, voice: Voice, progress: OnProgress = ignore) -> Voice:
         """The voice with tensors for these weights, from its clips and its settings."""

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from studio.audio.files import EXTENSIONS
-from studio.catalog import SYSTEMS
+from studio.catalog import SYSTEMS, VOCODERS
 from studio.errors import StudioError
 from studio.listening.design import Condition, validated
 from studio.listening.kinds import REFERENCE
@@ -18,7 +18,7 @@ from studio.listening.sources import Sources, contents, innermost, unpack
 if TYPE_CHECKING:
     from studio.voice import Voice
 
-_TITLES = {"wave-trainer-fit": "WaveTrainerFit", "wavefit": "WaveFit", "ssl": "SSL", "mel": "mel"}
+_FEATURES = {"ssl": "SSL", "mel": "mel"}
 
 
 class Draft:
@@ -47,7 +47,7 @@ class Draft:
         self._add(name or SYSTEMS[system].title, summary, system=system, voice=voice, **settings)
 
     def add_resynthesis(self, name: str, features: str, vocoder: str, iterations: str | None) -> None:
-        title, source = _TITLES[vocoder], _TITLES[features]
+        title, source = VOCODERS[vocoder], _FEATURES[features]
         summary = f"The reference, rebuilt by {title} from {source} features"
         summary += f" · iterations: {iterations}" if iterations else ""
         self._add(name or f"{title} {source}", summary, resynthesize=features, vocoder=vocoder, iterations=iterations)
