@@ -15,8 +15,9 @@ from studio.errors import StudioError
 
 REPOSITORY = "onnx-community/Kokoro-82M-v1.0-ONNX"
 MAX_SYMBOLS = 510
-# Kokoro takes its style from recordings as long as the text. Those of short texts were hurried and less clean.
-_SHORTEST_STYLE = 100  # symbols
+# Kokoro takes its style from recordings as long as the text. Those of short texts are hurried and less clean, so
+# sentences borrow a longer one's. A fragment keeps its own: in a long text's style it gains stray sounds at its ends.
+_SHORTEST_STYLE, _FRAGMENT = 100, 20  # symbols
 _HALF = 128  # a style vector is timbre, then prosody
 # The tensors between the graph's two halves.
 _DURATIONS, _F0 = "/encoder/Gather_output_0", "/encoder/Reshape_output_0"
@@ -60,7 +61,8 @@ class Kokoro:
         self, phonemes: str, timbre: Blend, prosody: Blend, speed: float = 1.0, reshape: Reshape | None = None
     ) -> tuple[Samples, Durations]:
         """24 kHz audio in a blend of voices, and how long each token lasts."""
-        inputs = self._inputs(phonemes, timbre, prosody, speed, max(len(phonemes), _SHORTEST_STYLE))
+        length = len(phonemes) if len(phonemes) <= _FRAGMENT else max(len(phonemes), _SHORTEST_STYLE)
+        inputs = self._inputs(phonemes, timbre, prosody, speed, length)
         encoder, decoder = self._halves
         durations, f0, energy, text = encoder.run([_DURATIONS, _F0, _ENERGY, _TEXT], inputs)
         if reshape:

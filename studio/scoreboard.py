@@ -69,7 +69,11 @@ def markdown(path: Path = SHIPPED) -> str:
 
 
 def render(heading: str, result: Result) -> str:
-    parts = [f"## {heading}", f"Measured on {result.hardware} with `{result.command}`."]
+    return f"## {heading}\n\n{body(result)}"
+
+
+def body(result: Result) -> str:
+    parts = [f"Measured on {result.hardware} with `{result.command}`."]
     for table in result.tables:
         parts += [f"### {table.title}", _grid(table.rows), table.note]
     return "\n\n".join(filter(None, parts))

@@ -88,9 +88,9 @@ def _unprocessed(job: Job, name: str, clips: Clips) -> Row:
 
 
 def table(job: Job, title: str, rows: Sequence[Row], note: str = "") -> list[Table]:
-    return [
-        Table(title, rows, f"Speakers: {len(job.speakers)}, {len(job.sentences_for(0))} sentences each. {note}".strip())
-    ]
+    count, sentences = len(job.speakers), len(job.sentences_for(0))
+    size = f"{count} speakers, {sentences} sentences each." if count > 1 else f"One speaker, {sentences} sentences."
+    return [Table(title, rows, f"{size} {note}".strip())]
 
 
 def measure(job: Job) -> list[Table]:

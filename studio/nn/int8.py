@@ -107,14 +107,10 @@ def _session(call: Callable[..., Any], example: list[Tensor]) -> Callable[[list[
 
     traced, graph, names = _Traced(call), io.BytesIO(), [f"input{index}" for index in range(len(example))]
     axes = {name: {axis: f"{name}_{axis}" for axis in range(x.dim())} for name, x in zip(names, example, strict=True)}
-    plain = ENABLED.set(False)
-    try:
-        with _EXPORTING, torch.autocast("cpu", enabled=False), warnings.catch_warnings(action="ignore"):
-            # The newer exporter takes ten times as long, which every cold start would pay.
-            export = partial(torch.onnx.export, input_names=names, dynamic_axes=axes, opset_version=20, dynamo=False)
-            export(traced, tuple(example), graph)  # type: ignore[arg-type]
-    finally:
-        ENABLED.reset(plain)
+    with _EXPORTING, torch.autocast("cpu", enabled=False), warnings.catch_warnings(action="ignore"):
+        # The newer exporter works through torch.export, whose start-up every cold start would pay for.
+        export = partial(torch.onnx.export, input_names=names, dynamic_axes=axes, opset_version=20, dynamo=False)
+        export(traced, tuple(example), graph)  # type: ignore[arg-type]
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.enable_mem_pattern = min(torch.get_num_threads(), _MOST_THREADS), False
     options.add_session_config_entry("session.force_spinning_stop", "1")  # torch's threads need the cores next
@@ -140,8 +136,15 @@ def _run(method: Callable[..., Any], module: nn.Module, arguments: tuple[Any, ..
         with _Replacing(module):
             return method(module, *tree_unflatten(flat, layout))
 
-    sessions = _SESSIONS.get(module) or _SESSIONS.setdefault(module, Cache())
-    return sessions.get(method, lambda: _session(call, tensors))(tensors)
+    def export() -> Callable[[list[Tensor]], Any]:
+        before = ENABLED.set(False)
+        try:
+            method(module, *arguments)  # fills any caches, so that the graph is the same whatever ran before
+            return _session(call, tensors)
+        finally:
+            ENABLED.reset(before)
+
+    return (_SESSIONS.get(module) or _SESSIONS.setdefault(module, Cache())).get(method, export)(tensors)
 
 
 def exported(method: Method) -> Method:

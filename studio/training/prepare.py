@@ -80,7 +80,9 @@ def _kokoro(voices: Path | None) -> Any:
 
 
 def _read_aloud(voices: Path | None, reading: Reading) -> Prepared:
-    read = _kokoro(voices).read(reading.phonemes, reading.timbre, reading.prosody, reading.speed, reading.reshape)
+    read = _kokoro(voices).read(
+        reading.phonemes, reading.timbre, reading.prosody, reading.origin.speed, reading.reshape
+    )
     return [(reading.origin, reading.utterance(*read))]
 
 

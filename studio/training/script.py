@@ -29,7 +29,6 @@ _WIDEST = 1.35  # units of pitch and speed
 _KOKORO_FRAME, _KOKORO_LAG = 2.5, 5  # in our frames: its frame, and how far its durations run behind its audio
 _VOICED_HZ, _RISE_SEMITONES = 60, 5
 _LEAD, _TAIL, _SHORT_TAIL = 7, 30, 12  # frames around the sound. After a sentence, the room must have time to die away
-_WORD_SPEED = 0.8  # Kokoro hurries a word that stands alone
 
 Blend = tuple[str, str, float]
 
@@ -41,10 +40,6 @@ class Reading:
     origin: Origin
     timbre: Blend
     prosody: Blend
-
-    @property
-    def speed(self) -> float:
-        return self.origin.speed * (1 if " " in self.text else _WORD_SPEED)
 
     def reshape(self, f0: Samples, durations: np.ndarray) -> Samples:
         """Kokoro's pitch contour (two values a frame), shifted, and rising at the end of a yes-no question."""

@@ -7,6 +7,8 @@ from studio.catalog import SYSTEMS
 from studio.ui.jobs import Shell
 from studio.ui.views import heading, render, view
 
+_OPEN_RESULTS = 2  # quality and speed beside the peers
+
 
 def build(shell: Shell, tab: gr.Tab) -> None:
     heading(
@@ -17,7 +19,15 @@ def build(shell: Shell, tab: gr.Tab) -> None:
     view(render("about", systems=SYSTEMS))
     heading("Pretrained parts")
     parts = view(elem_id="pretrained")
-    gr.Markdown(scoreboard.markdown(), elem_classes="document", elem_id="scoreboard", latex_delimiters=[])
+    heading(
+        "Scoreboard",
+        "WER is the share of words that a recogniser gets wrong. MOS is quality from 1 to 5, as a model predicts it. "
+        "RTF is compute time over audio time.",
+    )
+    with gr.Column(elem_id="scoreboard"):
+        for place, (title, result) in enumerate(scoreboard.load().items()):
+            with gr.Accordion(title, open=place < _OPEN_RESULTS):
+                gr.Markdown(scoreboard.body(result), elem_classes="document", latex_delimiters=[])
 
     def name_parts(request: gr.Request) -> str:
         return render("pretrained", names=shell.app.visitor(request).pretrained())

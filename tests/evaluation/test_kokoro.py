@@ -12,9 +12,7 @@ def kokoro(tmp_path_factory):
     """The real graph, with made-up voices: the published ones are not on every mirror of the hub."""
     folder = tmp_path_factory.mktemp("voices")
     for seed, name in enumerate("ab"):
-        styles = np.random.default_rng(seed).normal(0, 0.05, (510, 256)).astype(np.float32)
-        styles[len(PHONEMES) - 1] = styles[99]  # the corpus is read in the style of a longer text
-        styles.tofile(folder / f"{name}.bin")
+        np.random.default_rng(seed).normal(0, 0.05, (510, 256)).astype(np.float32).tofile(folder / f"{name}.bin")
     return Kokoro(folder)
 
 
@@ -38,3 +36,8 @@ def test_the_two_halves_are_the_published_graph_and_pitch_passes_between_them(ko
 def test_bad_input_is_refused(kokoro, phonemes, voice, message):
     with pytest.raises(StudioError, match=message):
         kokoro.speak(phonemes, voice)
+
+
+def test_a_sentence_is_read_in_a_longer_texts_style(kokoro):
+    sentence, alone = " ".join([PHONEMES] * 3), ("a", "a", 1.0)
+    assert not np.array_equal(kokoro.read(sentence, alone, alone)[0], kokoro.speak(sentence, "a"))

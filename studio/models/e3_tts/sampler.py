@@ -9,7 +9,7 @@ from studio.models.e3_tts.network import E3Network
 
 STEPS = 14
 FIRST_LEVEL, LAST_LEVEL = 3.2, -3.8  # log sigma: with so few steps, the ends of the trained range are not worth one
-GUIDANCE, GUIDED_ABOVE = 2.0, -1.5  # below this log sigma the words are settled, and guidance would only cost time
+GUIDANCE, GUIDED_ABOVE = 2.7, -1.5  # below this log sigma the words are settled, and guidance would only cost time
 CHURN = 0.8  # 0 follows the ODE; 1 is ancestral sampling (Eq. 5)
 TRIM_SAMPLES, TRIM_MAGNITUDE = 1024, 0.001  # the paper's 0.02 is for a louder signal
 _DECAY_BLOCKS = 7  # 0.3 s, in which the room dies away
