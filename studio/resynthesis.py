@@ -47,7 +47,7 @@ def rebuild(
     iterations = arguments.optional_whole(iterations, "Iterations", arguments.MAX_ITERATIONS)
     audio, model = open_clip(clip).at(), parts.get(Vocoder, name)
     began, generator = time.perf_counter(), torch.Generator().manual_seed(seed)
-    with torch.no_grad(), lowered(parts.device, exported=True):
+    with torch.no_grad(), lowered(parts.device):
         made, log_std = model.rebuild(torch.tensor(audio)[None], generator, iterations, progress)
     seconds, text = time.perf_counter() - began, getattr(clip, "text", "")
     takes = (

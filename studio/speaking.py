@@ -38,7 +38,7 @@ def stream(
     generator = torch.Generator().manual_seed(seed)
     for done, (chunk, say) in enumerate(pieces):
         progress(Progress(done / len(pieces), f"{SYSTEMS[model].title}: sentence {done + 1} of {len(pieces)}"))
-        with torch.no_grad(), lowered(parts.device, exported=True):
+        with torch.no_grad(), lowered(parts.device, speaker.exported):
             audio = finite(say(generator)[0].float().cpu().numpy())
         audio = limit_peaks(audio) if speaker.keeps_level else at_speech_level(audio)
         yield Take(
@@ -58,7 +58,7 @@ def stream(
 def _pieces(
     text: str | ProsodyPlan, chunks: list[Chunk], system: Any, request: Request
 ) -> tuple[Speaker, list[_Piece]]:
-    with torch.no_grad(), lowered(system.device, exported=True):
+    with torch.no_grad(), lowered(system.device):
         speaker = system.speaker(request)
     if isinstance(text, ProsodyPlan):
         planned = replace(speaker, inputs=(*speaker.inputs, "prosody"), keeps_level=True)

@@ -36,6 +36,7 @@ class Speaker:
     notes: tuple[str, ...] = ()
     style: Mapping[str, Understood] = field(default_factory=dict)
     keeps_level: bool = False  # its loudness was asked for, so it is not matched to the others'
+    exported: bool = True  # whether a CPU may take the int8 path
     longest: int = LONGEST_CHUNK  # characters in a chunk
 
 

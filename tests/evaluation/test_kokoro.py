@@ -39,5 +39,5 @@ def test_bad_input_is_refused(kokoro, phonemes, voice, message):
 
 
 def test_a_sentence_is_read_in_a_longer_texts_style(kokoro):
-    sentence, alone = " ".join([PHONEMES] * 3), ("a", "a", 1.0)
+    sentence, alone = " ".join([PHONEMES] * 4), ("a", "a", 1.0)
     assert not np.array_equal(kokoro.read(sentence, alone, alone)[0], kokoro.speak(sentence, "a"))

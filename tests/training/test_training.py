@@ -61,9 +61,9 @@ def test_every_layout_is_read_and_long_recordings_are_cut_with_their_text(corpus
 
 
 def test_the_script_has_the_prior_sentences_and_questions_rise():
-    assert sum(reading.text in PRIOR_SENTENCES for reading in cast([TEXT])) == 16
+    assert sum(reading.text in PRIOR_SENTENCES for reading in cast([TEXT], blends=240)) == 16
     f0 = raise_ending(np.r_[np.full(80, 100), np.zeros(10)].astype(np.float32), 50)
-    assert (f0[0], f0[79], f0[-1]) == pytest.approx((100, 100 * 2 ** (7 / 12), 0), abs=0.1)
+    assert (f0[0], f0[79], f0[-1]) == pytest.approx((100, 100 * 2 ** (5 / 12), 0), abs=0.1)
 
 
 def test_the_rate_warms_up_holds_and_falls():

@@ -138,4 +138,5 @@ class StableTTS(MelSystem):
             mel = self.mel(text, prosody, durations, fitted.rendering_style, request, generator, None, fitted.renderer)
             return self.sound(mel, request, generator)
 
-        return Speaker(say, request.voice_name, notes=fitted.notes)
+        # int8 is all but free for the built-in voices, but costs a cloned one predicted MOS that it cannot spare.
+        return Speaker(say, request.voice_name, notes=fitted.notes, exported=isinstance(voice, str))
