@@ -19,7 +19,7 @@ _EXAMPLES = {  # text, style, voice
     "A bedtime story": (
         "The little boat drifted home under a sky full of stars.",
         "A woman speaking slowly and softly.",
-        "bella",
+        "heart",
     ),
     "Running late": (
         "Grab your coat, the last train leaves in four minutes!",
