@@ -176,6 +176,5 @@ def measure(job: Job) -> list[Table]:
     parts, count = Parts(job.checkpoints or CHECKPOINTS, device), job.limit or 200
     torch.manual_seed(0)
     data = _Utterances(Corpus([job.corpus], device), count)
-    data.corpus.prosody  # noqa: B018  (measured at full precision)
     with torch.no_grad(), lowered(device):
         return [_stable(job, data), _gst_bert(job, data), _e3(job, data), _vocoder(parts, data), _styles(parts, count)]

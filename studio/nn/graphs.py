@@ -62,5 +62,6 @@ class Graphed:
 
 def padded(x: Tensor, step: int, device: torch.device, value: float = 0.0) -> Tensor:
     """`x` on the device. On CUDA its second axis grows to a multiple of `step`, so that few graphs are needed."""
-    extra = -x.shape[1] % step if device.type == "cuda" else 0
-    return F.pad(x, (0, 0) * (x.dim() - 2) + (0, extra), value=value).to(device)
+    if device.type == "cuda":
+        x = F.pad(x, (0, 0) * (x.dim() - 2) + (0, -x.shape[1] % step), value=value)
+    return x.to(device)

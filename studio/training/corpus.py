@@ -150,16 +150,23 @@ class Corpus:
         at, inside = self._within(rows, frames)
         return Crop(frames, inside[..., None], self.mel[at].float(), self.pitch[at]), self.voiced[at]
 
+    def _exact(self) -> torch.autocast:
+        """What is worked out on first use must not take the precision of whoever asks first."""
+        return torch.autocast(self.device.type, enabled=False)
+
     @cached_property
     def mel(self) -> Tensor:
-        return torch.cat([mel_spectrogram(part[None] / 32768)[0].half() for part in self.audio.split(HOP * 100_000)])
+        with self._exact():
+            parts = self.audio.split(HOP * 100_000)
+            return torch.cat([mel_spectrogram(part[None] / 32768)[0].half() for part in parts])
 
     @cached_property
     def _measured(self) -> tuple[Tensor, Tensor]:
         prosodies, habits = [], []
         for rows in torch.arange(len(self.rows), device=self.device).split(256):
             at, inside = self.whole(rows)
-            prosodies.append(measure_prosody(self.mel[at].float(), self.pitch[at], self.durations[rows]))
+            with self._exact():
+                prosodies.append(measure_prosody(self.mel[at].float(), self.pitch[at], self.durations[rows]))
             habits.append(measure_habits(self.pitch[at], self.voiced[at] & inside, self.durations[rows]))
         return torch.cat(prosodies), torch.cat(habits)
 

@@ -58,7 +58,7 @@ def test_lower_precision_agrees_with_full(studio, monkeypatch):
     plan = studio.prosody(TEXT)
     fast = studio.speak(plan).audio
     monkeypatch.setattr(precision, "_EXACT", True)
-    assert 0 < (mel_of(fast) - mel_of(Studio("cpu").speak(plan).audio)).abs().mean() < 0.06
+    assert 0 < (mel_of(fast) - mel_of(Studio("cpu").speak(plan).audio)).abs().mean() < 0.05
 
 
 @pytest.mark.parametrize("model", Studio.models)

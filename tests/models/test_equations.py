@@ -116,7 +116,7 @@ def test_shaped_noise_and_both_gains():
     log_std = torch.full((1, 100, 481), math.log(0.1))
     assert shaped_noise(torch.randn(1, 100 * HOP), log_std).std() == pytest.approx(0.1, rel=0.03)
     gained = reference_gain(7 * torch.randn(1, 100 * HOP), log_std)
-    assert power(stft(gained)).mean() == pytest.approx(0.01, rel=5e-3)  # the end frames hear some padding
+    assert power(stft(gained)).mean() == pytest.approx(0.01, rel=1e-3)
     assert peak_gain(torch.tensor([[1.0, -2.0]]))[0].tolist() == pytest.approx([0.45, -0.9])
 
 

@@ -48,9 +48,8 @@ class AlignerRecipe(Recipe):
         model.log_prior.copy_(self.log_prior)
         rows = self.pool.draw(self.batch, held_out)
         (at, inside), tokens, training = corpus.whole(rows, _FRAMES), corpus.tokens[rows], model.training
-        clean = corpus.mel[at].float()
         with self.autocast():
-            evidence = model.eval().evidence(clean)
+            evidence = model.eval().evidence(corpus.mel[at].float())
         model.train(training)
         read = tokens.gather(1, token_at(corpus.durations[rows], at[:, ::2] - corpus.start[rows, None]))
         found = occupancy(evidence, tokens, corpus.frames[rows] // 2)

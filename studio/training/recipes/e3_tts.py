@@ -106,11 +106,11 @@ class E3Recipe(Recipe):
         log_sigma = HIGHEST + (LOWEST - HIGHEST) * (0.55 * u + 0.45 * u**4)
         sigma = log_sigma.exp()[:, None]
         reference = mel_spectrogram(self.data.degrade(corpus.reference(rows, length=96), 0.15))
-        (characters, subwords, owners), register = self.text(rows, canvas), corpus.habits[rows, :1]
+        characters, subwords, owners = self.text(rows, canvas)
         with self.autocast():
             text = model.read(characters, subwords, owners)
             built_in = model.built_in_voice(corpus.voice[rows].clamp(min=0), self.manner[rows])
-            voice = torch.where(heard[:, None], model.heard_voice(reference, register), built_in)
+            voice = torch.where(heard[:, None], model.heard_voice(reference, corpus.habits[rows, :1]), built_in)
             guided = text * ~self.chance(0.1, batch, 1, 1)  # for classifier-free guidance
             denoised = model(
                 clean + sigma * torch.randn_like(clean),
