@@ -9,7 +9,8 @@ from studio.audio.files import Recording, read_audio
 from studio.core.errors import StudioError
 from studio.evaluation.inputs import read_lines
 from studio.evaluation.manifest import read_manifest
-from studio.listening.sources import contents, is_audio, item_key, named_sentences
+from studio.listening.sentence_list import named_sentences
+from studio.listening.sources import contents, is_audio, item_key
 
 _NAMED = 5  # in one message
 

@@ -13,8 +13,9 @@ from studio.listening.endings import ENDINGS
 from studio.listening.findings import Findings, some
 from studio.listening.recordings import find_files, inspect_files, match_files, measure, read_clip
 from studio.listening.schedule import count_trials, prompts, units
+from studio.listening.sentence_list import named_sentences
 from studio.listening.sentences import estimate_seconds, find_system
-from studio.listening.sources import Sources, is_audio, item_key, named_sentences
+from studio.listening.sources import Sources, is_audio, item_key
 from studio.listening.wording import ENGLISH, shipped_language, shipped_prompt, wording
 from studio.systems import Registry, System, load_registry
 from studio.text import language_of, prepare

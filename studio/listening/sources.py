@@ -1,13 +1,11 @@
 """The owner's own audio: folders, zips, and paths that must stay within what was handed over."""
 
 import os
-import re
 import shutil
 import tempfile
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePath, PurePosixPath
 
@@ -28,25 +26,6 @@ def item_key(name: str) -> str:
 
 def is_audio(name: str | Path) -> bool:
     return str(name).lower().endswith(EXTENSIONS)
-
-
-def named_sentences(lines: Sequence[str]) -> dict[str, str]:
-    """Each sentence under its own name, or else its number."""
-    items: dict[str, tuple[str, str]] = {}
-    fields = [[part.strip() for part in re.split(r"[|\t]+", line)] for line in lines]
-    named = any(len(parts) > 1 for parts in fields)
-    for number, parts in enumerate(fields, 1):
-        if named and (len(parts) != 2 or not all(parts)):
-            raise StudioError(
-                f"Sentence {number} is not one name and one text. Write every sentence as `name | text`, or none."
-            )
-        name, text = parts if named else (f"{number:03}", parts[0])
-        if is_audio(name):
-            name = Path(name).stem
-        if item_key(name) in items:
-            raise StudioError(f"Two sentences are called {name}. Give each its own name.")
-        items[item_key(name)] = name, text
-    return dict(items.values())
 
 
 def is_clutter(path: PurePath) -> bool:

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from studio.audio.files import write_audio
 from studio.core.errors import StudioError
+from studio.evaluation.folders import read_sentences
 from studio.evaluation.inputs import read_lines, read_speakers
 from studio.evaluation.wordings import Wording, named_levels, read_wordings
 
@@ -53,6 +54,12 @@ def test_blank_lines_are_no_sentences(tmp_path):
     path.write_text(" \n")
     with pytest.raises(StudioError, match="empty"):
         read_lines(path)
+
+
+def test_a_file_of_sentences_may_have_semicolons_after_its_names(tmp_path):
+    path = tmp_path / "s.csv"
+    path.write_text("a1 ; One.\r\n\r\na2 ; Wait; two.\r\n", encoding="utf-8-sig")
+    assert read_sentences(path) == {"a1": "One.", "a2": "Wait; two."}
 
 
 @settings(derandomize=True)
