@@ -59,6 +59,7 @@ def build_study(plan: Plan, root: Path, studio: Engine | None = None, progress: 
             texts=wording(design.language).of(design.kind),
             notes=findings.settle(),
             shared_code=True,
+            own_attention_code=True,
         )
         write_record(folder / MANIFEST, manifest.model_dump(mode="json"), FORMAT)  # last: it makes the folder a study
         (folder / _BUILDING).unlink()

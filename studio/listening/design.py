@@ -85,9 +85,9 @@ class Design(Settings):
 
     @property
     def completions(self) -> dict[Ending, Completion]:
-        """What the owner has set. Unless told apart, whoever fails an attention check leaves like the others."""
+        """What the owner has set."""
         finished = Completion(code=self.completion_code, redirect=self.redirect)
-        return {"finished": finished, "failed_attention": finished, **dict(self.endings.items())}
+        return {"finished": finished, **dict(self.endings.items())}
 
     def label(self, condition: Condition) -> str:
         """The condition's name in the results."""

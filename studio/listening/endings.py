@@ -1,5 +1,6 @@
 """The ways in which a sitting ends, and the code and the address that a crowd platform needs for each."""
 
+import math
 import re
 from typing import Annotated, Any, Literal
 from urllib.parse import quote, unquote
@@ -12,12 +13,21 @@ OtherEnding = Literal["failed_attention", "failed_headphones", "declined", "clos
 Ending = Literal["finished", OtherEnding]
 ENDINGS: dict[Ending, str] = {
     "finished": "Finished",
-    "failed_attention": "Failed an attention check",
+    "failed_attention": "Failed the attention checks",
     "failed_headphones": "Failed the headphone check",
     "declined": "Did not consent",
     "closed": "The study was closed or full",
 }
 _PROLIFIC_CODE = re.compile(r"(?<=[?&]cc=)[^&#{]+")
+_SHORT_STUDY_MINUTES = 5
+
+
+def misses_to_reject(minutes: float) -> int:
+    """How many attention checks a listener must fail to go unpaid, by Prolific's policy.
+
+    It goes by the length that the consent page states, which is rounded up.
+    """
+    return 1 if math.ceil(minutes) < _SHORT_STUDY_MINUTES else 2
 
 
 def _web_address(address: str) -> str:

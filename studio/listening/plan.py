@@ -139,13 +139,15 @@ def _check_wording(design: Design, items: dict[str, str], findings: Findings) ->
 def _check_endings(design: Design, findings: Findings) -> None:
     completions = design.completions
     for ending, each in completions.items():
-        is_own = ending == "finished" or ending in design.endings
-        if is_own and each.code and each.registered_code not in (None, each.code):
+        if each.code and each.registered_code not in (None, each.code):
             codes = f"the code is {each.code}, and its address has {each.registered_code}"
             findings.problems.append(f"{ENDINGS[ending]}: {codes}. Make them agree.")
-    stranded = design.redirect and not completions["finished"].pattern and "failed_headphones" not in completions
-    if stranded and design.headphone_check:
+    if not design.redirect or completions["finished"].pattern:
+        return
+    if design.headphone_check and "failed_headphones" not in completions:
         findings.warnings.append("Whoever fails the headphone check is not sent back. Give that ending a redirect.")
+    if design.attention_checks and "failed_attention" not in completions:
+        findings.warnings.append("Whoever fails the attention checks is not sent back. Give that ending a redirect.")
 
 
 def _minutes(design: Design, blocks: int, clip_seconds: float) -> float:

@@ -66,12 +66,12 @@ def endings_table(study: Study) -> Table:
 
 
 def to_approve(study: Study) -> list[str]:
-    """The participants who finished and followed every spoken instruction, whatever they thought of the clips.
+    """The participants who are owed their pay, whether or not their ratings count.
 
     An id is whatever came in a link, so it is escaped as in one, and can never pass for two.
     """
     sittings = read_sittings(study)
-    return [quote(each.participant, safe="@") for each in sittings if each.participant and each.ending == "finished"]
+    return [quote(each.participant, safe="@") for each in sittings if each.participant and each.is_owed_pay]
 
 
 def record_files(study: Study) -> dict[str, bytes]:

@@ -93,6 +93,7 @@ def _listeners(study: Study, sittings: list[Sitting], screening: dict[str, str])
                 "status": sitting.status,
                 "trials": "{} of {}".format(*sitting.progress),
                 "screening": f"excluded: {reason}" if reason else "passed",
+                "approve": "yes" if sitting.is_owed_pay else "no",
                 "started": _when(started),
                 "minutes": round((last - started) / 60, 1),
                 "completion code": sitting.completion.code or "",

@@ -96,8 +96,14 @@ class Sitting:
     def ending(self) -> Ending | None:
         page = self.step.page
         if page in ("comment", "done"):
-            return "failed_attention" if self.misses("trap") else "finished"
+            too_many = self.study.misses_to_reject if self.study.manifest.own_attention_code else 1
+            return "failed_attention" if self.misses("trap") >= too_many else "finished"
         return "failed_headphones" if page == "failed" else None
+
+    @property
+    def is_owed_pay(self) -> bool:
+        """Whether their ratings count is another matter, which screening decides."""
+        return self.status == "finished" and self.misses("trap") < self.study.misses_to_reject
 
     @property
     def completion(self) -> Completion:

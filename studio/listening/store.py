@@ -16,12 +16,12 @@ from studio.core.paths import data_home
 from studio.core.validation import validated
 from studio.listening.design import Design
 from studio.listening.disk import Record, is_lasting, names_in, read_record, require_lasting, write_record
-from studio.listening.endings import Completion, Ending
+from studio.listening.endings import Completion, Ending, misses_to_reject
 from studio.listening.schedule import Schedule, Stimulus
 from studio.listening.wording import split_bars, wording
 
 MANIFEST, STIMULI = "study.json", "stimuli"
-FORMAT = 2  # of the manifest; one of format 1 takes the defaults of what was added
+FORMAT = 3  # of the manifest; an older one takes the defaults of what was added
 IDENTITY = r"[0-9a-f]{12}"  # random, so that the link says nothing and cannot be guessed
 
 
@@ -48,6 +48,9 @@ class Manifest(BaseModel):
     texts: dict[str, str] = {}  # as they were when it was built, so that a newer studio asks the same question
     notes: tuple[str, ...] = ()  # on the stimuli
     shared_code: bool = False  # whether listeners who have a participant id all finish with one code
+    # Before format 3, one missed check ended as `failed_attention`, which had the code of `finished` unless it was
+    # given its own. Such a study keeps that, since its codes are registered with a platform.
+    own_attention_code: bool = False
     shipped_weights: dict[str, str] = {}  # format 1 has the installed checkpoints' digests, whichever spoke
 
 
@@ -90,12 +93,16 @@ class Study:
         """
         completions = self.design.completions
         finished = completions["finished"]
-        if ending == "failed_attention" and ending not in self.design.endings:
+        if ending == "failed_attention" and ending not in completions and not self.manifest.own_attention_code:
             ending = "finished"
         own = completions.get(ending, Completion())
         personal = ending == "finished" and listener and not (participant and self.manifest.shared_code)
         code = "C" + self.sign("completion", listener if personal else ending)[:7].upper()
         return own.model_copy(update={"redirect": own.redirect or finished.pattern}).filled(code, participant)
+
+    @property
+    def misses_to_reject(self) -> int:
+        return misses_to_reject(self.manifest.minutes)
 
     @property
     def built(self) -> str:
