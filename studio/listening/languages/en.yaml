@@ -111,5 +111,6 @@ texts:
   too_long: That answer is too long. Please shorten it.
   id_too_long: The participant id in your link is too long.
   bad_link: This link is not valid. Please check that you copied all of it.
+  shut_out: The server does not let you in, so the test cannot go on. Please tell the organiser.
   no_storage: "This study is not open: its server has no lasting storage for your answers."
   storage_failed: The server cannot reach its storage. Please try again, or tell the organiser.

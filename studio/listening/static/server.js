@@ -1,8 +1,11 @@
 // Talking to the study's server, as one listener.
 
+import { text } from "./setup.js";
+
 const parameters = new URLSearchParams(location.search);
 const ID_PARAMETERS = ["prolific_pid", "participant", "pid", "workerid"];
 const SILENCE_MS = 15000; // how long the server may take to begin its reply
+const SHUT_OUT = [401, 403, 451];
 
 export const preview = parameters.get("preview");
 
@@ -47,8 +50,11 @@ async function request(path, body) {
     () => clearTimeout(timer),
   );
   if (response.ok) return response;
-  const { error, view } = await response.json();
-  throw error && response.status < 500 ? new Refused(error, response.status, view) : new Error(error);
+  const { error, view, detail } = await response.json().catch(() => ({}));
+  if (error && response.status < 500) throw new Refused(error, response.status, view);
+  // The studio or a proxy in front of the study has shut this listener out, and waiting will not change that.
+  if (SHUT_OUT.includes(response.status)) throw new Refused(`${text("shut_out")} ${detail ?? ""}`, response.status, {});
+  throw new Error(error);
 }
 
 export const fetchPage = async () => (await request("page")).json();
