@@ -57,11 +57,17 @@ def named_sentences(lines: Sequence[str]) -> dict[str, str]:
     return dict(items.values())
 
 
+def as_line(text: str) -> str:
+    """The text as a list of one sentence, from which it is read back whole."""
+    line = " ".join(_BAR.sub(" ", text).split())
+    return f"001 | {line}" if _has_names_before_semicolons([line]) else line
+
+
 def _has_names_before_semicolons(lines: Sequence[str]) -> bool:
     """A semicolon is punctuation too, so it is the list as a whole that shows what it means."""
     filled = [line.strip() for line in lines if line.strip("; ")]
     starts = [found for line in filled if (found := _BEFORE_SEMICOLON.match(line))]
-    if 2 * len(starts) < len(filled):
+    if not starts or 2 * len(starts) < len(filled):
         return False
     numbered = [start for start in starts if re.search(r"\d", start["name"])]
     if len(numbered) > 1 or not all(map(_reads_as_prose, starts)):

@@ -13,7 +13,7 @@ import gradio as gr
 
 from studio.core.errors import StudioError
 from studio.listening.store import Study, read_studies, studies_home
-from studio.listening.studyfile import StudyFile, copy_study, read_study_file
+from studio.listening.studyfile import StudyFile, copy_study, lines, read_study_file
 from studio.ui.studies.conditions import Conditions
 from studio.ui.studies.draft import Draft
 from studio.ui.studies.form import Form
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 _NO_PILOT = ("None: use typical variances", "")
 _CHANGED = "The form has changed since it was checked. This is its plan now."
+_KEPT = "The conditions or sentences that you had entered were kept. Remove any that you do not want."
 _LOADED = "The form above now holds this study. Change what you like, then check it."
 
 
@@ -66,12 +67,11 @@ class Builder:
     def add_conditions(self, task: Task, conditions: Sequence[Mapping[str, Any]], sentence: str) -> None:
         self._app.require_owner(task.request)
         draft = self._draft.of(task.request)
-        for each in conditions:
-            draft.add_system(each["name"], self._app.systems.named(each["system"]), each)
+        cards = [(self._app.systems.named(each["system"]), each) for each in conditions]
+        kept = draft.take_cards(cards, sentence)
         self._conditions.show(task, draft)
-        if not draft.has_sentences:
-            task.show({self._form.fields["sentences"]: " ".join(sentence.replace("|", " ").split())})
-            draft.has_sentences = True
+        self._show(task, notes=[_KEPT] if kept else [])
+        task.show({self._form.fields["sentences"]: "\n".join(draft.sentences)})
         task.show({self._tabs: gr.Tabs(selected=self.TAB)})
 
     def start_from(self, task: Task, study: Study) -> None:
@@ -141,7 +141,7 @@ class Builder:
             return _CHANGED if draft.plan else None
         engine = self._app.studio if shown.needs_studio else None
         study = build_study(shown, studies_home(), engine, task.report)
-        draft.plan = None
+        draft.mark_built(shown.design)
         self._show(task)
         self._built(task, study)
         return None
@@ -161,4 +161,4 @@ class Builder:
         return gr.Dropdown(choices=[_NO_PILOT, *self._draft.of(request).pilots, *studies])
 
     def _note_sentences(self, request: gr.Request, typed: str | None) -> None:
-        self._draft.of(request).has_sentences = bool((typed or "").strip())
+        self._draft.of(request).sentences = lines(typed)

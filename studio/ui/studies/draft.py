@@ -14,6 +14,7 @@ from studio.core.validation import validated
 from studio.listening.conditions import SPEAKING, VOICE_SUFFIX, Condition
 from studio.listening.design import MAX_CONDITIONS, Design
 from studio.listening.kinds import REFERENCE
+from studio.listening.sentence_list import as_line
 from studio.listening.sources import Sources, contents, is_audio, is_clutter, place, unpack
 from studio.listening.studyfile import StudyFile
 from studio.systems import System
@@ -36,7 +37,10 @@ class Draft:
         self.loaded: Design | None = None  # the study file that last filled the form
         self.notes: tuple[str, ...] = ()  # on what could not come along from it
         self.carried: dict[str, dict[str, str]] = {}  # its texts and prompts, which have no field
-        self.has_sentences = False  # in the form
+        self.sentences: list[str] = []  # as the form has them
+        # What came from Compare or is safe in a built study, and so makes way for Compare's next cards.
+        self._replaceable_conditions: set[str] = set()
+        self._replaceable_sentences: set[str] = set()
         self.plan: Plan | None = None  # the one that the owner was last shown
         self.pilots: dict[str, Ratings] = {}  # uploaded, by file name
         self._directory: tempfile.TemporaryDirectory[str] | None = None  # deleted with the draft
@@ -69,7 +73,32 @@ class Draft:
         prompts = {name: moved(prompt) if is_audio(prompt) else prompt for name, prompt in design.prompts.items()}
         self.conditions = list(map(relocated, design.conditions))
         self.carried = {name: own for name, own in (("texts", design.texts), ("prompts", prompts)) if own}
-        self.loaded, self.notes, self.has_sentences, self.plan = design, file.notes, bool(design.sentences), None
+        self.loaded = design
+        self.notes = file.notes
+        self.sentences = list(design.sentences)
+        self.plan = None
+        self._replaceable_conditions.clear()
+        self._replaceable_sentences.clear()
+
+    def take_cards(self, cards: Sequence[tuple[System, Mapping[str, Any]]], sentence: str) -> bool:
+        """Starts a study from Compare's cards. Returns whether it kept work of the owner's that is in no study yet."""
+        self.conditions = [each for each in self.conditions if each.name not in self._replaceable_conditions]
+        own_conditions = {each.name for each in self.conditions}
+        for system, settings in cards:
+            self.add_system(settings["name"], system, settings)
+        self._replaceable_conditions = {each.name for each in self.conditions} - own_conditions
+
+        has_own_sentences = not self._replaceable_sentences.issuperset(self.sentences)
+        if not has_own_sentences:
+            self.sentences = [as_line(sentence)]
+            self._replaceable_sentences = set(self.sentences)
+        self.plan = None
+        return bool(own_conditions) or has_own_sentences
+
+    def mark_built(self, design: Design) -> None:
+        self._replaceable_conditions = {each.name for each in design.conditions}
+        self._replaceable_sentences = {*self.sentences, *design.sentences}
+        self.plan = None
 
     def add_system(self, name: str, system: System, asked: Mapping[str, Any]) -> None:
         """Leaves out the settings that this system does not take, and adds nothing that is there already."""
@@ -111,6 +140,7 @@ class Draft:
 
     def remove(self, name: str) -> None:
         self.conditions = [each for each in self.conditions if each.name != name]
+        self._replaceable_conditions.discard(name)
 
     def summary(self, condition: Condition) -> str:
         settings = condition.settings
