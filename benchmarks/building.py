@@ -22,7 +22,6 @@ from studio.audio.take import Take
 from studio.listening.build import build_study
 from studio.listening.design import Design
 from studio.listening.plan import plan_study
-from studio.listening.record import record_files
 from studio.listening.rendering import rehearse
 from studio.listening.results import read_results
 from studio.listening.sitting import Sitting, listener_code
@@ -84,7 +83,8 @@ def main() -> None:
         with clocked("analysing"):
             results = read_results(study)
         with clocked("exporting"):
-            results.files() | record_files(study)
+            for make in results.exports.values():
+                make()
     print(f"{len(CONDITIONS)} systems, {len(sentences)} sentences, {len(results.analysis.table)} ratings")
     for step, (processor, wall) in spent.items():
         print(f"{step:10} {processor:7.2f} s of processor time, {wall:7.2f} s on the clock")

@@ -15,7 +15,7 @@ from benchmarks.intervals import EFFECTS
 from benchmarks.simulation import NOISE, Layout, judge, rate
 from studio.listening.analysis import analyze
 from studio.listening.design import Design
-from studio.listening.exports import export_files
+from studio.listening.exports import analysis_exports
 from studio.listening.kinds import KINDS
 from studio.listening.power import Planner
 from studio.listening.ratings import Ratings, read_ratings
@@ -73,7 +73,8 @@ def time_analysis() -> None:
         start = time.process_time()
         analysis = analyze(ratings)
         middle = time.process_time()
-        export_files(analysis)
+        for make in analysis_exports(analysis).values():
+            make()
         seconds = f"{middle - start:.3f} s, and {time.process_time() - middle:.2f} s for the exports (CPU)"
         print(f"5 systems, 100 sentences, {len(ratings.table)} ratings: {seconds}")
 

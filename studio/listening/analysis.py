@@ -11,7 +11,7 @@ import pandas as pd
 from studio.core.errors import StudioError
 from studio.listening.kinds import ADDED_BY_MUSHRA
 from studio.listening.ratings import Ratings
-from studio.listening.screening import screen
+from studio.listening.screening import IN_PROGRESS, screen
 from studio.listening.statistics import ALPHA, Codes, Estimates, Floats, Groups, fewest, holm, quartiles
 
 MAX_SYSTEMS = 500
@@ -64,7 +64,12 @@ class Analysis:
 
     @property
     def excluded(self) -> dict[str, str]:
-        return {listener: reason for listener, reason in self.screening.items() if reason}
+        return {listener: reason for listener, reason in self.screening.items() if reason not in ("", IN_PROGRESS)}
+
+    @property
+    def in_progress(self) -> list[str]:
+        """Those whose ratings do not count yet."""
+        return [listener for listener, reason in self.screening.items() if reason == IN_PROGRESS]
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -93,7 +98,7 @@ class Analysis:
         return {
             "systems": {name: asdict(summary) for name, summary in self.systems.items()},
             "comparisons": [vars(each) | {"significant": each.significant} for each in self.comparisons],
-            "listeners": {"passed": self.passed, "excluded": self.excluded},
+            "listeners": {"passed": self.passed, "excluded": self.excluded, "in_progress": self.in_progress},
             "notes": self.notes,
         }
 
@@ -160,21 +165,28 @@ def _compare(rows: pd.DataFrame, groups: Groups, names: list[str], ratings: Rati
         a, b = np.triu_indices(len(names), 1)
         differences, preferred = groups.differences(a, b), [None] * len(a)
     p_values = differences.p_values()
-    corrected = p_values.max(axis=0)
-    tested = ~np.isnan(corrected)
-    corrected[tested] = holm(corrected[tested])
+    corrected = _corrected(p_values.max(axis=0))
     figures = _plain(np.vstack([differences.mean, differences.difference_intervals(), p_values, corrected]))
     lacking = _lacking(differences, corrected)
     fields: list[list[Any]] = [[names[a[n]], names[b[n]], *figures[n], lacking[n], preferred[n]] for n in range(len(a))]
     return [Comparison(*row) for row in fields]
 
 
+def _corrected(p_values: Floats) -> Floats:
+    """Holm's correction over the pairs that could be tested. The others stay NaN."""
+    corrected = p_values.copy()
+    tested = ~np.isnan(p_values)
+    corrected[tested] = holm(p_values[tested])
+    return corrected
+
+
 def _lacking(differences: Estimates, corrected: Floats) -> list[str]:
     """What each pair has too few of, if even unanimous listeners could not have made it significant."""
-    hopeless = np.isinf(differences.margins(ALPHA / len(corrected))) & ~(corrected < ALPHA)
+    at_best = np.minimum(_corrected(differences.smallest_p_values()), corrected)
+    possible = at_best < ALPHA
     listeners, sentences, _ = differences.counts
     scarcer = np.where((listeners <= sentences) | (listeners < fewest(differences.scale)), "listeners", "sentences")
-    return np.where(hopeless, scarcer, "").tolist()
+    return np.where(possible, "", scarcer).tolist()
 
 
 def _cautions(systems: dict[str, Summary], comparisons: list[Comparison], ratings: Ratings) -> list[str]:
@@ -192,7 +204,7 @@ def _cautions(systems: dict[str, Summary], comparisons: list[Comparison], rating
         which = "the systems differ" if lacking == len(comparisons) else f"{lacking} of the pairs differ"
         notes.append(
             f"There are too few ratings to tell whether {which}. It takes at least {needed} listeners and {needed} "
-            "sentences to show that a difference would hold for others, and more with many pairs."
+            "sentences to show that a difference would hold for others, and more with several pairs."
         )
     elif min(listeners, items) <= _HANDFUL and not all(each.significant for each in comparisons):
         few = "listeners" if listeners <= items else "sentences"

@@ -19,21 +19,16 @@ _FONTS = ("DejaVu Sans", "IPAexGothic", "IPAGothic", "Yu Gothic", "Hiragino Sans
 _DRAWING = threading.Lock()  # matplotlib's settings are global
 
 
-def figure_files(analysis: Analysis, formats: tuple[str, ...] = ("png", "pdf")) -> dict[str, bytes]:
-    """Means with their intervals, over the spread of single ratings. Nothing, where nobody has passed."""
-    if not analysis.systems:
-        return {}
+def figure_file(analysis: Analysis, extension: str) -> bytes:
+    """Means with their intervals, over the spread of single ratings."""
     installed = font_manager.get_font_names()
     # Publishers refuse matplotlib's usual Type 3 fonts; type 42 is TrueType.
     style: Any = {"pdf.fonttype": 42, "font.size": 8, "font.family": [name for name in _FONTS if name in installed]}
-    files = {}
+    file = io.BytesIO()
     with _DRAWING, rc_context(style):
         figure = draw(analysis)
-        for extension in formats:
-            file = io.BytesIO()
-            figure.savefig(file, format=extension, dpi=min(300, _MAX_PIXELS / figure.get_figheight()))
-            files[f"scores.{extension}"] = file.getvalue()
-    return files
+        figure.savefig(file, format=extension, dpi=min(300, _MAX_PIXELS / figure.get_figheight()))
+    return file.getvalue()
 
 
 def draw(analysis: Analysis) -> Figure:

@@ -3,7 +3,8 @@
 from itertools import groupby
 
 from studio.listening.analysis import Analysis, counted
-from studio.listening.report import decimals, interval, one_line
+from studio.listening.markup import one_line
+from studio.listening.report import decimals, interval
 from studio.listening.store import Study
 
 _ESCAPES = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
@@ -69,8 +70,9 @@ def methods(analysis: Analysis, study: Study | None = None) -> str:
                 "A difference counts as significant if two-sided t-tests across listeners, across sentences and across "
                 "both all give p < 0.05" + (f" after Holm's correction for {pairs} pairs." if pairs > 1 else ".")
             )
-        if any(each.too_few for each in analysis.comparisons):
-            parts.append(f"There were too few ratings to test {'every pair' if pairs else 'differences'}.")
+        if lacking := sum(bool(each.too_few) for each in analysis.comparisons):
+            compared = _count(len(analysis.comparisons), "pair")
+            parts.append(f"For {lacking} of {compared}, there were too few ratings to show any difference.")
     return one_line(" ".join(parts))
 
 
@@ -83,14 +85,18 @@ def _list(parts: list[str], joint: str) -> str:
 
 
 def _design(analysis: Analysis, study: Study | None) -> list[str]:
-    ratings, table = analysis.ratings, analysis.table
-    conditions = len(study.design.rated) if study else len(ratings.systems)
-    sentences = len(study.manifest.items) if study else table.item.nunique()
-    hidden = ", the hidden reference and any anchors among them," * ratings.mushra
+    ratings = analysis.ratings
+    rows = counted(ratings, analysis.screening)
+    hidden = ", the hidden reference and any anchors among them," if ratings.mushra else ""
     test = f" in a listening test ({ratings.kind.title})" if ratings.kind else " in a listening test"
-    opening = f"We compared {_count(conditions, 'condition')}{hidden} on {_count(sentences, 'sentence')}{test}."
+    conditions = _count(len(analysis.systems), "condition")
+    sentences = _count(rows.item.nunique(), "sentence")
+    opening = f"We compared {conditions}{hidden} on {sentences}{test}."
+    if rows.empty:
+        opening = f"No ratings count so far{test}."
     if study is None:
-        return [opening, f"Scores ran from {table.score.min():g} to {table.score.max():g}."]
+        scores = ratings.table.score[ratings.table.listener.isin(analysis.passed)]
+        return [opening] if scores.empty else [opening, f"Scores ran from {scores.min():g} to {scores.max():g}."]
     design, manifest = study.design, study.manifest
     ends = f"{ratings.scale.low:g} ({study.labels[0]}) to {ratings.scale.high:g} ({study.labels[-1]})"
     answer = f"by choosing {_list(list(study.labels), 'or')}" if design.kind == "ab" else f"on a scale from {ends}"
@@ -120,11 +126,14 @@ def _screening(analysis: Analysis, study: Study | None) -> list[str]:
     total = len(rows) // (2 if analysis.ratings.side_by_side else 1)
     sizes = sorted({each.n for each in analysis.systems.values()})
     each = f" ({sizes[0]:,}{f' to {sizes[-1]:,}' * (len(sizes) > 1)} for each condition)" if sizes else ""
+    screened = len(analysis.passed) + len(analysis.excluded)
     parts.append(
-        f"Of {_count(len(analysis.screening), 'listener')}, {len(analysis.excluded) or 'none'} "
+        f"Of {_count(screened, 'listener')}, {len(analysis.excluded) or 'none'} "
         f"{'was' if len(analysis.excluded) < 2 else 'were'} excluded, which left {_count(total, 'rating')} "
         f"by {_count(len(analysis.passed), 'listener')}{each}."
     )
+    if analysis.in_progress:
+        parts.append(f"The answers of {len(analysis.in_progress)} more, still in progress, are not counted.")
     if analysis.ratings.unreadable:
         parts.append(f"The answers of {analysis.ratings.unreadable} more could not be read.")
     return parts

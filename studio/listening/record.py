@@ -6,8 +6,9 @@ import pandas as pd
 
 from studio.listening.conditions import SPEAKING, Condition
 from studio.listening.endings import ENDINGS
+from studio.listening.exports import Exports
+from studio.listening.markup import Table, escape_markdown, markdown
 from studio.listening.ratings import to_csv
-from studio.listening.report import Table, markdown
 from studio.listening.schedule import Stimulus, count_trials
 from studio.listening.sitting import read_sittings
 from studio.listening.store import Study
@@ -74,13 +75,18 @@ def to_approve(study: Study) -> list[str]:
     return [quote(each.participant, safe="@") for each in sittings if each.participant and each.is_owed_pay]
 
 
-def record_files(study: Study) -> dict[str, bytes]:
-    """By file name. They hold none of the study's secrets."""
+def record_exports(study: Study) -> Exports:
+    """They hold none of the study's secrets."""
+    sentences = pd.DataFrame(study.manifest.items.items(), columns=["item", "text"])
+    return {
+        "study.md": lambda: _description(study).encode(),
+        "sentences.csv": lambda: to_csv(sentences).encode(),
+        "approve.txt": lambda: "".join(f"{participant}\n" for participant in to_approve(study)).encode(),
+    }
+
+
+def _description(study: Study) -> str:
     sentences = [["item", "text"], *map(list, study.manifest.items.items())]
     tables = map(markdown, (settings_table(study), conditions_table(study), sentences))
-    texts = {
-        "study.md": "\n\n".join([f"# {' '.join(study.design.title.split())}", *tables, *study.manifest.notes]),
-        "sentences.csv": to_csv(pd.DataFrame(sentences[1:], columns=sentences[0])),
-        "approve.txt": "".join(f"{participant}\n" for participant in to_approve(study)),
-    }
-    return {name: text.encode() for name, text in texts.items()}
+    notes = map(escape_markdown, study.manifest.notes)
+    return "\n\n".join([f"# {escape_markdown(study.design.title)}", *tables, *notes])

@@ -1,10 +1,9 @@
 """An analysis as tables, for the terminal, the page and a spreadsheet."""
 
-import re
+from collections.abc import Callable
 
 from studio.listening.analysis import Analysis, Comparison
-
-Table = list[list[str]]  # the header first
+from studio.listening.markup import Table, markdown, one_line
 
 METHOD = (
     "Intervals treat listeners and sentences as crossed random effects. p is the largest of three t-tests, "
@@ -69,20 +68,12 @@ def sentence_table(analysis: Analysis, limit: int = 10) -> Table:
     return table
 
 
-def markdown(table: Table) -> str:
-    cells = [[re.sub(r"([\\|`*\[\]]|<(?!\d)|(?<![^\W_])_)", r"\\\1", one_line(cell)) for cell in row] for row in table]
-    widths = [max(3, *map(len, column)) for column in zip(*cells, strict=True)]
-    cells.insert(1, ["-" * width for width in widths])
-    return "\n".join("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in cells)
-
-
-def one_line(text: str) -> str:
-    """Without line breaks, or codes that a terminal would obey."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
-
-
-def summary_text(analysis: Analysis, max_comparisons: int = 66) -> str:
-    parts = [f"{len(analysis.passed)} of {len(analysis.screening)} listeners passed screening."]
+def summary_text(analysis: Analysis, max_comparisons: int = 66, escape: Callable[[str], str] = one_line) -> str:
+    """The notes hold users' text. By default they are made fit for a terminal."""
+    screened = len(analysis.passed) + len(analysis.excluded)
+    parts = [f"{len(analysis.passed)} of {screened} listeners passed screening."]
+    if analysis.in_progress:
+        parts.append(f"Still in progress, and not counted: {len(analysis.in_progress)}.")
     if analysis.excluded:
         parts.append(markdown([["Excluded", "Why"], *map(list, analysis.excluded.items())]))
     if analysis.systems:
@@ -94,4 +85,4 @@ def summary_text(analysis: Analysis, max_comparisons: int = 66) -> str:
         parts.append(markdown(comparison_table(analysis)))
     if len(sentences := sentence_table(analysis, 5)) > 2:
         parts += ["The systems differ most on these sentences:", markdown(sentences)]
-    return "\n\n".join([*parts, *map(one_line, analysis.notes), METHOD])
+    return "\n\n".join([*parts, *map(escape, analysis.notes), METHOD])

@@ -7,9 +7,11 @@ from datetime import UTC, datetime
 import pandas as pd
 
 from studio.listening.analysis import Analysis, analyze
-from studio.listening.exports import export_files
+from studio.listening.exports import Exports, analysis_exports
 from studio.listening.paper import methods
 from studio.listening.ratings import COLUMNS, Ratings
+from studio.listening.record import record_exports
+from studio.listening.screening import IN_PROGRESS
 from studio.listening.sitting import Sitting, read_sittings
 from studio.listening.store import Study
 
@@ -25,8 +27,9 @@ class Results:
     def methods(self) -> str:
         return methods(self.analysis, self.study)
 
-    def files(self) -> dict[str, bytes]:
-        return export_files(self.analysis, self.listeners, self.study)
+    @property
+    def exports(self) -> Exports:
+        return analysis_exports(self.analysis, self.listeners, self.study) | record_exports(self.study)
 
 
 def read_results(study: Study) -> Results:
@@ -47,7 +50,13 @@ def _fault(sitting: Sitting) -> str:
         return "failed the headphone check"
     if missed := sitting.misses("trap"):
         return f"failed {missed} of {sum(trial.role == 'trap' for trial in sitting.trials)} attention checks"
-    return {"in progress": "has not finished yet", "dropped out": "did not finish"}.get(sitting.status, "")
+    return {"in progress": IN_PROGRESS, "dropped out": "did not finish"}.get(sitting.status, "")
+
+
+def _verdict(reason: str) -> str:
+    if reason == IN_PROGRESS:
+        return "not yet"
+    return f"excluded: {reason}" if reason else "passed"
 
 
 def _when(seconds: float) -> str:
@@ -85,14 +94,13 @@ def _listeners(study: Study, sittings: list[Sitting], screening: dict[str, str])
     for sitting in sittings:
         started, last = sitting.answers[0]["time"], sitting.answers[-1]["time"]
         typed = {answer["page"]: answer["texts"] for answer in sitting.answers}
-        reason = screening[sitting.code]
         rows.append(
             {
                 "listener": sitting.code,
                 "participant": sitting.participant,
                 "status": sitting.status,
                 "trials": "{} of {}".format(*sitting.progress),
-                "screening": f"excluded: {reason}" if reason else "passed",
+                "screening": _verdict(screening[sitting.code]),
                 "approve": "yes" if sitting.is_owed_pay else "no",
                 "started": _when(started),
                 "minutes": round((last - started) / 60, 1),

@@ -5,6 +5,8 @@ import pandas as pd
 from studio.listening.kinds import MID_ANCHOR, REFERENCE
 from studio.listening.ratings import Ratings
 
+IN_PROGRESS = "has not finished yet"  # the one reason that may go away
+
 # ITU-R BS.1534-3, section 4.1.2
 _THRESHOLD = 90
 _MAX_SHARE_OF_ITEMS = 0.15

@@ -4,7 +4,7 @@ The model is `score = mean + listener + sentence + noise`, with all three random
 pairs at once, so the planner and the simulations run the very code that analyses a study.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -84,20 +84,27 @@ class Estimates:
             p[:2] = np.maximum(p[:2], 2 ** (1 - self.counts[:2]))
         return p
 
-    def margins(self, alpha: float = ALPHA) -> Floats:
-        """How far from zero each must be for all its tests to pass at this level. Infinite where none could."""
-        errors, degrees = self._test_errors()
-        margins = np.nan_to_num((_critical(degrees, alpha) * errors).max(axis=0), nan=np.inf)
-        possible = not self.scale.is_choice or 2 ** (1 - self.counts[:2].min(axis=0)) < alpha
-        return np.where(possible, margins, np.inf)
+    def smallest_p_values(self) -> Floats:
+        """(estimates,): what as many ratings would give if all lay at one end of the scale. NaN where too few."""
+        unanimous = replace(
+            self, mean=np.full_like(self.mean, self.scale.high), variances=np.zeros_like(self.variances)
+        )
+        return unanimous.p_values().max(axis=0)
 
     def difference_intervals(self) -> Floats:
-        """(2, estimates): 95% intervals that leave out zero just when the tests pass, before any correction."""
-        return self._within(self.margins())
+        """(2, estimates): 95% intervals that leave out zero just when the tests pass, before any correction.
+
+        Where there are too few ratings for a test, that is the whole scale.
+        """
+        errors, degrees = self._test_errors()
+        margins = np.nan_to_num((_critical(degrees) * errors).max(axis=0), nan=np.inf)
+        if self.scale.is_choice:
+            margins = np.where(2 ** (1 - self.counts[:2].min(axis=0)) < ALPHA, margins, np.inf)
+        return self._within(margins)
 
 
-def _critical(degrees: Floats, alpha: float = ALPHA) -> Floats:
-    return special.stdtrit(degrees, 1 - alpha / 2)
+def _critical(degrees: Floats) -> Floats:
+    return special.stdtrit(degrees, 1 - ALPHA / 2)
 
 
 class Groups:

@@ -17,6 +17,7 @@ from playwright.sync_api import expect
 from studio.audio.voice import Voice
 from studio.core.errors import StudioError
 from studio.core.files import write_file
+from studio.listening.design import Design
 from studio.listening.kinds import KINDS
 from studio.listening.record import to_approve
 from studio.listening.sitting import erase, read_sittings
@@ -142,15 +143,22 @@ def _assert_analysed(owner, kind, code):
     rows = owner.locator("#study-systems tr").all_inner_texts()[1:]
     assert dict(row.split("\t")[:2] for row in rows) == MEANS[kind]
     expect(owner.locator("#study-listeners td")).to_contain_text(["P7", "finished", "passed", code, MARKUP, MARKUP])
-    with owner.expect_download() as download:
-        owner.get_by_role("link", name="ratings.csv").click()
-    assert '"walrus"' in download.value.path().read_text()
+    assert '"walrus"' in _download(owner, "ratings.csv").decode()
+    if kind == "mos":
+        assert _download(owner, "scores.png").startswith(b"\x89PNG\r\n")
     means = owner.locator("#study-sentences td button").all_inner_texts()
     assert set(means) - {"–"} <= set(MEANS[kind].values()) or KINDS[kind].layout == "pair"
     assert set(means) - {"–"}
     expect(owner.locator("#studies .sheetlike:not([tabindex], :has(button))")).to_have_count(0)  # keys scroll them all
     owner.get_by_role("button", name="Erase").click()
     expect(owner.locator("#study-listeners")).to_have_count(0)
+
+
+def _download(owner, name):
+    with owner.expect_download() as download:
+        owner.get_by_role("button", name=name).click()
+    assert download.value.suggested_filename == name
+    return download.value.path().read_bytes()
 
 
 def _assert_blind(ears):
@@ -254,6 +262,22 @@ def test_cards_become_conditions_once_and_with_only_what_their_system_takes(serv
         "pl-tts · Me · style: Slowly. · seed: 0",
     ]
     assert Voice.load(draft.sources.path(draft.conditions[0].voice)).identity == voice.identity
+
+
+def test_new_cards_replace_the_last_ones_and_a_built_study_but_no_unsaved_work(server, tmp_path, audio):
+    draft = Draft(tmp_path)
+
+    def take(system, sentence):
+        kept = draft.take_cards([(server.app.systems[system], {"name": system})], sentence)
+        return [each.name for each in draft.conditions], draft.sentences, kept
+
+    assert take("stable-tts", "One.") == (["stable-tts"], ["One."], False)
+    assert take("pl-tts", "a1 ; Two.") == (["pl-tts"], ["001 | a1 ; Two."], False)
+    draft.add_files("mine", [audio / "quokka/aardvark.wav"])
+    draft.sentences = ["aardvark | Typed."]
+    assert take("e3-tts", "Three.") == (["mine", "e3-tts"], ["aardvark | Typed."], True)
+    draft.mark_built(Design(conditions=draft.conditions, sentences=draft.sentences))
+    assert take("stable-tts", "Four.") == (["stable-tts"], ["Four."], False)
 
 
 def test_a_chosen_folder_gives_a_named_condition_for_each_of_its_folders(server, new_page, audio, tmp_path):
@@ -377,6 +401,16 @@ def test_a_listener_resumes_and_is_told_when_saving_fails(server, new_page, make
     ears.page.wait_for_url("**/health")
 
 
+def test_a_blocked_listener_is_told_so_and_not_to_wait(server, new_page, make_study):
+    page = new_page(extra_http_headers={"X-Forwarded-For": "203.0.113.7"})
+    ears = Ears(page, make_study().link(server.url.rstrip("/")))
+    ears.fill(ears.go("level"))
+    server.app.blocklist.block("203.0.113.7")
+    page.keyboard.press("Enter")
+    expect(page.locator("main")).to_contain_text(re.compile("cannot go on.*has blocked your address"))
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+
 def test_switching_fades_out_and_then_in_along_a_raised_cosine(server, new_page, make_study):
     page = new_page()
     # The player is given a context that renders to memory, and two clips that are as far apart as can be.
@@ -411,7 +445,7 @@ def _work_of(handler):
     return inspect.getclosurevars(handler).nonlocals.get("work", handler)
 
 
-def test_only_the_owner_reaches_studies(server, new_page, make_study):
+def test_only_the_owner_reaches_studies(server, new_page, make_study, join):
     study = make_study(title="wombat")
     write_file(study.listeners_folder / "L0123456789a/0000.json", '{"form')
     config = httpx.get(f"{server.url}config").text
@@ -434,6 +468,12 @@ def test_only_the_owner_reaches_studies(server, new_page, make_study):
     assert "wombat" not in page.content()
     page.get_by_role("button", name="Sign in").click()
     page.locator(f"[data-select='show {study.id}']").click()
+    expect(page.locator("#study-link")).to_be_visible()
+    join(study, "id:latecomer").go()
+    with page.expect_request(lambda sent: "approve.txt" in (sent.post_data or "")) as asked:
+        assert _download(page, "approve.txt") == b"latecomer\n"
+    answer = httpx.post(asked.value.url, json=asked.value.post_data_json | {"session_hash": "a-visitor"})
+    assert answer.json()["problem"].startswith("Only the owner")
     page.get_by_role("button", name="Close the study").click()
     page.get_by_role("button", name="Erase L0123456789a, whose answers cannot be read").click()
     expect(page.locator("#studies")).not_to_contain_text("L0123456789a")

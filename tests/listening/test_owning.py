@@ -1,20 +1,26 @@
 """A study after it is built: its codes, its record, its copies and its end."""
 
 import csv
+import html
 import io
+import re
 import shutil
 import zipfile
 from dataclasses import replace
 from pathlib import Path
 
+import hypothesis
 import pytest
 import soundfile
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 
 from studio.cli import main
 from studio.core.errors import StudioError
 from studio.listening import record
 from studio.listening.budget import budget
 from studio.listening.build import build_study
+from studio.listening.markup import escape_markdown
 from studio.listening.results import read_results
 from studio.listening.schedule import Stimulus
 from studio.listening.store import find_study, read_studies, studies_home
@@ -126,7 +132,7 @@ def test_a_released_study_opens_whole_and_can_still_be_sat(join, clock, tmp_path
     assert (view["trial"], view["trials"], answer["receipts"]) == (3, 6, ["4d4c857c22bc4932ed98cc5612b814f2"])
     assert [join(study, key).go()["page"] for key in ("id:P2", "newcomer")] == ["done", "done"]
     assert len(read_results(study).analysis.passed) == 3
-    described = record.record_files(study)["study.md"].decode()
+    described = results.exports["study.md"]().decode()
     assert "Installed when built: stable-tts" in described and "Good night." in described
     assert record.endings_table(study)[1][1] == "one for each listener"
     assert plan_file(copy_study(study, tmp_path / "copy")[0], tmp_path).items == study.manifest.items
@@ -148,6 +154,34 @@ def test_the_exports_say_what_a_study_was(plan, join, tone_prompts, tmp_path, cl
     link = study.stimulus_link(Stimulus("natural", "aardvark"))
     assert soundfile.info(io.BytesIO(client.get(link).content)).duration == 0.3
     assert client.get(link.replace("00000", "00001")).status_code == 404
+
+
+def test_users_text_stays_text_in_markdown_and_in_the_terminal(plan, tone_prompts, join, capsys):
+    markup = "<img src=x> *a* [b](c) &amp; #"
+    conditions = [{"name": f"{markup} {number}", "folder": "walrus"} for number in (1, 2)]  # identical, so in a note
+    study = build_study(plan(title=f"\x1b[2J{markup}", conditions=conditions), studies_home())
+    join(study, "id:whole").go()
+    hurt = join(study, f"id:\x1b[2J{markup}").go()["listener"]
+    (study.listeners_folder / hurt / "0003.json").write_text("{")
+    exports = read_results(study).exports
+    for name, shown in (("study.md", f"[2J{markup}</h1>"), ("results.md", f"{markup}) is left out")):
+        text = exports[name]().decode()
+        page = MarkdownIt().enable("table").render(text)
+        assert "<img" not in text
+        assert not re.search("<(img|em|a)[ >]", page)
+        assert shown in html.unescape(page)
+    assert main(["study", "status", study.id]) == 0
+    assert "\x1b" not in capsys.readouterr().out
+
+
+@hypothesis.settings(derandomize=True)
+@hypothesis.given(
+    st.lists(st.sampled_from([*"\\|`*_~[]()<>&#;!+-=.1a ", "<b>", "&lt;", "<0.001"])).map("".join).filter(str.strip)
+)
+def test_escaped_markdown_reads_as_it_was_typed(text):
+    reader = MarkdownIt().enable("strikethrough")
+    for start, tag in (("", "p"), ("# ", "h1")):
+        assert reader.render(start + escape_markdown(text)) == f"<{tag}>{html.escape(text.strip())}</{tag}>\n"
 
 
 def test_a_copy_starts_a_study_like_the_first(plan, audio, tmp_path):

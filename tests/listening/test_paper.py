@@ -8,10 +8,12 @@ from matplotlib.image import imread
 from benchmarks.power import as_ratings
 from benchmarks.simulation import Layout, rate
 from studio.listening.analysis import analyze
-from studio.listening.figures import figure_files
+from studio.listening.figures import figure_file
 from studio.listening.paper import escape_latex, latex_table, methods
 from studio.listening.ratings import read_ratings
 from studio.listening.results import read_results
+from studio.listening.sitting import DROPOUT_SECONDS
+from tests.listening.helpers import wrong
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +33,7 @@ def test_names_stay_text_in_latex():
 
 @pytest.mark.slow
 def test_the_figure_fits_a_column_in_truetype_and_hides_no_median(analysis, tmp_path):
-    files = figure_files(analysis)
+    files = {f"scores.{extension}": figure_file(analysis, extension) for extension in ("png", "pdf")}
     assert b"/FontFile2" in files["scores.pdf"]
     assert b"/Type3" not in files["scores.pdf"]
     assert float(re.search(rb"/MediaBox \[ 0 0 ([\d.]+)", files["scores.pdf"])[1]) <= 80 / 25.4 * 72 + 0.1
@@ -49,21 +51,38 @@ def test_of_a_file_the_methods_say_only_what_it_shows(analysis):
     assert "headphone" not in text
 
 
-def test_a_studys_exports_say_what_it_was_and_read_back(make_study, join, tmp_path):
+def test_a_studys_exports_say_what_it_was_and_read_back(make_study, join, clock, tmp_path):
     study = make_study(
         "cmos", sentences=["aardvark | An aardvark ate.", "bandicoot | =1+1"], question="Which is kinder?"
     )
     join(study, "whole").go()
     join(study, "early").go(until="trial")
+    clock.now += DROPOUT_SECONDS
     results = read_results(study)
     for fact in ("(CMOS)", "Which is kinder?", "-3 (Much worse)", "headphone check", "Of 2 listeners, 1 was excluded"):
         assert fact in results.methods
-    for name, content in results.files().items():
-        (tmp_path / name).write_bytes(content)
+    for name, make in results.exports.items():
+        (tmp_path / name).write_bytes(make())
     assert "An aardvark ate." in (tmp_path / "scores-by-sentence.csv").read_text(encoding="utf-8")
     again = analyze(read_ratings(tmp_path / "ratings.csv"))
     assert again.ratings.texts == {"aardvark": "An aardvark ate.", "bandicoot": "=1+1"}
     assert (again.systems, again.comparisons) == (results.analysis.systems, results.analysis.comparisons)
+
+
+def test_the_methods_count_only_what_was_rated_and_who_was_screened(make_study, join):
+    study = make_study("sliders", sentences_per_listener=1)
+    assert read_results(study).methods.startswith("No ratings count so far")
+    join(study, "whole").go()
+    join(study, "deaf").go(change=wrong("headphones"))
+    busy = join(study, "busy").go(until="trial")["listener"]
+    results = read_results(study)
+    assert len(study.manifest.items) == 2
+    assert "3 conditions on 1 sentence in" in results.methods
+    assert "Of 2 listeners, 1 was excluded" in results.methods
+    assert "1 more, still in progress" in results.methods
+    assert results.listeners.screening.tolist() == ["passed", "excluded: failed the headphone check", "not yet"]
+    assert results.analysis.as_json()["listeners"]["in_progress"] == [busy]
+    assert results.exports["results.md"]().startswith(b"1 of 2 listeners passed screening.\n\nStill in progress")
 
 
 def test_results_go_on_past_a_strangers_file_a_copy_and_a_cut_answer(make_study, join):

@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -82,6 +84,29 @@ def test_three_listeners_who_agree_on_two_sentences_show_nothing():
     analysis = unanimous(3, 2)
     assert comparison_table(analysis)[1][3:] == ["-1.00 to 1.00", "100% / 0% / 0%", "n/a", "too few listeners"]
     assert "too few ratings to tell" in analysis.notes[1]
+
+
+@pytest.mark.parametrize("kind", ["mos", "sliders", "cmos", "ab"])
+def test_a_pair_has_too_few_ratings_just_when_the_most_extreme_ones_would_show_nothing(kind):
+    test = KINDS[kind]
+    verdicts = set()
+    for listeners, sentences, others in product((3, 4, 7), (3, 7), (1, 5)):
+        cells = list(product(range(listeners), range(sentences)))
+
+        def first_pair(best, worst, cells=cells, others=others):
+            """The system `a` against the first of the others."""
+            scores = {"a": best} | {f"b{number}": worst for number in range(others)}
+            rows = [(who, name, item, score) for who, item in cells for name, score in scores.items()]
+            if kind in ("cmos", "ab"):
+                rows = [(who, "a", item, best, name) for who, name, item, _ in rows if name != "a"]
+            return comparison_table(analyze(ratings(rows, kind=test)))[1][-1]
+
+        middle = test.scores[len(test.scores) // 2]
+        extreme = first_pair(test.scores[-1], test.scores[0])
+        assert extreme != "no"
+        assert first_pair(middle, middle) == ("no" if extreme == "yes" else extreme)
+        verdicts.add(extreme[:7])
+    assert verdicts == {"yes", "too few"}
 
 
 def test_unanimous_choices_get_the_sign_tests_p():

@@ -12,8 +12,15 @@ if TYPE_CHECKING:
     from studio.listening.store import Study
 
 
+def print_lines(*lines: str) -> None:
+    """They may hold a title or a participant's id, which must not command the terminal."""
+    from studio.listening.markup import one_line
+
+    print(*map(one_line, lines), sep="\n", flush=True)
+
+
 def print_figures(figures: dict[str, str]) -> None:
-    print("\n".join(f"{name}: {value}" for name, value in figures.items()), flush=True)
+    print_lines(*(f"{name}: {value}" for name, value in figures.items()))
 
 
 def names_a_study(source: str) -> bool:
@@ -31,7 +38,7 @@ def _links(study: "Study", address: str) -> dict[str, str]:
 
 
 def list_studies(_: argparse.Namespace) -> None:
-    from studio.listening.report import markdown
+    from studio.listening.markup import markdown
     from studio.listening.store import read_studies, studies_home
 
     studies, problems = read_studies(studies_home())
@@ -65,14 +72,14 @@ def serve(args: argparse.Namespace) -> None:
         print(problem, file=sys.stderr)
     for study in studies:
         sweep_partials(study.folder)
-        print(f"{study.design.title} ({study.state})")
+        print_lines(f"{study.design.title} ({study.state})")
         print_figures({f"  {name}": link for name, link in _links(study, address).items()})
     uvicorn.Server(uvicorn.Config(standalone_app(root), log_level="warning")).run([listener])
 
 
 def status(args: argparse.Namespace) -> None:
     from studio.listening import record
-    from studio.listening.report import markdown
+    from studio.listening.markup import markdown
     from studio.listening.results import read_results
     from studio.listening.store import find_study
 
@@ -82,10 +89,12 @@ def status(args: argparse.Namespace) -> None:
     print_figures({name: value for name, value in record.settings_table(study)[1:] if name != "Consent"})
     tables = [record.conditions_table(study), record.endings_table(study)]
     if len(results.listeners):
-        shown = results.listeners[["listener", "participant", "status", "trials", "screening"]]
+        shown = results.listeners[["listener", "participant", "status", "trials", "screening", "approve"]]
         tables.append([list(shown.columns), *shown.to_numpy().tolist()])
-    for part in (*map(markdown, tables), *study.manifest.notes, *results.analysis.notes):
-        print(f"\n{part}")
+    for table in tables:
+        print(f"\n{markdown(table)}")
+    for note in (*study.manifest.notes, *results.analysis.notes):
+        print_lines("", note)
 
 
 def set_state(args: argparse.Namespace) -> None:
@@ -93,7 +102,7 @@ def set_state(args: argparse.Namespace) -> None:
 
     study = find_study(args.study)
     study.set_open(args.action == "open")
-    print(f"{study.design.title} is {study.state}.")
+    print_lines(f"{study.design.title} is {study.state}.")
 
 
 def erase(args: argparse.Namespace) -> None:
@@ -112,24 +121,23 @@ def delete(args: argparse.Namespace) -> None:
     if names_in(study.listeners_folder) and not args.yes:
         raise StudioError(f"{study.design.title} has listeners' answers. To delete them for good, add --yes.")
     study.delete()
-    print(f"Deleted {study.design.title}.")
+    print_lines(f"Deleted {study.design.title}.")
 
 
 def analyze(args: argparse.Namespace) -> None:
     from studio.core.files import write_file
     from studio.listening import analysis, report
-    from studio.listening.exports import export_files
+    from studio.listening.exports import analysis_exports
     from studio.listening.ratings import read_ratings
-    from studio.listening.record import record_files
     from studio.listening.results import read_results
     from studio.listening.store import find_study
 
     results = read_results(find_study(args.source)) if names_a_study(args.source) else None
     analysed = results.analysis if results else analysis.analyze(read_ratings(Path(args.source)))
     if args.out:
-        files = results.files() | record_files(results.study) if results else export_files(analysed)
-        if Path(args.source).resolve() in [(args.out / name).resolve() for name in files]:
+        exports = results.exports if results else analysis_exports(analysed)
+        if Path(args.source).resolve() in [(args.out / name).resolve() for name in exports]:
             raise StudioError(f"The results would overwrite {args.source}. Give --out another folder.")
-        for name, content in files.items():
-            write_file(args.out / name, content)
+        for name, make in exports.items():
+            write_file(args.out / name, make())
     print(json.dumps(analysed.as_json(), indent=1) if args.json else report.summary_text(analysed))

@@ -1,4 +1,27 @@
-// The owner's studies: playing a stimulus, and the paths inside a chosen folder.
+// The owner's studies: downloads, playing a stimulus, and the paths inside a chosen folder.
+studio.studies = (element, trigger, watch, server) => {
+  const NO_ANSWER = { problem: "The studio did not answer. Try again." };
+  const SAVING_MILLISECONDS = 60000; // some browsers read a file only after asking where to put it
+  studio.view(element, trigger, watch);
+
+  element.addEventListener("click", async ({ target, detail }) => {
+    const button = target.closest("[data-download]");
+    if (!button || button.ariaBusy || detail > 1) return;
+    const { study, download } = button.dataset;
+    button.ariaBusy = true;
+    const file = (await server.download([study, download]).catch(() => null)) ?? NO_ANSWER;
+    button.ariaBusy = null;
+    const alert = button.closest(".downloads").querySelector("[role=alert]");
+    alert.textContent = file.problem ?? "";
+    alert.hidden = !file.problem;
+    if (file.problem) return;
+    const bytes = Uint8Array.from(atob(file.base64), (letter) => letter.charCodeAt(0));
+    const href = URL.createObjectURL(new Blob([bytes], { type: "application/octet-stream" }));
+    Object.assign(document.createElement("a"), { href, download }).click();
+    setTimeout(() => URL.revokeObjectURL(href), SAVING_MILLISECONDS);
+  });
+};
+
 {
   const audio = new Audio();
   let playing = null; // its button

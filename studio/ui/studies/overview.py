@@ -1,6 +1,6 @@
 """The owner's studies: what each was, its links, its progress and its results."""
 
-import mimetypes
+import asyncio
 import re
 from base64 import b64encode
 from collections.abc import Callable
@@ -13,9 +13,10 @@ from studio.core.errors import StudioError
 from studio.listening.schedule import Stimulus
 from studio.listening.sitting import LISTENER_CODE, erase
 from studio.listening.store import Study, read_studies, studies_home
+from studio.server.context import AppContext
 from studio.ui.studies.owner import owners
 from studio.ui.tasks import Runner, Shell, Task
-from studio.ui.views import render, view
+from studio.ui.views import page_request, render, view
 
 if TYPE_CHECKING:
     from studio.listening.analysis import Analysis
@@ -41,7 +42,12 @@ class Overview:
 
     def __init__(self, shell: Shell, tabs: gr.Tabs, runner: Runner, copy: Callable[[Task, Study], None]) -> None:
         self._tabs, self._copy, self._place = tabs, copy, shell.keep(_Place)
-        self._view = view(elem_id="studies")
+
+        async def download(request: gr.Request, wanted: list[str]) -> dict[str, str]:
+            return await asyncio.to_thread(_download, shell.app, await page_request(request), *wanted)
+
+        script = "studio.studies(element, trigger, watch, server)"  # in static/studies.js
+        self._view = view(elem_id="studies", script=script, server_functions=[download])
         runner.on([self._view.select], owners(self._act))
 
     def open(self, task: Task, study: Study) -> None:
@@ -75,12 +81,26 @@ class Overview:
         self.refresh(task)
 
 
+def _download(app: AppContext, request: gr.Request, identity: str, name: str) -> dict[str, str]:
+    """Makes a file from the answers as they are now. It is never stored, so no copy outlives a listener's erasure."""
+    try:
+        app.require_owner(request)
+        from studio.listening.results import read_results  # slow to import
+
+        exports = read_results(find(identity)).exports
+        if name not in exports:
+            raise StudioError(f"This study has no {name} now. Press Refresh.")
+        return {"base64": b64encode(exports[name]()).decode()}
+    except Exception as error:
+        return {"problem": app.explain(request, error)}
+
+
 def _details(task: Task, study: Study, shown: int) -> str:
     from studio.listening import paper, record, report  # slow to import
     from studio.listening.results import read_results
 
     results = read_results(study)
-    files = results.files() | record.record_files(study)
+    exports = results.exports
     named = set(re.findall(LISTENER_CODE, " ".join(results.analysis.notes)))
     return render(
         "studies/study",
@@ -92,13 +112,9 @@ def _details(task: Task, study: Study, shown: int) -> str:
         record=record,
         report=report,
         unreadable=sorted(named - results.analysis.screening.keys()),
-        approved=files["approve.txt"].decode(),
         sentences=_sentences(study, results.analysis, shown),
-        # The files travel inside the page, so that no copy outlives a listener's erasure.
-        downloads={
-            name: f"data:{mimetypes.guess_type(name)[0] or 'text/plain'};base64,{b64encode(content).decode()}"
-            for name, content in files.items()
-        },
+        downloads=list(exports),
+        figure=b64encode(exports["scores.png"]()).decode() if "scores.png" in exports else None,
     )
 
 
