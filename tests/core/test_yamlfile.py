@@ -1,6 +1,8 @@
+import random
 from typing import Annotated, Literal
 
 import pytest
+import yaml
 from pydantic import BaseModel, Field
 
 from studio.core.errors import StudioError
@@ -16,19 +18,55 @@ from studio.core.yamlfile import read_yaml
         ("files: {a: 1.wav, a: 2.wav}", "line 1 repeats `a`"),
         ("kind: mos\n---\nkind: ab", "line 2"),
         ("[a]: b", "not valid YAML"),
+        ("kind: mos\ntitle: Test: one # draft", "line 2, “title: Test: one # draft”.*Put quotes round"),
+        ("kind: mos\ntitle: 'Open\nmore: x\n", "quoted scalar from line 2"),
+        ("pages:\n\t- compare", "line 2.*Indent with spaces"),
+        ("title: 日本語\n\nkind: \x07", "line 3: control characters"),
+        pytest.param("a: " + "[" * 900, "too deeply nested", id="deep"),
         ("Only words.", "such as `kind: mos`"),
     ],
 )
-def test_a_repeated_key_stops_with_its_line(tmp_path, text, message):
+def test_a_fault_is_refused_with_its_line(tmp_path, text, message):
     (tmp_path / "a.yaml").write_bytes(text.encode())
     with pytest.raises(StudioError, match=message):
         read_yaml(tmp_path / "a.yaml", "kind: mos")
 
 
 def test_values_arrive_as_typed(tmp_path):
-    (tmp_path / "a.yaml").write_text("code: 0123\nanswer: No\nempty:\ntitle: Codecs: a test\nlist: [{a: 1}, {a: 2}]")
+    (tmp_path / "a.yaml").write_text("code: 0123\nanswer: No\nempty:\ntitle: 'Codecs: a test'\nlist: [{a: 1}, {a: 2}]")
     expected = {"code": "0123", "answer": "No", "title": "Codecs: a test", "list": [{"a": "1"}, {"a": "2"}]}
     assert read_yaml(tmp_path / "a.yaml", "") == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('title: "Test: one" # draft', {"title": "Test: one"}),
+        ("consent: |\r\n  name: Note: this  \r\n  # stays\r\n", {"consent": "name: Note: this  \n# stays\n"}),
+        ("title:\tTabs\t\nkind: mos\t# one\n", {"title": "Tabs", "kind": "mos"}),
+        ("a: null\nb: ~\nc: 'null'\nd: ''\ne: [null]", {"c": "null", "e": ["null"]}),
+        (
+            "a: {python: my.py:speak, url: http://host:80/v1}",
+            {"a": {"python": "my.py:speak", "url": "http://host:80/v1"}},
+        ),
+        ("# Nothing yet.\n", {}),
+        ("---\n# Nothing yet.\n", {}),
+        ("", {}),
+    ],
+)
+def test_the_text_is_parsed_as_it_stands(tmp_path, text, expected):
+    (tmp_path / "a.yaml").write_bytes(text.encode())
+    assert read_yaml(tmp_path / "a.yaml", "") == expected
+
+
+def test_whatever_is_written_as_yaml_is_read_back(tmp_path):
+    draw = random.Random(0)
+    pieces = ["title: ", "name: a: b", " # c", "'", '"', "\n", "  ", "\t", "null", "~", "- ", "é", "\u3000", "|"]
+    for _ in range(300):
+        settings = {key: "".join(draw.choices(pieces, k=draw.randint(1, 5))) for key in ("title", "content")}
+        style = draw.choice([None, "|", ">", '"'])
+        (tmp_path / "a.yaml").write_text(yaml.safe_dump(settings, default_style=style, allow_unicode=True), "utf-8")
+        assert read_yaml(tmp_path / "a.yaml", "") == settings
 
 
 class Form(BaseModel):
