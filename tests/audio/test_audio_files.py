@@ -62,6 +62,42 @@ def test_joined_files_are_read_to_the_end():
         read_audio(io.BytesIO(first * 3), max_seconds=2.5)
 
 
+def with_size(wav, size):
+    """The WAV file, with a header that gives its sound this many bytes."""
+    at = wav.index(b"data") + 4
+    return wav[:at] + size.to_bytes(4, "little") + wav[at + 4 :]
+
+
+def test_wav_files_in_a_row_are_read_to_the_end():
+    first = encoded("wav", "pcm_s16le", [syllables()])
+    alone = read_audio(io.BytesIO(first)).audio
+    for size in (48_000, 0, 0x7FFFF000, 0xFFFFFFFF):
+        assert np.array_equal(read_audio(io.BytesIO(with_size(first, size) * 3)).audio, np.tile(alone, 3))
+    holds(first + encoded("wav", "pcm_f32le", [syllables(44100)] * 2, rate=44100), 2)
+    with pytest.raises(TooLong):
+        read_audio(io.BytesIO(first * 3), max_seconds=2.5)
+
+
+@pytest.mark.parametrize(("container", "codec"), [("wav", "pcm_s16le"), ("aiff", "pcm_s16be"), ("flac", "flac")])
+def test_a_file_that_is_cut_short_is_refused(container, codec):
+    whole = encoded(container, codec, [syllables(seconds=4)])
+    for share in np.random.default_rng(0).uniform(0.4, 0.98, 10):
+        with pytest.raises(StudioError, match=r"cut short|damaged"):
+            read_audio(io.BytesIO(whole[: int(share * len(whole))]))
+
+
+def test_a_wav_file_is_held_to_its_header():
+    wav = encoded("wav", "pcm_s16le", [syllables()])
+    noise = np.random.default_rng(0).bytes(2001)
+    chunk = b"iXML" + len(noise).to_bytes(4, "little") + noise + b"\0"
+    for whole in (wav + chunk * 2, wav + b"ID3\3\0" + noise, wav + bytes(4096), with_size(wav, len(wav))):
+        assert read_audio(io.BytesIO(whole)).seconds == 1
+    faults = {wav[:-24_000]: "holds 50%", wav[:-24_000] + wav: "holds 50%", with_size(wav, 12_000): "more sound than"}
+    for data, message in faults.items():
+        with pytest.raises(StudioError, match=message):
+            read_audio(io.BytesIO(data))
+
+
 @pytest.mark.parametrize(("container", "codec"), [("mp4", "aac"), ("webm", "libopus")])
 def test_the_track_with_the_speech_is_found(container, codec):
     speech, hum = syllables(), 0.02 * np.sin(np.arange(24000) / 20)
