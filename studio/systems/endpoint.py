@@ -7,6 +7,8 @@ import time
 from typing import Any
 from urllib.parse import urlsplit
 
+from bs4 import BeautifulSoup
+
 from studio.audio import Samples
 from studio.audio.files import read_audio
 from studio.core.errors import StudioError
@@ -18,6 +20,9 @@ _MODEL, _VOICE = "tts-1", "alloy"  # OpenAI's own, which other servers accept to
 _TRIES, _FIRST_WAIT = 4, 0.5  # seconds, doubling
 _PASSING = (429, 502, 503)
 _MAX_BYTES = 200 << 20
+_LONGEST_MESSAGE = 100_000  # characters
+_MESSAGE_FIELDS = ("message", "msg", "detail", "error", "errors")
+_KEY_END = 4  # characters
 
 
 class EndpointSource(OutsideSource):
@@ -34,6 +39,7 @@ class EndpointSource(OutsideSource):
         if parts.username or parts.password or (key_from and not key_from.isidentifier()):
             raise StudioError("a key does not belong in this file. Under `key_from`, name the variable that holds it.")
         self._url = parts._replace(path=parts.path.rstrip("/").removesuffix(_PATH) + _PATH).geturl()
+        self._host = parts.hostname if "." in parts.hostname else parts.netloc  # a bare name may be a common word
         self._model, self._key_from, self._timeout = model or _MODEL, key_from, timeout
         self.voices = {_VOICE: NamedVoice()}
 
@@ -52,7 +58,12 @@ class EndpointSource(OutsideSource):
             data = in_background(lambda: self._post(body, seconds)).result(seconds)
         except TimeoutError:
             raise too_slow(seconds) from None
-        recording = read_audio(io.BytesIO(data), name="The server's answer")
+        try:
+            recording = read_audio(io.BytesIO(data), name="The server's answer")
+        except StudioError as error:
+            if said := self._quoted(data):  # some servers send a failure with the status of a success
+                raise StudioError(f"The server's answer is not audio. It says: {said}") from error
+            raise
         return recording.audio, recording.sample_rate
 
     def _post(self, body: dict[str, Any], seconds: float) -> bytes:
@@ -82,17 +93,47 @@ class EndpointSource(OutsideSource):
             if response.status_code not in _PASSING or attempt == _TRIES - 1 or time.monotonic() + wait > deadline:
                 break
             time.sleep(wait)
-        raise StudioError(_refusal(response.status_code, bytes(data), key))
+        raise StudioError(self._refusal(response.status_code, bytes(data)))
+
+    def _refusal(self, status: int, body: bytes) -> str:
+        said = self._quoted(body)
+        if status in (401, 403):
+            return f"The server refused the key ({status}). Check `key_from` and its variable. {said}".strip()
+        if status == 429:
+            return f"The server is over its rate limit (429). {said or 'Try again later.'}"
+        return f"The server answered {status}. {said or 'Check its `url`, `model` and `voice`.'}"
+
+    def _quoted(self, body: bytes) -> str:
+        """What the server said, less its address and its key, of which a refusal may show either end."""
+        key = self._key()
+        private = [part for part in (self._host, key[:_KEY_END], key[-_KEY_END:]) if part]
+        words = without_secrets(_message(body), key).split()
+        return " ".join("[hidden]" if any(part in word for part in private) else word for word in words)
 
 
-def _refusal(status: int, body: bytes, key: str) -> str:
-    if status in (401, 403):  # such an answer may quote part of the key
-        return f"The server refused the key ({status}). Check `key_from`, and the variable that it names."
-    if status == 429:
-        return "The server is over its rate limit (429). Try again later."
+def _message(body: bytes) -> str:
+    """The words of an answer that is JSON, HTML or plain text. Anything else has none."""
     try:
-        answer = json.loads(body)
-        said = str(answer["error"]["message"] if "error" in answer else answer["detail"])
-    except (ValueError, KeyError, TypeError):
-        said = "Check its `url`, `model` and `voice`."
-    return f"The server answered {status}. {without_secrets(said, key)}"
+        text = body.decode()
+    except UnicodeDecodeError:
+        return ""
+    if "\0" in text or len(text) > _LONGEST_MESSAGE:
+        return ""
+    try:
+        return _words_in(json.loads(text))
+    except (ValueError, RecursionError):
+        return BeautifulSoup(text, "html.parser").get_text(" ") if text.lstrip().startswith("<") else text
+
+
+def _words_in(answer: Any) -> str:
+    """OpenAI has {"error": {"message": ...}}, FastAPI has {"detail": [{"msg": ...}]}, and others have their own."""
+    if isinstance(answer, list):
+        return " ".join(map(_words_in, answer))
+    if isinstance(answer, dict):
+        for field in _MESSAGE_FIELDS:
+            if answer.get(field) and isinstance(answer[field], str | list | dict):
+                place = answer.get("loc")  # FastAPI's path to the field that it refuses
+                prefix = f"{place[-1]}: " if place and isinstance(place, list) else ""
+                return prefix + _words_in(answer[field])
+        return json.dumps(answer, ensure_ascii=False) if answer else ""
+    return str(answer or "")

@@ -1,15 +1,22 @@
-"""Other people's code runs in a process of its own, which can be ended if it hangs and replaced if it crashes."""
+"""Other people's code runs in a process of its own, which can be ended if it hangs and replaced if it crashes.
+
+Whatever processes that code has started end with it.
+"""
 
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import threading
 import traceback
 import weakref
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
+
+import psutil
 
 from studio.core.errors import StudioError
 from studio.systems.results import checked_sound, in_background, too_slow, without_secrets
@@ -29,6 +36,7 @@ class Worker:
     def __init__(self, loader: Callable[[], Loaded], folder: Path, load_seconds: float) -> None:
         self._loader, self._folder, self._load_seconds = loader, folder, load_seconds
         self._process: subprocess.Popen[bytes] | None = None
+        self._end: Callable[[], object] = lambda: None
         self._lock = threading.Lock()
         self.takes, self.weights = frozenset[str](), ""
 
@@ -50,6 +58,7 @@ class Worker:
     def _start(self) -> None:
         if self._process and self._process.poll() is None:
             return
+        self._end()  # one that died between calls may have left children
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-c", f"import {__name__} as worker; worker.serve()"],
             stdin=subprocess.PIPE,
@@ -86,8 +95,26 @@ class Worker:
 
 
 def _end(process: "subprocess.Popen[bytes]") -> None:
+    if process.poll() is None:
+        _kill_descendants(process.pid)
+    _kill_group(process.pid)
     process.kill()
     process.wait()
+
+
+def _kill_descendants(pid: int) -> None:
+    """This finds those that have left the worker's process group, and all of them on Windows, which has none."""
+    with suppress(psutil.Error):
+        for child in psutil.Process(pid).children(recursive=True):
+            with suppress(psutil.Error):
+                child.kill()
+
+
+def _kill_group(pid: int) -> None:
+    """This finds those whose parent has ended, as after a crash."""
+    if sys.platform != "win32":
+        with suppress(ProcessLookupError, PermissionError):  # nobody is left in it
+            os.killpg(pid, signal.SIGKILL)
 
 
 def _send(pipe: BinaryIO, message: object) -> None:
@@ -106,6 +133,8 @@ def serve() -> None:
         try:
             return pickle.load(requests)
         except EOFError:
+            _kill_descendants(os.getpid())
+            _kill_group(os.getpid())
             os._exit(0)
 
     waiting = in_background(receive)

@@ -1,9 +1,12 @@
 import io
 import json
 import threading
+import time
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
+import psutil
 import pytest
 import soundfile
 
@@ -15,7 +18,7 @@ from studio.systems.results import checked_sound
 TONE = np.sin(np.arange(16000) * 0.1)
 KEY = "sk-0123456789"
 FUNCTIONS = """
-import json, os, sys
+import json, os, subprocess, sys
 import numpy as np
 
 def plain(text):
@@ -30,6 +33,13 @@ def plain(text):
     if text == "raise":
         raise ValueError("bad key " + os.environ["MY_API_KEY"])
     return np.sin(np.arange(16000) * 0.1) * {"nan": np.nan, "silent": 0}.get(text, 1), 16000
+
+def parent(text):
+    sleep = [sys.executable, "-S", "-c", "import time; time.sleep(60)"]
+    child = subprocess.Popen(sleep, start_new_session=text.endswith("apart"))
+    with open("child", "w") as file:
+        print(child.pid, file=file)
+    return plain(text.split()[0])
 
 async def full(text, style, voice="usual", seed=0, speed=1.0):
     with open("calls", "a") as calls:
@@ -117,6 +127,23 @@ def test_a_function_that_fails_hangs_or_crashes_costs_only_that_take(studio_of, 
     assert KEY not in capfd.readouterr().err
 
 
+@pytest.mark.parametrize("ending", ["hang", "hang apart", "crash", "studio killed"])
+def test_a_functions_children_end_with_it(registry_of, functions, ending):
+    source = registry_of("{name: mine, python: 'mine.py:parent', timeout: 1.5}")["mine"].source
+    if ending == "studio killed":
+        source.speak("Hi.")
+        source._worker._process.stdin.close()
+    else:
+        with pytest.raises(StudioError, match=r"no answer|code 3"):
+            source.speak(ending)
+    deadline = time.monotonic() + 20
+    with suppress(psutil.NoSuchProcess):
+        child = psutil.Process(int((functions.parent / "child").read_text()))
+        while child.status() != psutil.STATUS_ZOMBIE:
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
+
+
 def test_a_file_that_cannot_be_loaded_says_why_on_its_own_card(studio_of, functions):
     functions.write_text("import no_such_package")
     studio = studio_of("{name: mine, python: 'mine.py:plain'}")
@@ -142,6 +169,12 @@ def server(monkeypatch):
                 over.wait()
             if text in ("stall", "drop"):
                 return
+            if text in http.answers:
+                status, answer = http.answers[text]
+                self.send_response(status)
+                self.end_headers()
+                self.wfile.write(answer)
+                return
             busy = text == "busy" and len(seen) < 3
             status = 429 if busy else int(text) if text.isdigit() else 200
             self.send_response(status)
@@ -160,6 +193,8 @@ def server(monkeypatch):
         threading.Thread(target=http.serve_forever, args=(0.02,), daemon=True).start()
         http.entry = f"{{name: served, url: 'http://127.0.0.1:{http.server_port}/v1/', key_from: SPEECH, %s}}"
         http.seen = seen
+        http.answers = {}  # a status and a body, by the text
+        http.wav = wav.getvalue()
         yield http
         over.set()
         http.shutdown()
@@ -199,6 +234,36 @@ def test_a_failing_server_is_explained_without_its_key_or_address(studio_of, ser
     with pytest.raises(SystemFailed, match=message) as caught:
         studio.speak(text, "served")
     assert KEY not in str(caught.value) and "127.0.0.1" not in str(caught.value)
+
+
+def test_a_servers_own_message_is_passed_on_whatever_its_form(registry_of, server):
+    source = registry_of(server.entry % "timeout: 60")["served"].source
+    for status, answer, ending in [
+        (400, '{"error": "No such voice."}', "400. No such voice."),
+        (400, '{"message": "No such voice.", "error": true}', "400. No such voice."),
+        (400, '{"detail": {"error": "validation", "message": "No such voice."}}', "400. No such voice."),
+        (422, '{"detail": [{"loc": ["body", "voice"], "msg": "Field required"}]}', "422. voice: Field required"),
+        (500, '{"reason": "声がない"}', '500. {"reason": "声がない"}'),
+        (500, "Out of memory at http://127.0.0.1/v1", "500. Out of memory at [hidden]"),
+        (502, "<html><h1>Bad Gateway</h1></html>", "502. Bad Gateway"),
+        (429, '{"error": {"message": "Your quota is spent."}}', "(429). Your quota is spent."),
+        (401, '{"error": {"message": "Wrong key: sk-01***6789"}}', "Wrong key: [hidden]"),
+        (200, '{"error": "Still loading."}', "It says: Still loading."),
+        (404, "", "404. Check its `url`, `model` and `voice`."),
+    ]:
+        server.answers["Hi."] = (status, answer.encode())
+        with pytest.raises(StudioError) as caught:
+            source.speak("Hi.", voice="alloy", style=None, speed=1)
+        assert str(caught.value).endswith(ending)
+
+
+def test_a_servers_audio_is_taken_whole_or_not_at_all(registry_of, server):
+    source = registry_of(server.entry % "timeout: 60")["served"].source
+    server.answers = {"three": (200, server.wav * 3), "half": (200, server.wav[: -len(TONE)])}
+    audio, _ = source.speak("three", voice="alloy", style=None, speed=1)
+    np.testing.assert_allclose(audio, np.tile(TONE, 3), atol=1e-4)
+    with pytest.raises(StudioError, match="cut short: it holds 50%"):
+        source.speak("half", voice="alloy", style=None, speed=1)
 
 
 def test_a_comparison_can_be_stopped_while_a_server_stalls(studio_of, server):
