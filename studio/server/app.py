@@ -4,11 +4,8 @@ import mimetypes
 import os
 import socket
 import threading
-import time
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
@@ -20,13 +17,12 @@ from starlette.responses import JSONResponse
 from starlette.routing import BaseRoute, Mount, Route
 
 from studio.core.errors import StudioError
-from studio.core.files import sweep_partials
 from studio.listening.store import studies_home
 from studio.listening.web import listener_app
 from studio.server.api import add_endpoints
 from studio.server.context import AppContext
 from studio.server.gate import Gate
-from studio.server.memory import release_freed
+from studio.server.housekeeping import keep_house
 from studio.server.openai_api import OpenAIEndpoints
 from studio.server.privacy import Privacy
 from studio.server.selfcheck import add_probe, check_privacy
@@ -34,7 +30,6 @@ from studio.server.selfcheck import add_probe, check_privacy
 LOOPBACK = "127.0.0.1"
 _THREADS = 160  # a waiting job holds one, so there must be more than the queues admit
 _SESSIONS = 1000  # open pages whose state is kept; each holds a copy of the layout
-_SAVE_SECONDS, _MEASURE_SECONDS = 60, 3600  # between savings of the day's use, and measurements of what is stored
 # Windows takes these from its registry, where any program may have changed them. Browsers refuse a wrong one.
 _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html", ".svg": "image/svg+xml"}
 
@@ -53,9 +48,11 @@ class Server:
 
     def close(self) -> None:
         self.closed.set()
-        self.blocks.close(verbose=False)
-        self.app.usage.save()
-        self.app.visits.close()
+        try:
+            self.blocks.close(verbose=False)
+            self.app.usage.save()
+        finally:
+            self.app.visits.close()
 
 
 def start(
@@ -116,7 +113,7 @@ def start(
     except StudioError:
         server.close()
         raise
-    threading.Thread(target=_tidy, args=(server, privacy), name="tidy", daemon=True).start()
+    threading.Thread(target=keep_house, args=(app, privacy, server.closed), name="tidy", daemon=True).start()
     return server
 
 
@@ -137,28 +134,3 @@ def _routes(app: AppContext, privacy: Privacy) -> list[BaseRoute]:
 
     routes: list[BaseRoute] = [Route("/health", health), Route("/gradio_api/upload", privacy.upload, methods=["POST"])]
     return [*routes, *OpenAIEndpoints(app).routes(), Mount("/listen", listener_app(studies_home()))]
-
-
-def _tidy(server: Server, privacy: Privacy) -> None:
-    app, save_at, measure_at = server.app, time.monotonic() + _SAVE_SECONDS, 0.0
-    sweep_partials(app.home)
-    while not server.closed.wait(min(10.0, app.limits.linger_seconds / 2)):
-        now = time.monotonic()
-        app.usage.note_storage(app.visits.size)
-        if now > measure_at:
-            app.usage.note_storage(0, _folder_bytes(app.home))
-            measure_at = now + _MEASURE_SECONDS
-        if now > save_at:
-            app.usage.save()
-            save_at = now + _SAVE_SECONDS
-        privacy.sweep()
-        release_freed()
-
-
-def _folder_bytes(folder: Path) -> int:
-    total = 0
-    for parent, _, names in os.walk(folder):
-        for name in names:
-            with suppress(OSError):  # it was deleted under the walk
-                total += Path(parent, name).stat().st_size
-    return total

@@ -15,15 +15,12 @@ _Network = IPv4Network | IPv6Network
 
 
 class Blocklist:
+    """The owner may write in the file too, so a change reads it afresh and touches only its own line."""
+
     def __init__(self, path: Path) -> None:
-        self._path, self._lock = path, threading.Lock()
-        self._networks: list[_Network] = []
-        for number, line in enumerate(read_text(path).splitlines() if path.exists() else [], 1):
-            if entry := line.partition("#")[0].strip():
-                try:
-                    self._networks.append(_network(entry))
-                except StudioError as error:
-                    logging.getLogger(__name__).warning("Line %d of %s blocks nobody. %s", number, path, error)
+        self._path = path
+        self._lock = threading.Lock()
+        self._networks = self._listed(self._lines())
 
     def __contains__(self, address: str) -> bool:
         with suppress(ValueError):  # a proxy may report anything
@@ -36,16 +33,52 @@ class Blocklist:
 
     def block(self, entry: str) -> None:
         """Takes an address, or a network such as 203.0.113.0/24."""
+        network = _network(entry)
         with self._lock:
-            self._keep(list(dict.fromkeys([*self._networks, _network(entry)])))
+            lines = self._lines()
+            if not any(_blocks(line, network) for line in lines):
+                lines.append(_written(network))
+            self._keep(lines)
 
     def unblock(self, entry: str) -> None:
+        """A line with a comment of the owner's is commented out, and so keeps it."""
+        network = _network(entry)
         with self._lock:
-            self._keep([network for network in self._networks if network != _network(entry)])
+            lines = []
+            for line in self._lines():
+                if not _blocks(line, network):
+                    lines.append(line)
+                elif "#" in line:
+                    lines.append(f"# {line}")
+            self._keep(lines)
 
-    def _keep(self, networks: list[_Network]) -> None:
-        write_file(self._path, "\n".join([_HEADING, *map(_written, networks), ""]))
-        self._networks = networks
+    def _lines(self) -> list[str]:
+        return read_text(self._path).splitlines() if self._path.exists() else [_HEADING]
+
+    def _listed(self, lines: list[str]) -> list[_Network]:
+        networks = []
+        for number, line in enumerate(lines, 1):
+            if entry := _entry(line):
+                try:
+                    networks.append(_network(entry))
+                except StudioError as error:
+                    logging.getLogger(__name__).warning("Line %d of %s blocks nobody. %s", number, self._path, error)
+        return list(dict.fromkeys(networks))
+
+    def _keep(self, lines: list[str]) -> None:
+        write_file(self._path, "\n".join([*lines, ""]))
+        self._networks = self._listed(lines)
+
+
+def _entry(line: str) -> str:
+    return line.partition("#")[0].strip()
+
+
+def _blocks(line: str, network: _Network) -> bool:
+    try:
+        return _network(_entry(line)) == network
+    except StudioError:
+        return False
 
 
 def _network(entry: str) -> _Network:

@@ -55,21 +55,24 @@ class Privacy:
         return JSONResponse(paths)
 
     def sweep(self) -> None:
-        """Forgets whoever has left, and deletes the copies that Gradio made outside anybody's folder."""
-        for visit in self._app.visits.sweep():
-            if visit.voices:
-                self._app.voice_store.clear_memory()
-                self._app.host.forget_voices()
-            with self._blocks.state_holder.lock:
-                for session in visit.sessions:
-                    self._blocks.state_holder.session_data.pop(session, None)
-                    self._blocks.state_holder.time_last_used.pop(session, None)
+        """Forgets whoever has left."""
+        gone = self._app.visits.sweep()
+        with self._blocks.state_holder.lock:
+            for session in (session for visit in gone for session in visit.sessions):
+                self._blocks.state_holder.session_data.pop(session, None)
+                self._blocks.state_holder.time_last_used.pop(session, None)
         self._app.host.jobs.forget_idle()
         self._app.host.events.forget_idle()
+        if any(visit.voices for visit in gone):
+            self._app.voice_store.clear_memory()
+            self._app.host.forget_voices()
+
+    def sweep_strays(self) -> None:
+        """Deletes the copies that Gradio made outside anybody's folder."""
         cutoff = min(self._started, default=time.time()) - _STRAY_SECONDS
         kept = {self._app.visits.root / "visits", *(path.parent for path in self._common)}
         for folder in set(self._app.visits.root.glob("*/")) - kept:
-            with contextlib.suppress(FileNotFoundError):
+            with contextlib.suppress(OSError):  # one that is in use is left for the next time
                 if all(path.stat().st_mtime < cutoff for path in [folder, *folder.iterdir()]):
                     shutil.rmtree(folder)
 

@@ -1,5 +1,6 @@
 """The host's settings file. It lies among the owner's data, so an update leaves it alone."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Literal, get_args
 
@@ -11,6 +12,7 @@ from studio.core.yamlfile import read_yaml
 from studio.server.limits import Limits
 
 SETTINGS_FILE = "settings.yaml"
+_NAMES = re.compile(r"settings\.ya?ml(\.txt)?", re.IGNORECASE)  # Notepad adds .txt, and Windows hides it
 Page = Literal["compare", "clone", "prosody", "edit", "vocoder", "arena", "about", "api"]
 PAGES: tuple[Page, ...] = get_args(Page)
 
@@ -25,11 +27,19 @@ class Settings(BaseModel):
     limits: Limits = Limits()
 
 
+def settings_file(folder: Path) -> Path | None:
+    """The file under any name that people give it, since one that was passed over would leave every page open."""
+    found = sorted(path for path in folder.glob("*") if _NAMES.fullmatch(path.name))
+    if len(found) > 1:
+        raise StudioError(f"{folder} has both {found[0].name} and {found[1].name}. Keep one, and delete the other.")
+    return found[0] if found else None
+
+
 def read_settings(folder: Path) -> Settings:
     """The settings in a folder, or the defaults if it has none."""
-    if not (path := folder / SETTINGS_FILE).exists():
+    if not (path := settings_file(folder)):
         return Settings()
-    written = read_yaml(path, "contact: me@example.org")
+    written = read_yaml(path, "contact: me@example.org", lists=["pages"])
     try:
         return validated(Settings, written)
     except StudioError as error:

@@ -131,8 +131,10 @@ class Visits:
         with self._lock:
             keys = [key for key, visit in self._by_key.items() if self._has_left(visit)]
             gone = [self._by_key.pop(key) for key in keys]
-        for visit in gone:
-            shutil.rmtree(visit.folder, ignore_errors=True)
+            # This takes in what an earlier sweep could not delete, as on Windows while a file is open.
+            left = set(self.root.glob("visits/*")) - {visit.folder for visit in self._by_key.values()}
+        for folder in left:
+            shutil.rmtree(folder, ignore_errors=True)
         return gone
 
     def discard_all(self, visit: Visit) -> None:

@@ -115,7 +115,7 @@ def _reporting(studio: Callable[[], "Studio"], job: str, arguments: dict[str, An
         try:
             with explained():
                 messages.put(getattr(studio(), job)(**arguments, progress=report))
-        except Exception as error:
+        except BaseException as error:  # whatever ends this thread, its reader must not wait for ever
             messages.put(error)
 
     thread = threading.Thread(target=run)
@@ -123,7 +123,7 @@ def _reporting(studio: Callable[[], "Studio"], job: str, arguments: dict[str, An
     try:
         while isinstance(message := messages.get(), Progress):
             yield message
-        if isinstance(message, Exception) and not isinstance(message, StudioError):
+        if isinstance(message, BaseException) and not isinstance(message, StudioError):
             raise message
         yield message
     finally:

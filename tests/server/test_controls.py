@@ -13,7 +13,7 @@ from studio.server.access import KEY_HEADER
 from studio.server.blocklist import Blocklist
 from studio.server.context import AppContext
 from studio.server.limits import Closed
-from studio.server.settings import read_settings
+from studio.server.settings import Settings, read_settings
 from studio.server.usage import Usage
 
 
@@ -41,6 +41,42 @@ def test_a_wrong_setting_is_named(tmp_path, written, message):
     (tmp_path / "settings.yaml").write_text(written)
     with pytest.raises(StudioError, match=message):
         read_settings(tmp_path)
+
+
+@pytest.mark.parametrize("written", ["pages:\n  # - compare\n  # - clone\ncontact: me", "pages: ~", "pages: []"])
+def test_a_list_of_no_pages_opens_none(tmp_path, written):
+    (tmp_path / "settings.yaml").write_text(written)
+    assert read_settings(tmp_path).pages == ()
+
+
+@pytest.mark.parametrize("written", ["", "# pages: [compare]\n", "limits:\n  # characters: 5\n"])
+def test_a_file_that_sets_nothing_gives_the_defaults(tmp_path, written):
+    (tmp_path / "settings.yaml").write_text(written)
+    assert read_settings(tmp_path) == Settings()
+
+
+@pytest.mark.parametrize("name", ["settings.yml", "Settings.YML", "settings.yaml.txt"])
+def test_the_settings_are_found_under_any_usual_name(tmp_path, name):
+    (tmp_path / name).write_text("pages: [about]")
+    assert read_settings(tmp_path).pages == ("about",)
+    (tmp_path / "settings.yaml").touch()
+    with pytest.raises(StudioError, match="has both"):
+        read_settings(tmp_path)
+
+
+def test_blocking_keeps_all_that_the_owner_wrote(tmp_path):
+    path = tmp_path / "blocked.txt"
+    written = "# From May\n203.0.113.7  # the spammer\n\n203.0.113.x\n"
+    path.write_text(written)
+    blocklist = Blocklist(path)
+    path.write_text(written := written + "192.0.2.1 # added while the server ran\n")
+    blocklist.block("198.51.100.1")
+    blocklist.block("203.0.113.7")
+    assert path.read_text() == written + "198.51.100.1\n"
+    blocklist.unblock("198.51.100.1")
+    blocklist.unblock("203.0.113.7")
+    assert path.read_text() == written.replace("203.0.113.7", "# 203.0.113.7")
+    assert blocklist.entries() == Blocklist(path).entries() == ["192.0.2.1"]
 
 
 @pytest.mark.slow

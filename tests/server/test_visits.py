@@ -1,11 +1,15 @@
 import errno
+import shutil
 import subprocess
 import sys
 import tempfile
+import threading
+from unittest.mock import Mock
 
 import pytest
 
 from studio.core.errors import StudioError
+from studio.server.housekeeping import keep_house
 from studio.server.limits import Busy, Limits
 from studio.server.visits import Visits
 
@@ -74,6 +78,34 @@ def test_only_those_who_left_are_swept(visits):
     with visits.hold(stays):
         assert visits.sweep() == [leaves]
     assert kept.exists() and not gone.exists()
+
+
+def test_a_file_that_could_not_be_deleted_goes_with_the_next_sweep(visits, monkeypatch):
+    path = write(visits, visits.get("a"))
+    with monkeypatch.context() as locked:
+        locked.setattr(shutil, "rmtree", lambda *_, **__: None)
+        visits.sweep()
+    assert path.exists()
+    visits.sweep()
+    assert not path.exists()
+
+
+def test_no_failure_ends_the_deleting_of_files(visits, tmp_path, caplog):
+    path = write(visits, visits.get("a"))
+    closed = threading.Event()
+    app = Mock(visits=visits, home=tmp_path, limits=Limits(linger_seconds=1e-9))
+    app.usage.note_storage.side_effect = OSError("in every round")
+
+    def sweep():
+        if privacy.sweep.call_count < 3:
+            raise RuntimeError("twice")
+        visits.sweep()
+        closed.set()
+
+    privacy = Mock(sweep=Mock(side_effect=sweep))
+    keep_house(app, privacy, closed)
+    assert not path.exists()
+    assert caplog.messages.count("Deleting the data of visitors who have left failed") == 1
 
 
 def test_the_next_start_clears_up_after_a_killed_server(visits, tmp_path):

@@ -7,7 +7,7 @@ from huggingface_hub.errors import HfHubHTTPError
 
 from studio.core.errors import StudioError
 from studio.server.access import SECRET_VARIABLE, stored_secret
-from studio.server.settings import SETTINGS_FILE
+from studio.server.settings import SETTINGS_FILE, settings_file
 from studio.server.space.folder import RENEWED, STORAGE
 from studio.systems.arguments import one_of
 
@@ -67,7 +67,7 @@ def _set_up_bucket(api: HfApi, name: str, storage: Path) -> None:
         raise StudioError(f"The bucket {bucket} is public, and would show every answer. Make it private.")
     if (studies := storage / "studies").is_dir():  # what is there already may hold answers, so it is never replaced
         api.sync_bucket(str(studies), f"hf://buckets/{bucket}/studies", ignore_existing=True, quiet=True)
-    if (settings := storage / SETTINGS_FILE).is_file():
+    if settings := settings_file(storage):
         api.batch_bucket_files(bucket, add=[(settings, SETTINGS_FILE)])
     api.set_space_volumes(name, [Volume(type="bucket", source=bucket, mount_path=_MOUNT)])
     api.add_space_variable(name, "TTS_STUDIO_HOME", _MOUNT)
