@@ -1,6 +1,14 @@
 # The studio on a CPU. docs/platforms.md has the commands.
 FROM python:3.12-slim AS build
 
+# praat-parselmouth has no wheel for Linux on Arm, so it is compiled there. The compiler stays behind in this stage.
+# hadolint ignore=DL3008
+RUN if [ "$(uname -m)" != x86_64 ]; then \
+        apt-get update && apt-get install --yes --no-install-recommends g++ ninja-build \
+        && rm -rf /var/lib/apt/lists/*; \
+    fi
+# A job for every core could use up the memory that Docker Desktop gives its machine.
+ENV CMAKE_BUILD_PARALLEL_LEVEL=4
 RUN pip install --no-cache-dir uv==0.13.8 && python -m venv /opt/studio
 WORKDIR /source
 COPY requirements.txt .
