@@ -12,6 +12,8 @@ from studio.audio.take import Take
 from studio.server.perth import RATE, WINDOW, perth
 
 NOTE = "This speech carries a watermark, which `tts-studio detect` finds."
+BRIEF_NOTE = "The generated sound carries a watermark, but is so short that `tts-studio detect` may miss it."
+_FINDABLE_SECONDS = 0.4  # the shortest span in which finding it has been measured
 _BLOCK_SECONDS = 30.0  # at a time, to bound memory
 _FADE_SECONDS = 0.01
 _CONTEXT_SECONDS = 0.25  # Perth's receptive field reaches 0.15 s to each side
@@ -21,17 +23,29 @@ _SILENCE = 1e-3  # root mean square; the detector's answer on silence means noth
 
 
 def mark(take: Take) -> Take:
-    """Marks a whole take or, if it is an edit, its generated spans. Every other sample stays as it was."""
+    """Marks a whole take or, if it is an edit, its new words. Every other sample stays as it was.
+
+    Silence cannot carry the mark, nor can the join that a deletion leaves. A take with nothing else claims none.
+    """
+    spans = [span for span in take.spans or [(0.0, take.seconds)] if _can_carry(take, *span)]
+    if not spans:
+        return take
     audio, rate = take.audio.copy(), take.sample_rate
     peak = np.abs(audio).max(initial=1)  # an edited float file may pass full scale
-    for begin, end in take.spans or [(0.0, take.seconds)]:
+    for begin, end in spans:
         start, stop = round(begin * rate), min(round(end * rate), len(audio))
         block = round(_BLOCK_SECONDS * rate)
         for left in range(start, stop, block):
             at = np.arange(left, min(left + block, stop))
             fade = np.minimum(1, np.minimum(at - start, stop - 1 - at) / (_FADE_SECONDS * rate))
             audio[at] = np.clip(audio[at] + fade * _change(take.audio, rate, left, len(at)), -peak, peak)
-    return dataclasses.replace(take, audio=audio, notes=(*take.notes, NOTE))
+    note = NOTE if max(end - begin for begin, end in spans) >= _FINDABLE_SECONDS else BRIEF_NOTE
+    return dataclasses.replace(take, audio=audio, notes=(*take.notes, note))
+
+
+def _can_carry(take: Take, begin: float, end: float) -> bool:
+    stretch = take.audio[round(begin * take.sample_rate) : round(end * take.sample_rate)]
+    return end - begin > 2 * _FADE_SECONDS and bool(stretch.any())
 
 
 def _change(audio: Samples, rate: int, start: int, count: int) -> Samples:

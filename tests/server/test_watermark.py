@@ -10,7 +10,7 @@ from studio.audio.files import Recording, read_audio, resample
 from studio.audio.take import Take
 from studio.cli import main
 from studio.server.jobs import HostedStudio, Job
-from studio.server.watermark import NOTE, detect, mark
+from studio.server.watermark import BRIEF_NOTE, NOTE, detect, mark
 
 
 def is_marked(take):
@@ -39,6 +39,17 @@ def test_an_edit_is_marked_inside_its_spans_alone(speech, rate):
 def test_silence_and_scraps_give_no_nan_and_no_false_mark(samples):
     take = mark(Take(np.zeros(samples, np.float32)))
     assert len(take.audio) == samples and np.isfinite(take.audio).all() and not is_marked(take)
+    assert take.notes == ()
+
+
+def test_a_take_claims_only_the_mark_that_it_has():
+    take = Take(0.1 * np.sin(np.arange(48_000, dtype=np.float32) / 10))
+    join = (0.2, 0.212)
+    for spans, notes in {(join,): (), (join, (1.0, 1.1)): (BRIEF_NOTE,), (join, (1.0, 1.5)): (NOTE,)}.items():
+        marked = mark(replace(take, spans=spans))
+        assert marked.notes == notes
+        assert np.array_equal(marked.audio[:24_000], take.audio[:24_000])
+        assert np.array_equal(marked.audio, take.audio) == (not notes)
 
 
 def test_what_a_visitor_makes_from_a_real_voice_is_marked(studio, speech, hosted):
@@ -51,6 +62,7 @@ def test_what_a_visitor_makes_from_a_real_voice_is_marked(studio, speech, hosted
     assert not any(map(is_marked, [visitor.speak(text), owner.speak(text, voice=voice)]))
 
     assert np.array_equal(visitor.edit(speech, speech.text, speech.text).audio, speech.audio)
+    assert visitor.edit(speech, speech.text.replace("old ", ""), speech.text).notes == ()
     edit = visitor.edit(speech, speech.text.replace("sister", "grandmother"), speech.text)
     found = detect(Recording(edit.audio, edit.sample_rate))
     assert not found.marked and any(begin < sum(edit.spans[0]) / 2 < end for begin, end in found.stretches)
