@@ -1,8 +1,10 @@
 """Each caller's pronunciation list, as they typed it: the owner's on disk, a visitor's in memory until they leave."""
 
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
+from studio.core.errors import StudioError
 from studio.core.files import write_file
 from studio.core.textfile import read_text
 from studio.server.access import Caller
@@ -39,8 +41,16 @@ class LexiconStore:
     def adopt(self, owner: Caller) -> None:
         """Adds to the owner's list what they typed while still a visitor."""
         if typed := owner.visit.lexicon:
-            if self._owners.strip():
-                entries = (_parsed(self._owners) | _parsed(typed)).entries
-                typed = "".join(f"{written}\t{said}\n" for written, said in entries.items())
-            self.keep(owner, typed)
+            self.keep(owner, _joined(self._owners, typed) if self._owners.strip() else typed)
             owner.visit.lexicon = ""
+
+
+def _joined(first: str, second: str) -> str:
+    """One list, in which the second wins. Where one cannot simply follow the other, their comments go at its top."""
+    both = _parsed(first) | _parsed(second)
+    text = f"{first.rstrip()}\n{second}"
+    with suppress(StudioError):
+        if _parsed(text) == both:
+            return text
+    comments = [line if line.startswith("# ") else f"# {line}" for line in text.splitlines() if "#" in line]
+    return "\n".join([*comments, *(f"{written}\t{said}" for written, said in both.entries.items()), ""])

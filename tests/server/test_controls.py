@@ -9,12 +9,14 @@ from gradio_client.exceptions import AppError
 
 from studio.core.errors import StudioError
 from studio.core.paths import data_home
-from studio.server.access import KEY_HEADER
+from studio.server.access import KEY_HEADER, Caller
 from studio.server.blocklist import Blocklist
 from studio.server.context import AppContext
-from studio.server.limits import Closed
+from studio.server.lexicons import LexiconStore
+from studio.server.limits import Closed, Limits
 from studio.server.settings import Settings, read_settings
 from studio.server.usage import Usage
+from studio.server.visits import Visit
 
 
 def test_the_settings_file_is_read_at_the_start(engine):
@@ -62,6 +64,16 @@ def test_the_settings_are_found_under_any_usual_name(tmp_path, name):
     (tmp_path / "settings.yaml").touch()
     with pytest.raises(StudioError, match="has both"):
         read_settings(tmp_path)
+
+
+@pytest.mark.parametrize("typed", ["Nike = nigh-kee", "Nike = nigh-kee\nSQL = sequel"])
+def test_the_owners_pronunciations_keep_their_comments_when_more_are_adopted(tmp_path, typed):
+    (tmp_path / "lexicon.txt").write_text("# Checked in May\nSQL = ess queue ell\n")
+    store = LexiconStore(tmp_path / "lexicon.txt", Limits())
+    owner = Caller(Visit(tmp_path, has_cookie=True, lexicon=typed), "", owner=True)
+    store.adopt(owner)
+    assert (tmp_path / "lexicon.txt").read_text().startswith("# Checked in May\n")
+    assert store.lexicon(owner).entries == {"SQL": "sequel" if "SQL" in typed else "ess queue ell", "Nike": "nigh-kee"}
 
 
 def test_blocking_keeps_all_that_the_owner_wrote(tmp_path):
