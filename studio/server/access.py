@@ -63,9 +63,14 @@ class Authenticator:
         self.secret, self._visits = secret, visits
         # Browsers send a cookie to every port of a host, so it does not hold the secret itself.
         self.owner_cookie = self._signed(OWNER_COOKIE)
+        # This goes in an address, where logs keep it, so all that it opens is the names of the owner's voices.
+        self.listing_key = self._signed("the names of the voices")[:32]
 
     def is_secret(self, attempt: str) -> bool:
         return _same(attempt, self.secret)
+
+    def is_listing_key(self, attempt: str) -> bool:
+        return _same(attempt, self.listing_key)
 
     def is_owner(self, connection: HTTPConnection) -> bool:
         scheme, _, token = connection.headers.get("authorization", "").partition(" ")

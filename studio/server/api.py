@@ -14,7 +14,9 @@ from pydantic import ConfigDict, ValidationError, validate_call
 from studio.audio.take import Take
 from studio.audio.voice import Voice
 from studio.core.errors import StudioError
+from studio.server.access import KEY_HEADER
 from studio.server.context import AppContext
+from studio.server.limits import IN_A_BROWSER, OverLimit
 
 _FACTS = ("model", "voice", "seed", "seconds", "compute_seconds", "inputs", "notes", "spans", "spoken", "weights")
 
@@ -70,7 +72,9 @@ class Endpoints:
         """Speaks a text with every system. Returns a take for each by its name, or else its "error"."""
         chosen, studio = self._app.voice(request, voice), self._app.visitor(request)
         takes = studio.compare(text, chosen, style or None, seed, speed=speed, lexicon=lexicon)
-        errors = {model: {"error": self._app.explain(request, error)} for model, error in takes.missing.items()}
+        errors = {
+            model: {"error": _for_programs(self._app.explain(request, error))} for model, error in takes.missing.items()
+        }
         return {model: self._take(request, take) for model, take in takes.items()} | errors
 
     def clone(
@@ -148,6 +152,10 @@ def _require(consent: bool) -> None:
         raise StudioError("Confirm that you may use this voice: pass consent=True.")
 
 
+def _for_programs(message: str) -> str:
+    return message.replace(IN_A_BROWSER, f"If this studio is yours, send its secret in the header {KEY_HEADER}.")
+
+
 def _checked(app: AppContext, endpoint: Callable[..., Any]) -> Callable[..., Any]:
     """Gradio publishes an endpoint's types and does not check them."""
     validated = validate_call(config=ConfigDict(arbitrary_types_allowed=True))(endpoint)
@@ -157,6 +165,8 @@ def _checked(app: AppContext, endpoint: Callable[..., Any]) -> Callable[..., Any
         app.require_page(request, "api")
         try:
             return validated(**inspect.signature(endpoint).bind(request, *args).arguments)
+        except OverLimit as error:
+            raise OverLimit(_for_programs(str(error))) from error
         except ValidationError as error:
             first = error.errors()[0]
             raise StudioError(f"The argument {first['loc'][0]} is wrong: {first['msg']}. See the API page.") from error

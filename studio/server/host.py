@@ -18,6 +18,7 @@ from studio.engine.comparison import Takes, compare
 from studio.server.access import Caller
 from studio.server.failures import explained
 from studio.server.job import Call, Policy
+from studio.server.lengths import least_seconds, made_seconds
 from studio.server.limits import Closed, Rate
 from studio.server.queues import FairQueue
 from studio.server.settings import Page, Settings
@@ -113,8 +114,12 @@ class Host:
             if self.gpu and call.job.trains(call):  # a stream is made in this process, which must never train
                 raise StudioError("On ZeroGPU, only the built-in systems can stream a fine-tuned voice.")
             pieces, started = call.job.method(self.studio)(**call.arguments), False
+            seconds = 0.0
             while (piece := self._queued(call, partial(next, pieces, None), timing, started)) is not None:
                 started = True
+                seconds += piece.seconds
+                if not call.caller.owner:
+                    self.limits.check_speech(seconds)
                 yield piece
 
     def _split(self, call: Call, job: Policy, timing: Timing) -> Takes:
@@ -148,10 +153,13 @@ class Host:
         with ExitStack() as held:
             with timing.waiting():
                 held.enter_context(queue.slot(caller.name, caller.address, admitted, call.waiting))
-            self.limits.check_audio(call.arguments)
-            return each_take(work(), partial(self._marked, call))
+            if not admitted:
+                self.limits.check_audio(call.arguments)
+                self.limits.check_speech(least_seconds(call))
+            return each_take(work(), partial(self._for_a_visitor, call))
 
-    def _marked(self, call: Call, take: Take) -> Take:
+    def _for_a_visitor(self, call: Call, take: Take) -> Take:
+        self.limits.check_speech(made_seconds(call, take))
         if call.job.unmarked(call, take):
             return take
         from studio.server.watermark import mark

@@ -1,5 +1,6 @@
 """What one visitor may ask for. The owner is held only to the engine's own limits and the disk's."""
 
+import math
 import threading
 import time
 from collections import defaultdict, deque
@@ -17,7 +18,7 @@ from studio.systems.style import style_text
 from studio.text.script import Span
 
 MB = 1_000_000
-_MEND = "Use less or, if this studio is yours, open the link that `serve` printed."
+IN_A_BROWSER = "If this studio is yours, open the link that `serve` printed."
 
 
 class Busy(StudioError):
@@ -32,6 +33,10 @@ class Closed(StudioError):
     """The owner does not offer this to visitors."""
 
 
+class OverLimit(StudioError):
+    """A visitor has asked for too much. The message ends with `IN_A_BROWSER`, which an API swaps for its own way in."""
+
+
 class Limits(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
@@ -41,6 +46,7 @@ class Limits(BaseModel):
     lexicon_characters: PositiveInt = 10_000
     clips: PositiveInt = 20
     audio_seconds: PositiveFloat = 180.0  # of all the clips in one job
+    speech_seconds: PositiveFloat = 300.0  # that one system makes in one job, with its pauses
     tuning_steps: NonNegativeInt = 400
     diffusion_steps: PositiveInt = 32
     voices: PositiveInt = 8
@@ -82,6 +88,10 @@ class Limits(BaseModel):
             seconds += self._seconds(clip)
             _at_most(int(seconds), self.audio_seconds, "seconds of audio")
 
+    def check_speech(self, seconds: float) -> None:
+        if seconds > self.speech_seconds:
+            raise _over(self.speech_seconds, "seconds of speech", f"comes to at least {math.ceil(seconds):,}")
+
     def check_lexicon(self, characters: int) -> None:
         _at_most(characters, self.lexicon_characters, "characters of pronunciations")
 
@@ -109,7 +119,11 @@ def text_of(arguments: Mapping[str, Any]) -> str:
 
 def _at_most(amount: float, limit: float, what: str) -> None:
     if amount > limit:
-        raise StudioError(f"A visitor may use {limit:,.10g} {what}, and this has {amount:,}. {_MEND}")
+        raise _over(limit, what, f"has {amount:,}")
+
+
+def _over(limit: float, what: str, finding: str) -> OverLimit:
+    return OverLimit(f"A visitor may use {limit:,.10g} {what}, and this {finding}. Use less. {IN_A_BROWSER}")
 
 
 class Rate:

@@ -15,6 +15,7 @@ from studio.server.context import AppContext
 from studio.server.jobs import HostedStudio
 from studio.server.limits import Limits
 from studio.server.settings import PAGES, Settings
+from studio.text import Lexicon
 
 
 class ScriptedEngine:
@@ -23,6 +24,7 @@ class ScriptedEngine:
     def __init__(self):
         self.failure, self.tuning, self.finish_tuning = None, threading.Event(), threading.Event()
         self.refits = 0
+        self.lexicon = Lexicon()
 
     def speak(self, text, model=None, voice=None, style=None, seed=0, *, speed=1.0, lexicon=None):
         if self.failure:

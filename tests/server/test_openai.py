@@ -3,8 +3,10 @@
 import base64
 import io
 import json
+import random
 import threading
 import time
+import wave
 
 import httpx
 import numpy as np
@@ -13,9 +15,12 @@ import pytest
 import soundfile
 
 from studio.audio.files import Recording, read_audio, to_pcm16
+from studio.audio.voice import Voice, VoiceClip
 from studio.server.access import Caller
+from studio.server.chat import is_wordless, readable
 from studio.server.openai_api import STOCK_VOICES
 from studio.server.watermark import detect
+from studio.text import Lexicon, normalize
 
 TEXT = "The kettle is on. Has the last train left?"
 
@@ -42,6 +47,14 @@ def test_stock_names_formats_styles_and_speed(serve, studio):
         if kind in ("flac", "wav"):
             assert np.array_equal(soundfile.read(io.BytesIO(file), dtype="int16")[0], to_pcm16(short.audio))
 
+    clause = "and then the keeper climbed the stairs to light the lamp again"
+    for sentence in ("Dr. Lee paid $3.50.", f"Night fell, {clause}, {clause}, {clause}."):
+        file = pcm_of(speech, input=sentence, response_format="wav").content
+        assert wave.open(io.BytesIO(file)).getnframes() == (len(file) - 44) / 2  # noqa: SIM115
+        assert int.from_bytes(file[4:8], "little") == len(file) - 8
+    for prose in ("Use the <voice> tag.", 'Close <prosody rate="slow"> again'):
+        assert len(pcm_of(speech, input=prose).content) > 24_000
+
     styled = pcm_of(speech, model="gpt-4o-mini-tts-2025-12-15", input="Hi.", instructions="Slowly.").response
     assert styled.headers["x-studio-model"] == "pl-tts"
     unheeded = pcm_of(speech, model="stable-tts", input="Hi.", instructions="Slowly.").response
@@ -67,7 +80,7 @@ def test_audio_arrives_before_the_rest_is_made(serve, engine):
     heard, speech = threading.Event(), speech_of(serve(engine)).with_streaming_response
 
     def stream(text, *args, **kwargs):
-        yield from (engine.speak(text), engine.speak(text))
+        yield from map(engine.speak, text.split(". "))
         assert heard.wait(30)
         yield engine.speak(text)
 
@@ -132,14 +145,71 @@ def test_errors_and_limits_take_openais_form(serve, engine):
     assert "At most 1 MB" in httpx.post(url, content=bytes(1_100_000)).json()["error"]["message"]
 
     assert pcm_of(owner, input="a" * 4096).content
-    with pytest.raises(openai.BadRequestError, match="1,000 characters"):
+    with pytest.raises(openai.BadRequestError, match=r"1,000 characters.*Use less. If [^.]*secret as the API key"):
         pcm_of(visitor, input="a" * 1001)
     engine.failure = ValueError("an inner detail")
     with pytest.raises(openai.InternalServerError, match="inside the studio"):
         pcm_of(visitor)
     engine.failure = None
     assert pcm_of(visitor).content
-    with pytest.raises(openai.RateLimitError) as refusal:
+    with pytest.raises(openai.RateLimitError, match="secret as the API key") as refusal:
         pcm_of(visitor)
     assert 0 < int(refusal.value.response.headers["retry-after"]) <= 61
     assert {"tts-1", "e3-tts"} <= {model.id for model in visitor._client.models.list()}
+
+
+@pytest.mark.slow
+def test_a_chat_program_is_offered_voices_and_may_send_scraps(serve, engine):
+    server = serve(engine, pages=())
+    app = server.app
+    voice = Voice("Me", (VoiceClip(engine.speak("Hi.").audio, "Hi."),), weights="today's")
+    app.keep_voice(Caller(app.visits.get("owner"), "", owner=True), voice)
+    owner = httpx.Client(base_url=server.url + "v1", headers={"Authorization": f"Bearer {app.auth.secret}"})
+    voices = {"voices": [{"id": name, "name": name} for name in [*app.systems.voices, "Me"]]}
+    assert owner.get("audio/voices").json() == voices
+
+    # Open WebUI sends its key with speech, and none when it asks for the lists.
+    base = owner.get("base_url").json()["base_url"]
+    assert app.auth.secret not in base
+    assert httpx.get(f"{base}/audio/voices").json() == voices
+    assert {"id": "e3-tts", "name": "E3-TTS"} in httpx.get(f"{base}/audio/models").json()["models"]
+    body = {"model": "tts-1", "voice": "Me", "input": "Hi."}
+    body |= dict.fromkeys(["instructions", "speed", "response_format", "stream_format"])
+    assert owner.post(f"{base}/audio/speech", json=body).headers["content-type"] == "audio/mpeg"
+    assert "secret as the API key" in httpx.post(f"{base}/audio/speech", json=body).json()["error"]["message"]
+    for url in (f"{base}/base_url", f"{server.url}v1/models", f"{server.url}own/guess/v1/audio/voices"):
+        assert httpx.get(url).status_code == 403
+    app.host.settings = app.settings.model_copy(update={"pages": ("api",)})
+    assert httpx.get(server.url + "v1/audio/voices").json() == {"voices": voices["voices"][:-1]}
+
+    for scrap in ("...", "---", "👍", " \n", "</think>\n<think>", "```", "。", '<break time="1s"/>'):
+        file = owner.post("audio/speech", json=body | {"input": scrap, "response_format": "wav"}).content
+        assert file[40:] == (12_000).to_bytes(4, "little") + bytes(12_000), scrap
+    assert read_audio(io.BytesIO(owner.post("audio/speech", json=body | {"input": "…"}).content)).seconds < 0.4
+    owner.close()
+
+
+@pytest.mark.parametrize(
+    ("sent", "spoken"),
+    [
+        ("Use the <voice> tag.", "Use the voice tag."),
+        ("End it with </speak> now.", "End it with speak now."),
+        ("<speak> is the root.", "speak is the root."),
+        ("Then type <break", "Then type break"),
+        ('Say <sub alias="hello">hi</sub>.', "Say hello."),
+    ],
+)
+def test_tags_that_make_no_ssml_are_words(sent, spoken):
+    assert normalize(readable(sent)[0]).lower().rstrip(".") == spoken.lower().rstrip(".")
+
+
+def test_no_stray_bracket_fails_but_a_whole_document_keeps_its_faults():
+    draw = random.Random(0)
+    pieces = ["<", ">", "</", "/>", " ", "word", "voice", "<voice>", "</prosody>", "<speak>", "<break time=", '"', "`"]
+    pieces += ['<voice name="a">', "<sub alias=", "<phoneme>", "<!--", "<![CDATA[", "<say-as", "&lt;", "\n", "<p>"]
+    for _ in range(1000):
+        text, _ = readable("".join(draw.choices(pieces, k=draw.randint(1, 8))))
+        assert is_wordless(text, Lexicon()) or normalize(text)
+    document = '<speak>One <break time="soon"/> two.</speak>'
+    assert readable(document) == (document, ())
+    assert not is_wordless(document, Lexicon())

@@ -1,0 +1,44 @@
+"""The pieces of text that chat programs send: cut from an answer anywhere, and written with no thought of SSML."""
+
+import re
+
+from studio.core.errors import StudioError
+from studio.text import Lexicon, normalize, passages, prepare
+from studio.text.reading import MAX_SPOKEN_CHARACTERS
+
+_DOCUMENT = re.compile(r"\s*(?:<[?!][^<>]*>\s*)*<speak\b.*</speak>\s*", re.DOTALL | re.IGNORECASE)
+_TAG = re.compile(r"</?(?=[A-Za-z])(?:([^<>]*?)/?>)?")  # or its opening bracket alone
+
+
+def readable(text: str) -> tuple[str, tuple[str, ...]]:
+    """The text to speak, and notes on it. Tags that make no SSML are read as words, except in a whole document."""
+    if "<" not in text or _DOCUMENT.fullmatch(text):
+        return text, ()
+    try:
+        passages(text)
+    except StudioError as fault:
+        if not _says_nothing(fault):
+            return _TAG.sub(r" \1 ", text), (f"Its tags were read as words. {fault}",)
+    return text, ()
+
+
+def is_wordless(text: str, lexicon: Lexicon) -> bool:
+    """Whether it holds only marks, emoji or markup."""
+    if not text.strip(" \ufffd") or text.isspace():  # U+FFFD is what is left of an emoji that was cut in two
+        return True
+    try:
+        normalize(text, lexicon=lexicon)
+    except StudioError as fault:
+        return _says_nothing(fault)
+    return False
+
+
+def is_one_sentence(text: str) -> bool:
+    try:
+        return len(prepare(text, longest=MAX_SPOKEN_CHARACTERS)) == 1
+    except StudioError:  # an outside system may read what the studio cannot
+        return False
+
+
+def _says_nothing(fault: StudioError) -> bool:
+    return "nothing to say" in str(fault)
