@@ -36,7 +36,7 @@ def _check_length(file: bytes, name: str) -> None:
 
 
 def cut_short(name: str, share: float) -> StudioError:
-    return StudioError(f"{name} is cut short: it holds {int(100 * share)}% of what its header says. Get it again.")
+    return StudioError(f"{name} was cut: it holds {int(100 * share)}% of what its header says. Copy it again.")
 
 
 def _unexplained(file: bytes, at: int) -> int:

@@ -82,7 +82,7 @@ def test_wav_files_in_a_row_are_read_to_the_end():
 def test_a_file_that_is_cut_short_is_refused(container, codec):
     whole = encoded(container, codec, [syllables(seconds=4)])
     for share in np.random.default_rng(0).uniform(0.4, 0.98, 10):
-        with pytest.raises(StudioError, match=r"cut short|damaged"):
+        with pytest.raises(StudioError, match=r"was cut|damaged"):
             read_audio(io.BytesIO(whole[: int(share * len(whole))]))
 
 

@@ -262,7 +262,7 @@ def test_a_servers_audio_is_taken_whole_or_not_at_all(registry_of, server):
     server.answers = {"three": (200, server.wav * 3), "half": (200, server.wav[: -len(TONE)])}
     audio, _ = source.speak("three", voice="alloy", style=None, speed=1)
     np.testing.assert_allclose(audio, np.tile(TONE, 3), atol=1e-4)
-    with pytest.raises(StudioError, match="cut short: it holds 50%"):
+    with pytest.raises(StudioError, match="was cut: it holds 50%"):
         source.speak("half", voice="alloy", style=None, speed=1)
 
 
