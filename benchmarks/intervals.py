@@ -25,7 +25,7 @@ LARGE = [(20, 10), (15, 30), (30, 40), (40, 5)]
 
 def study(kind: str, size: tuple[int, int], effects: str, studies: int, gap: float = 0, seed: int = 0) -> dict:
     """The shares of studies of two systems, `gap` times the noise apart, in which each thing happens."""
-    paired = KINDS[kind].layout == "pair"
+    paired = KINDS[kind].layout.side_by_side
     layout = Layout.full(size[0], 1 if paired else 2, size[1])
     scores = rate(kind, layout, np.array([gap * NOISE[kind], 0]), EFFECTS[effects], studies, seed)
     means, differences = judge(kind, layout, scores)

@@ -36,13 +36,13 @@ def scheduled(kind: str, size: tuple[int, int, int, int]) -> tuple[Design, Layou
     for slot in range(listeners):
         for trial in (each for each in schedule.trials(slot) if each.role == "test"):
             names = tuple(sorted(clip.condition for clip in trial.clips))
-            rated = [pairs.index(names)] if design.test.layout == "pair" else map(int, names)
+            rated = [pairs.index(names)] if design.test.layout.side_by_side else map(int, names)
             rows += [(slot, system, int(trial.clips[0].item)) for system in rated]
     return design, Layout(*np.array(rows).T)
 
 
 def as_ratings(kind: str, layout: Layout, scores: np.ndarray) -> Ratings:
-    versus = "other" if KINDS[kind].layout == "pair" else ""
+    versus = "other" if KINDS[kind].layout.side_by_side else ""
     table = pd.DataFrame({"listener": layout.listeners, "system": layout.systems, "item": layout.items}).astype(str)
     return Ratings(table.assign(score=scores, versus=versus, excluded=""), kind=KINDS[kind])
 
@@ -55,7 +55,7 @@ def compare(
     The first system lies `gap` times the noise above the others.
     """
     design, layout = scheduled(kind, size)
-    paired, effects = design.test.layout == "pair", EFFECTS["usual"]
+    paired, effects = design.test.layout.side_by_side, EFFECTS["usual"]
     means = gap * NOISE[kind] * np.array(["0" in unit for unit in units(design)] if paired else np.arange(size[0]) == 0)
     trial = Layout.full(150, 1 if paired else 2, 150)
     fits = [fit_variances(as_ratings(kind, trial, each)) for each in rate(kind, trial, means, effects, pilots, seed=1)]
@@ -87,6 +87,6 @@ if __name__ == "__main__":
     else:
         print("Difference: planned power, simulated power")
         for kind, size in product(NOISE, DESIGNS):
-            gaps = (0.35, 0.55) if KINDS[kind].layout == "pair" else (0.5, 0.75)
+            gaps = (0.35, 0.55) if KINDS[kind].layout.side_by_side else (0.5, 0.75)
             cells = (compare(kind, size, int(sys.argv[1]) if sys.argv[1:] else 2000, gap) for gap in gaps)
             print(f"{kind:8}{size!s:18}", *("{:6.2f}: {:.0%}, {:.0%}".format(*cell) for cell in cells), flush=True)

@@ -34,7 +34,7 @@ def rate(kind: str, layout: Layout, means: Floats, effects: tuple[float, ...], s
     random, test = np.random.default_rng(seed), KINDS[kind]
     width = layout.systems.max() + 1
     factors = [layout.listeners * width + layout.systems, layout.items * width + layout.systems]
-    factors += [] if test.layout == "pair" else [layout.listeners, layout.items]
+    factors += [] if test.layout.side_by_side else [layout.listeners, layout.items]
     latent = random.standard_normal((studies, len(layout.systems)), np.float32)
     for deviation, codes in zip(effects, factors, strict=False):
         latent += deviation * random.standard_normal((studies, codes.max() + 1), np.float32)[:, codes]
@@ -49,7 +49,7 @@ def judge(kind: str, layout: Layout, scores: Floats) -> tuple[Estimates, Estimat
         (studies * (codes.max() + 1) + codes).ravel() for codes in (layout.systems, layout.listeners, layout.items)
     )
     groups = Groups(scores.ravel(), systems, listeners, items, Scale.of(KINDS[kind]))
-    if KINDS[kind].layout == "pair":
+    if KINDS[kind].layout.side_by_side:
         return groups.means(), groups.means()
     width = layout.systems.max() + 1
     a, b = np.array(list(combinations(range(width), 2))).T

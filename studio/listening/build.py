@@ -25,8 +25,9 @@ from studio.listening.findings import Findings
 from studio.listening.kinds import ANCHOR_HZ
 from studio.listening.plan import Plan
 from studio.listening.rendering import Engine, Rendered, Renderer
-from studio.listening.schedule import DEGRADED, PROMPTS, Stimulus, degraded_sources
+from studio.listening.schedule import degraded_sources
 from studio.listening.store import FORMAT, IDENTITY, MANIFEST, STIMULI, Manifest, StoredStimulus, Study
+from studio.listening.trials import DEGRADED, PROMPTS, Stimulus
 from studio.listening.wording import wording
 
 _AUDIBLE = 1e-3  # above what the player trims as padding, so that the server never asks for more than it plays
@@ -89,7 +90,7 @@ def _render(plan: Plan, renderer: Renderer, progress: OnProgress) -> Iterator[tu
         stimulus, rendered = Stimulus(design.label(condition), item), renderer.clip(condition, item)
         yield stimulus, rendered
         recording, origin = rendered.recording, {"from": condition.name}
-        if condition.reference and design.kind == "mushra":
+        if condition.reference and design.test.anchored:
             rate = max(recording.sample_rate, SAMPLE_RATE)
             for name, cutoff in ANCHOR_HZ.items():
                 anchor = Recording(low_pass(recording.at(rate), rate, cutoff), rate)

@@ -9,7 +9,7 @@ from pydantic import Field, field_validator, model_validator
 
 from studio.listening.conditions import Condition
 from studio.listening.endings import Address, Completion, Ending, OtherEnding
-from studio.listening.kinds import ADDED_BY_MUSHRA, ANCHOR_HZ, KINDS, MAX_SLIDERS, REFERENCE, Kind
+from studio.listening.kinds import ADDED_BY_MUSHRA, ANCHOR_HZ, KINDS, REFERENCE, Kind
 from studio.listening.settings import Line, Name, Settings, require_choice
 from studio.listening.wording import ENGLISH, SHIPPED, split_bars, wording
 
@@ -91,12 +91,12 @@ class Design(Settings):
 
     def label(self, condition: Condition) -> str:
         """The condition's name in the results."""
-        return REFERENCE if condition.reference and self.kind == "mushra" else condition.name
+        return REFERENCE if condition.reference and self.test.anchored else condition.name
 
     @property
     def rated(self) -> list[str]:
-        names = [self.label(each) for each in self.conditions if not (each.reference and self.kind == "similarity")]
-        return names + (list(ANCHOR_HZ) if self.kind == "mushra" else [])
+        names = [self.label(each) for each in self.conditions if self.test.rates_reference or not each.reference]
+        return [*names, *ANCHOR_HZ] if self.test.anchored else names
 
     @field_validator("kind")
     @classmethod
@@ -139,12 +139,15 @@ class Design(Settings):
         if sum(condition.reference for condition in self.conditions) > 1:
             raise ValueError("Only one condition can be the reference")
         if self.test.open_reference and not self.reference:
-            other = ", or choose the multi-slider test (sliders)" if self.kind == "mushra" else ""
+            other = ", or choose the multi-slider test (sliders)" if self.test.anchored else ""
             raise ValueError(f"{self.test.title} needs a reference. Mark one condition as the reference{other}")
-        if (self.test.open_reference or self.test.layout != "single") and len(self.conditions) < 2:
-            raise ValueError(f"{self.test.title} needs at least two conditions. Add one")
-        if self.test.layout == "sliders" and len(self.rated) > MAX_SLIDERS:
-            raise ValueError(f"A trial has room for {MAX_SLIDERS} sliders, and this needs {len(self.rated)}. Split it")
+        layout = self.test.layout
+        fewest = max(layout.min_conditions, 2 if self.test.open_reference else 1)
+        if len(self.conditions) < fewest:
+            raise ValueError(f"{self.test.title} needs at least {fewest} conditions. Add one")
+        if len(self.rated) > layout.max_conditions:
+            room = f"A trial has room for {layout.max_conditions} clips to rate"
+            raise ValueError(f"{room}, and this needs {len(self.rated)}. Split it")
         if (labels := self.own_texts.get("labels")) and len(split_bars(labels)) != self.test.label_count:
             raise ValueError(f"{self.test.title} needs {self.test.label_count} labels, the lowest first. Correct them")
         for condition in self.conditions:
@@ -152,6 +155,6 @@ class Design(Settings):
                 raise ValueError(f"{condition.name} has nothing to say. Add sentences")
             if condition.resynthesize and not (self.reference and self.reference.is_recorded):
                 raise ValueError(f"{condition.name} rebuilds the reference. Mark a folder as the reference")
-            if self.kind == "mushra" and not condition.reference and condition.name.lower() in ADDED_BY_MUSHRA:
+            if self.test.anchored and not condition.reference and condition.name.lower() in ADDED_BY_MUSHRA:
                 raise ValueError(f"The name {condition.name} is reserved in MUSHRA. Choose another")
         return self

@@ -99,13 +99,12 @@ def _design(analysis: Analysis, study: Study | None) -> list[str]:
         return [opening] if scores.empty else [opening, f"Scores ran from {scores.min():g} to {scores.max():g}."]
     design, manifest = study.design, study.manifest
     ends = f"{ratings.scale.low:g} ({study.labels[0]}) to {ratings.scale.high:g} ({study.labels[-1]})"
-    answer = f"by choosing {_list(list(study.labels), 'or')}" if design.kind == "ab" else f"on a scale from {ends}"
-    unit = {"single": "from each condition", "pair": "for each pair of conditions", "sliders": "in all conditions"}
+    answer = f"by choosing {_list(list(study.labels), 'or')}" if ratings.scale.is_choice else f"on a scale from {ends}"
     checks = ["a headphone check"] * design.headphone_check + [_count(design.test.practice, "practice trial")]
     return [
         opening,
         f"Listeners answered “{study.texts['question']}” {answer}.",
-        f"After {_list(checks, 'and')}, each heard {_count(manifest.blocks, 'sentence')} {unit[design.test.layout]}, "
+        f"After {_list(checks, 'and')}, each heard {_count(manifest.blocks, 'sentence')} {design.test.layout.heard}, "
         "unnamed and in an order balanced across listeners.",
         f"All clips were played at {manifest.sample_rate / 1000:g} kHz and levelled to {manifest.lufs:.0f} LUFS.",
     ]

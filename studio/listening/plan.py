@@ -151,9 +151,10 @@ def _check_endings(design: Design, findings: Findings) -> None:
 
 
 def _minutes(design: Design, blocks: int, clip_seconds: float) -> float:
-    test, clips = design.test, len(units(design)[0])
-    plays, scores = (2, clips) if test.layout == "sliders" else (1, 1)
-    trial = (clips + test.open_reference) * plays * clip_seconds + scores * _ANSWER_SECONDS
+    test = design.test
+    clips = len(units(design)[0])
+    played = clips + 1 if test.open_reference else clips
+    trial = played * test.layout.plays * clip_seconds + test.layout.count_scores(clips) * _ANSWER_SECONDS
     introduction = _INTRODUCTION_SECONDS + _QUESTION_SECONDS * len(design.questionnaire)
     return (introduction + (test.practice + count_trials(design, blocks)) * trial) / 60
 
@@ -164,7 +165,7 @@ def _blocks(design: Design, items: int, clip_seconds: float, warnings: list[str]
     if blocks is None:
         possible = range(2, min(items, MAX_TRIALS // width) + 1)
         blocks = max((n for n in possible if _minutes(design, n, clip_seconds) <= _DEFAULT_MINUTES), default=1)
-        if design.test.layout == "pair" and 1 < blocks < items:
+        if design.test.layout.side_by_side and 1 < blocks < items:
             blocks -= blocks % 2  # so that each listener hears each order equally often
     elif blocks > items:
         warnings.append(f"There are only {items} sentences, so each listener hears all of them.")

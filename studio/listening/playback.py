@@ -8,8 +8,8 @@ import soundfile
 
 from studio.audio import SAMPLE_RATE, Samples
 from studio.audio.files import to_pcm16
-from studio.listening.schedule import Stimulus
 from studio.listening.store import Study
+from studio.listening.trials import Stimulus
 
 _BEEP_SECONDS, _BEEP_PERIOD, _BEEP_HZ, _BEEP_AMPLITUDE = 0.2, 0.55, 660, 0.1
 

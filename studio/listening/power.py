@@ -39,7 +39,8 @@ class Planner:
 
     @classmethod
     def of(cls, design: Design, sentences: int, blocks: int, variances: Variances) -> "Planner":
-        systems, paired = len(design.rated), design.test.layout == "pair"
+        systems = len(design.rated)
+        paired = design.test.layout.side_by_side
         pairs = len(units(design)) if paired else math.comb(systems, 2)
         apart = 1 if paired and design.reference else min(systems - 1, _MOST_APART)
         return cls(design.test, systems, pairs, apart, design.listeners, sentences, blocks, variances)
@@ -47,12 +48,12 @@ class Planner:
     @property
     def scale(self) -> Scale:
         """Of a difference."""
-        return Scale.of(self.test) if self.test.layout == "pair" else Scale.of(self.test).differences
+        return Scale.of(self.test) if self.test.layout.side_by_side else Scale.of(self.test).differences
 
     def interval(self) -> float:
         """Half the usual width of the 95% interval of a system's mean or, in a paired test, of a pair's difference."""
         estimates = self._draw(self.variances.own, np.zeros(3), replace(self.scale, low=-math.inf))[1]
-        low = estimates.difference_intervals()[0] if self.test.layout == "pair" else estimates.intervals()[0]
+        low = estimates.difference_intervals()[0] if self.test.layout.side_by_side else estimates.intervals()[0]
         return -float(np.median(low))
 
     def power(self, difference: float) -> float:
@@ -77,8 +78,9 @@ class Planner:
     def _differences(self) -> Estimates:
         """What each drawn study would find between equal systems."""
         own, shared = self.variances.own, self.variances.shared
-        parts, leaks = (own if self.test.layout == "pair" else 2 * (own - shared)), np.zeros(3)
-        if self.test.layout == "single":
+        parts = own if self.test.layout.side_by_side else 2 * (own - shared)
+        leaks = np.zeros(3)
+        if not self.test.layout.shares_sentences:
             # Listeners hear two systems on different sentences, and the last lap of the sentences is incomplete.
             ratings = self.listeners * self.blocks
             spare = ratings % self.sentences
@@ -89,7 +91,7 @@ class Planner:
         error, estimates = self._draw(parts, leaks, self.scale)
         chance = np.random.default_rng(1).standard_normal((_DRAWS // self.apart, self.apart + 1))
         # Outside paired tests, every pair has the luck of the system that stands apart.
-        luck = chance[:, 1:] if self.test.layout == "pair" else (chance[:, :1] - chance[:, 1:]) / math.sqrt(2)
+        luck = chance[:, 1:] if self.test.layout.side_by_side else (chance[:, :1] - chance[:, 1:]) / math.sqrt(2)
         return replace(estimates, mean=error * (luck.ravel() - luck.mean()) / luck.std())
 
     def _unmatched(self, blocks: int) -> float:
@@ -132,7 +134,7 @@ def forecast(plan: Plan, pilot: Ratings | None = None, difference: float | None 
     planner = Planner.of(design, len(plan.items), plan.blocks, variances)
     if difference is not None and not 0 < difference <= planner.scale.high:
         raise StudioError(f"The difference to detect must be above 0 and at most {planner.scale.high:g}. Change it.")
-    digits = 1 if test.layout == "sliders" else 2
+    digits = test.decimals
     half = planner.interval()
     figures = {"Expected 95% interval": f"±{half:.{digits}f}" if half < planner.scale.high else "the whole scale"}
     notes = [f"The forecast takes its variances from {variances.source}."]
@@ -161,10 +163,10 @@ def forecast(plan: Plan, pilot: Ratings | None = None, difference: float | None 
 
 def _pilot_variances(pilot: Ratings, test: Kind) -> Variances:
     found, wanted = pilot.scale, Scale.of(test)
-    if (found.low, found.high, pilot.side_by_side) != (wanted.low, wanted.high, test.layout == "pair"):
+    if (found.low, found.high, pilot.side_by_side) != (wanted.low, wanted.high, test.layout.side_by_side):
         scores = pilot.table.score
         holds = f"scores from {scores.min():g} to {scores.max():g}" if len(scores) else "no ratings"
-        versus = ", with a `versus` column" * (test.layout == "pair")
+        versus = ", with a `versus` column" if test.layout.side_by_side else ""
         raise StudioError(
             f"The pilot has {holds}, and {test.title} runs from {wanted}{versus}. Give a pilot of the same test."
         )

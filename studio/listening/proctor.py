@@ -13,7 +13,6 @@ from studio.core.errors import StudioError
 from studio.listening.disk import Damaged, Record, names_in
 from studio.listening.endings import Ending
 from studio.listening.playback import beeps_wav, stimulus_wav
-from studio.listening.schedule import PROMPTS, Stimulus
 from studio.listening.sitting import (
     HEADPHONE_ATTEMPTS,
     LISTENER_CODE,
@@ -24,6 +23,7 @@ from studio.listening.sitting import (
     listener_code,
 )
 from studio.listening.store import Study
+from studio.listening.trials import PROMPTS, Stimulus
 
 MAX_TEXT = 1000  # characters of a typed answer
 _SPARE_SITTINGS, _SITTINGS_PER_PLANNED = 500, 5  # what bounds the disk that strangers can fill
@@ -150,7 +150,7 @@ class Proctor:
         test, questions, trial = self.study.design.test, self.study.design.questionnaire, step.trial
         scores, allowed = (2, range(MAX_BEEPS + 1)) if step.page == "headphones" else (0, test.scores)
         if trial:
-            scores = len(trial.clips) if test.layout == "sliders" else 1
+            scores = test.layout.count_scores(len(trial.clips))
         texts = {"questionnaire": len(questions), "comment": 1}.get(step.page, 0)
         if (len(answer.scores), len(answer.texts)) != (scores, texts) or any(n not in allowed for n in answer.scores):
             raise Refusal(422, "not_an_answer")
@@ -165,7 +165,7 @@ class Proctor:
             return {"passed": tuple(answer.scores) == sitting.beeps}
         if trial is None:
             return {}
-        needed = sum(min(self.study.stimuli[clip].audible_seconds, test.listen_seconds) for clip in _clips(step))
+        needed = sum(min(self.study.stimuli[clip].audible_seconds, test.layout.listen_seconds) for clip in _clips(step))
         # A clock that was set back must not hold anyone up.
         if 0 <= time.time() - sitting.answers[-1]["time"] < _CLOCK_TOLERANCE * needed:
             raise Refusal(422, "listen_first")
@@ -192,12 +192,12 @@ class Proctor:
             practice = step.trial.role == "practice"
             done, trials = (len(sitting.given("trial")), test.practice) if practice else sitting.progress
             view |= {
-                "layout": test.layout,
+                "layout": test.layout.name,
                 "question": texts["question"],
                 "labels": self.study.labels,
                 "lowest": test.scores[0],
                 "reference": test.open_reference,
-                "listen_seconds": min(test.listen_seconds, test.max_seconds),
+                "listen_seconds": min(test.layout.listen_seconds, test.max_seconds),
                 "practice": practice,
                 "trial": done + 1,
                 "trials": trials,

@@ -51,7 +51,7 @@ class Ratings:
 
     @cached_property
     def side_by_side(self) -> bool:
-        return self.kind.layout == "pair" if self.kind else bool(self.table.versus.ne("").any())
+        return self.kind.layout.side_by_side if self.kind else bool(self.table.versus.ne("").any())
 
     @cached_property
     def scale(self) -> Scale:
@@ -155,7 +155,7 @@ def _stated_kind(table: pd.DataFrame) -> Kind | None:
     """The test that the `kind` column of a study's own export names, if the scores bear it out."""
     stated = table.kind.unique()
     kind = KINDS.get(stated[0].lower()) if len(stated) == 1 else None
-    fits = kind and table.score.isin(kind.scores).all() and (kind.layout == "pair") == table.versus.ne("").any()
+    fits = kind and table.score.isin(kind.scores).all() and kind.layout.side_by_side == table.versus.ne("").any()
     return kind if fits else None
 
 

@@ -9,9 +9,10 @@ from studio.listening.endings import ENDINGS
 from studio.listening.exports import Exports
 from studio.listening.markup import Table, escape_markdown, markdown
 from studio.listening.ratings import to_csv
-from studio.listening.schedule import Stimulus, count_trials
+from studio.listening.schedule import count_trials
 from studio.listening.sitting import read_sittings
 from studio.listening.store import Study
+from studio.listening.trials import Stimulus
 
 _SETTINGS = ("system", "resynthesize", "vocoder", *SPEAKING)
 

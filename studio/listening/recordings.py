@@ -91,7 +91,7 @@ def inspect_files(design: Design, files: dict[str, dict[str, Path]], findings: F
                     lowest_rate = min(lowest_rate, recording.sample_rate)
                     if rebuilt:
                         open_clip(recording, name)
-    if design.kind == "mushra" and lowest_rate / 2 < 1.2 * ANCHOR_HZ[MID_ANCHOR]:
+    if design.test.anchored and lowest_rate / 2 < 1.2 * ANCHOR_HZ[MID_ANCHOR]:
         findings.warnings.append(
             f"At {lowest_rate} Hz the reference sounds much like its 7 kHz anchor. If you can, use a higher rate."
         )

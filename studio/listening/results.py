@@ -84,8 +84,8 @@ def _ratings(study: Study, sittings: list[Sitting], *damaged: str) -> Ratings:
     notes = list(damaged)
     if doubtful := [sitting.code for sitting in sittings if not faults[sitting.code] and sitting.misses("known")]:
         notes.append(f"These listeners misjudged a clip of known quality, and still count: {', '.join(doubtful)}.")
-    mushra, texts = study.design.kind == "mushra", study.manifest.items
-    return Ratings(table, mushra, study.design.test, unrated, tuple(notes), texts, len(damaged))
+    test = study.design.test
+    return Ratings(table, test.anchored, test, unrated, tuple(notes), study.manifest.items, len(damaged))
 
 
 def _listeners(study: Study, sittings: list[Sitting], screening: dict[str, str]) -> pd.DataFrame:

@@ -2,33 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import combinations
 from random import Random
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, TypeVar
 
 from studio.listening.design import Design
+from studio.listening.trials import Stimulus, Trial
 
 T = TypeVar("T")
 
 CHECK_EVERY = 10  # trials, as in the P.808 toolkit
-PROMPTS, DEGRADED = "\nprompts", "\ndegraded"  # stand-ins for conditions; no owner's name starts with a line break
-_SPOKEN_NUMBERS = 5
-_SLIDER_TRAPS = {"lowest": (0, 10), "highest": (90, 100)}
 _DEGRADED_ITEMS = 3
-
-
-class Stimulus(NamedTuple):
-    condition: str
-    item: str
-
-
-@dataclass(frozen=True)
-class Trial:
-    role: Literal["practice", "test", "trap", "known"]
-    clips: tuple[Stimulus, ...]  # left to right
-    reference: Stimulus | None = None  # the open one
-    expected: tuple[int, int] | None = None  # of a check: the range in which the (first) score should fall
 
 
 def williams_row(values: Sequence[T], row: int) -> list[T]:
@@ -40,13 +23,8 @@ def williams_row(values: Sequence[T], row: int) -> list[T]:
 
 def units(design: Design) -> list[tuple[str, ...]]:
     """The sets of conditions that make a trial."""
-    rated = design.rated
-    if design.test.layout == "sliders":
-        return [tuple(rated)]
-    if design.test.layout == "single":
-        return [(name,) for name in rated]
-    pairs = combinations(rated, 2)
-    return [pair for pair in pairs if not design.reference or design.reference.name in pair]
+    reference = design.reference.name if design.reference else None
+    return design.test.layout.units(design.rated, reference)
 
 
 def _count_traps(design: Design, tests: int) -> int:
@@ -56,22 +34,21 @@ def _count_traps(design: Design, tests: int) -> int:
 def count_trials(design: Design, blocks: int) -> int:
     """A sitting's length as its listener sees it: without the practice, and with the checks, which look alike."""
     tests = blocks * len(units(design))
-    # All but slider tests have a clip of known quality for each trap.
-    return tests + _count_traps(design, tests) * (1 if design.test.layout == "sliders" else 2)
+    traps = _count_traps(design, tests)
+    known = traps if design.test.layout.has_known_trial else 0
+    return tests + traps + known
 
 
 def prompts(design: Design) -> list[str]:
     """The spoken clips that a study needs."""
     if not design.attention_checks:
         return ["level"]
-    if design.test.layout == "sliders":
-        return ["level", *_SLIDER_TRAPS]
-    return ["level", *(f"answer-{n + 1}" for n in range(min(_SPOKEN_NUMBERS, len(design.test.scores))))]
+    return ["level", *design.test.layout.traps(design.test.scores)]
 
 
 def degraded_sources(design: Design, items: Sequence[str]) -> list[Stimulus]:
     """The clips of which spoilt copies serve as clips of known quality."""
-    if design.test.layout == "sliders" or design.test.open_reference or not design.attention_checks:
+    if not design.test.layout.has_known_trial or design.test.open_reference or not design.attention_checks:
         return []
     return [Stimulus((design.reference or design.conditions[0]).name, item) for item in items[:_DEGRADED_ITEMS]]
 
@@ -79,7 +56,9 @@ def degraded_sources(design: Design, items: Sequence[str]) -> list[Stimulus]:
 class Schedule:
     def __init__(self, design: Design, items: Sequence[str], blocks: int, seed: str) -> None:
         """Each listener hears `blocks` sentences of each condition or pair."""
-        self._design, self._blocks, self._seed = design, blocks, seed
+        self._design = design
+        self._blocks = blocks
+        self._seed = seed
         self._spoilt = degraded_sources(design, items)
         random = Random(seed)
         self._items = random.sample(list(items), len(items))
@@ -113,7 +92,7 @@ class Schedule:
             item_of = {(cell + cell // math.lcm(items, width)) % width: cell % items for cell in cells}
             for unit in williams_row(range(width), slot + self._offsets[place]):
                 # A pair swaps sides from block to block, and from one lap of the table to the next.
-                row = lap + (block if self._design.test.layout == "pair" else self._offsets[block])
+                row = lap + (block if self._design.test.layout.side_by_side else self._offsets[block])
                 trials.append(self._trial("test", williams_row(self._units[unit], row), self._items[item_of[unit]]))
         return trials
 
@@ -133,19 +112,15 @@ class Schedule:
 
     def _checks(self, random: Random) -> list[Trial]:
         """A spoken instruction, and a trial whose answer is known. On the page both look like any other trial."""
-        test, item = self._design.test, random.choice(self._items)
-        prompt, reference = random.choice(prompts(self._design)[1:]), self._reference(item)
+        test = self._design.test
+        traps = test.layout.traps(test.scores)
+        item = random.choice(self._items)
+        prompt = random.choice(list(traps))
+        reference = self._reference(item)
         usual = [Stimulus(name, item) for name in random.choice(self._units)]
-        if test.layout == "sliders":
-            return [Trial("trap", (Stimulus(PROMPTS, prompt), *usual[1:]), reference, _SLIDER_TRAPS[prompt])]
-        asked = test.scores[int(prompt.removeprefix("answer-")) - 1]
-        trap = Trial("trap", (*usual[1:], Stimulus(PROMPTS, prompt)), reference, (asked, asked))
-        if reference:
-            return [trap, Trial("known", (reference,), reference, (4, 5))]
-        clean = random.choice(self._spoilt)
-        spoilt = Stimulus(DEGRADED, clean.item)
-        if test.layout == "single":
-            return [trap, Trial("known", (spoilt,), None, (1, 2))]
-        if random.random() < 0.5:
-            return [trap, Trial("known", (spoilt, clean), None, (1, test.scores[-1]))]
-        return [trap, Trial("known", (clean, spoilt), None, (test.scores[0], -1))]
+        trap = Trial("trap", test.layout.with_prompt(usual, prompt), reference, traps[prompt])
+        if not test.layout.has_known_trial:
+            return [trap]
+        if reference:  # against itself, it deserves one of the two highest scores
+            return [trap, Trial("known", (reference,), reference, (test.scores[-2], test.scores[-1]))]
+        return [trap, test.layout.known_trial(random.choice(self._spoilt), test.scores, random)]

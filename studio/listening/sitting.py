@@ -12,8 +12,8 @@ from typing import Literal
 from studio.core.errors import StudioError
 from studio.listening.disk import Damaged, Record, names_in, read_record, write_record
 from studio.listening.endings import Completion, Ending
-from studio.listening.schedule import Trial
 from studio.listening.store import Study
+from studio.listening.trials import Trial
 
 HEADPHONE_ATTEMPTS = 3
 DROPOUT_SECONDS = 20 * 60

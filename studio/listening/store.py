@@ -17,7 +17,8 @@ from studio.core.validation import validated
 from studio.listening.design import Design
 from studio.listening.disk import Record, is_lasting, names_in, read_record, require_lasting, write_record
 from studio.listening.endings import Completion, Ending, misses_to_reject
-from studio.listening.schedule import Schedule, Stimulus
+from studio.listening.schedule import Schedule
+from studio.listening.trials import Stimulus
 from studio.listening.wording import split_bars, wording
 
 MANIFEST, STIMULI = "study.json", "stimuli"

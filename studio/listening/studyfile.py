@@ -15,9 +15,9 @@ from studio.core.yamlfile import MAX_DOCUMENT_BYTES, read_yaml
 from studio.listening import webmushra
 from studio.listening.conditions import Condition
 from studio.listening.design import Design
-from studio.listening.schedule import PROMPTS, Stimulus
 from studio.listening.sources import Sources, is_audio, unpack
 from studio.listening.store import Study
+from studio.listening.trials import PROMPTS, Stimulus
 
 _SUFFIXES = (".yaml", ".yml")
 

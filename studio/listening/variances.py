@@ -13,7 +13,6 @@ from studio.listening.screening import screen
 from studio.listening.statistics import Floats
 
 _FEWEST = 3  # listeners, and sentences
-_BAND = 20  # points of a slider to one of MOS
 _CHOICE = 2 / 3  # the variance of A, B and no preference, each as likely as the others
 
 
@@ -33,10 +32,10 @@ _OWN, _SHARED = np.array([0.245, 0.115, 0.410]), np.array([0.184, 0.025, 0.019])
 def default_variances(test: Kind) -> Variances:
     """MOS's are fitted. The other tests' follow from them, by the assumption that each one states."""
     source = "the MOS ratings of the Voice Conversion Challenge 2020"
-    if test.layout == "single":
-        return Variances(_OWN, _SHARED, source)
-    if test.layout == "sliders":
-        return Variances(_OWN * _BAND**2, _SHARED * _BAND**2, f"{source}, at {_BAND} points to a step")
+    if not test.layout.side_by_side:
+        points = test.layout.points_per_label
+        scaled = f", at {points} points to a step" if points > 1 else ""
+        return Variances(_OWN * points**2, _SHARED * points**2, source + scaled)
     difference = 2 * (_OWN - _SHARED)
     if test.scores[-1] > 1:
         return Variances(difference, np.zeros(3), f"{source}, with a comparison as the difference of two")

@@ -147,7 +147,7 @@ def _assert_analysed(owner, kind, code):
     if kind == "mos":
         assert _download(owner, "scores.png").startswith(b"\x89PNG\r\n")
     means = owner.locator("#study-sentences td button").all_inner_texts()
-    assert set(means) - {"–"} <= set(MEANS[kind].values()) or KINDS[kind].layout == "pair"
+    assert set(means) - {"–"} <= set(MEANS[kind].values()) or KINDS[kind].layout.side_by_side
     assert set(means) - {"–"}
     expect(owner.locator("#studies .sheetlike:not([tabindex], :has(button))")).to_have_count(0)  # keys scroll them all
     owner.get_by_role("button", name="Erase").click()

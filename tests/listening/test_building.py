@@ -20,10 +20,10 @@ from studio.listening.conditions import Condition
 from studio.listening.design import Design
 from studio.listening.filters import low_pass
 from studio.listening.rendering import rehearse
-from studio.listening.schedule import Stimulus
 from studio.listening.sources import unpack
 from studio.listening.store import Study, read_studies, studies_home
 from studio.listening.studyfile import read_study_file
+from studio.listening.trials import Stimulus
 from tests.listening.helpers import ToneStudio, plan_file, save_voice, tone, write, zipped
 
 seeded = settings(derandomize=True, deadline=None, max_examples=120, suppress_health_check=list(HealthCheck))
@@ -231,8 +231,8 @@ def test_the_commands_from_a_zip_to_a_closed_study(audio, tmp_path, capsys):
     for action in (["close", study.id], ["status", str(study.folder)], ["list"], ["analyze", study.id]):
         assert main(["study", *action]) == 0
     assert "Listening test: closed" in capsys.readouterr().out
-    write(study.folder / "study.json", json.dumps({"format": 3}))
-    with pytest.raises(StudioError, match="format 3"):
+    write(study.folder / "study.json", json.dumps({"format": 99}))
+    with pytest.raises(StudioError, match="format 99"):
         Study(study.folder)
 
 

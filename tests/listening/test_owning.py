@@ -22,9 +22,9 @@ from studio.listening.budget import budget
 from studio.listening.build import build_study
 from studio.listening.markup import escape_markdown
 from studio.listening.results import read_results
-from studio.listening.schedule import Stimulus
 from studio.listening.store import find_study, read_studies, studies_home
 from studio.listening.studyfile import copy_study
+from studio.listening.trials import Stimulus
 from tests.listening.helpers import ToneStudio, plan_file, save_voice, write, wrong
 
 PROLIFIC = "https://platform.example/submissions/complete?cc="

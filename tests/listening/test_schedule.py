@@ -1,4 +1,7 @@
+import json
+import zlib
 from collections import Counter
+from dataclasses import astuple
 from itertools import pairwise
 
 import pytest
@@ -67,3 +70,23 @@ def test_practice_comes_first_and_every_ten_trials_get_two_checks():
     roles = [trial.role for trial in schedule("mos", 3, 10, 10)[1].trials(0)]
     assert roles[:3] == ["practice"] * 3
     assert all(Counter(roles[n : n + 12]) == {"test": 10, "trap": 1, "known": 1} for n in (3, 15, 27))
+
+
+@pytest.mark.parametrize(
+    ("kind", "digest"),
+    [
+        ("mos", 2870799361),
+        ("similarity", 2339754203),
+        ("ab", 256114907),
+        ("cmos", 1139319381),
+        ("mushra", 479059990),
+        ("sliders", 4227383616),
+    ],
+)
+def test_a_seed_gives_the_trials_that_it_gave_in_stored_studies(kind, digest):
+    """A sitting's trials are not stored but worked out again, so they must never change."""
+    needs_reference = kind in ("similarity", "mushra")
+    conditions = [{"name": f"c{n}", "folder": "f", "reference": needs_reference and n == 1} for n in range(3)]
+    made = Schedule(Design(kind=kind, conditions=conditions), [f"i{n}" for n in range(7)], 5, "seed")
+    trials = [astuple(trial) for slot in range(4) for trial in made.trials(slot)]
+    assert zlib.crc32(json.dumps(trials).encode()) == digest

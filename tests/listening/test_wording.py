@@ -13,8 +13,8 @@ from studio.listening import web
 from studio.listening.build import build_study
 from studio.listening.design import Question
 from studio.listening.kinds import KINDS
-from studio.listening.schedule import PROMPTS, Stimulus
 from studio.listening.store import studies_home
+from studio.listening.trials import PROMPTS, Stimulus
 from studio.listening.wording import SHIPPED, shipped_prompt, split_bars, wording
 from tests.listening.helpers import ToneStudio, plan_file, write
 
@@ -30,6 +30,14 @@ def test_a_shipped_language_is_whole(language):
             assert set(re.findall(r"{\w+}", own.of(name)[key])) == set(re.findall(r"{\w+}", text))
     assert own.texts.keys() == english.texts.keys()
     assert all(1 < soundfile.info(shipped_prompt(language, name)).duration < 6 for name in english.prompts)
+
+
+def test_every_layout_has_its_page_and_its_spoken_prompts():
+    script = (PACKAGE / "static/trials.js").read_text(encoding="utf-8")
+    pages = re.findall(r"(\w+):", re.search(r"const LAYOUTS = {(.*?)}", script, re.DOTALL)[1])
+    assert set(pages) == {kind.layout.name for kind in KINDS.values()}
+    traps = {prompt for kind in KINDS.values() for prompt in kind.layout.traps(kind.scores)}
+    assert traps | {"level"} == set(wording().prompts)
 
 
 def test_the_pages_use_every_text_and_have_no_words_of_their_own():

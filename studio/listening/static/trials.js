@@ -7,7 +7,7 @@ import { text } from "./setup.js";
 function trialParts(view, player) {
   const first = view.reference ? 1 : 0;
   const letter = (n) => String.fromCharCode(65 + n - first);
-  const name = (n) => (n < first ? text("reference") : view.layout !== "single" ? letter(n) : text(first ? "sample" : "play"));
+  const name = (n) => (n < first ? text("reference") : player.clips.length - first > 1 ? letter(n) : text(first ? "sample" : "play"));
   const plays = player.clips.map((_, n) => playButton(player, n, name(n)));
   const keys = Object.fromEntries(plays.map((_, n) => [n < first ? "r" : letter(n).toLowerCase(), () => player.toggle(n)]));
   const letters = Object.keys(keys).join(", ").toUpperCase();
@@ -91,4 +91,7 @@ function sliderTrial(view, player) {
   };
 }
 
-export const trial = (view, player) => (view.layout === "sliders" ? sliderTrial : scaleTrial)(view, player);
+// Under the names that layouts.py gives them.
+const LAYOUTS = { single: scaleTrial, pair: scaleTrial, sliders: sliderTrial };
+
+export const trial = (view, player) => LAYOUTS[view.layout](view, player);

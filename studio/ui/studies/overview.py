@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 import gradio as gr
 
 from studio.core.errors import StudioError
-from studio.listening.schedule import Stimulus
 from studio.listening.sitting import LISTENER_CODE, erase
 from studio.listening.store import Study, read_studies, studies_home
+from studio.listening.trials import Stimulus
 from studio.server.context import AppContext
 from studio.ui.studies.owner import owners
 from studio.ui.tasks import Runner, Shell, Task
@@ -123,7 +123,8 @@ def _sentences(study: Study, analysis: "Analysis", shown: int) -> dict[str, dict
     design, means = study.design, analysis.sentences
     items = list(dict.fromkeys([*means.index, *study.manifest.items]))[:shown]
     conditions = dict.fromkeys([*map(design.label, design.conditions), *design.rated])
-    scores, digits = means.stack().dropna().to_dict(), 1 if design.test.layout == "sliders" else 2
+    scores = means.stack().dropna().to_dict()
+    digits = design.test.decimals
 
     def cell(item: str, condition: str) -> tuple[str, str]:
         score = scores.get((item, condition))
