@@ -21,6 +21,7 @@ _QUOTED = 80  # characters of a faulty line
 # By words of the parser's own complaint.
 _MENDS = {
     "mapping values are not allowed": "Put quotes round text that has a colon, or check the indentation.",
+    "could not find expected ':'": "Put a colon and a plain space after each setting's name.",
     "tab character": "Indent with spaces, and delete the tab.",
     "cannot start any token": "Indent with spaces, not tabs, and put quotes round text that starts with a sign.",
 }

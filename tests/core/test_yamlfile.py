@@ -23,6 +23,7 @@ from studio.core.yamlfile import read_yaml
         ("pages:\n\t- compare", "line 2.*Indent with spaces"),
         ("title: 日本語\n\nkind: \x07", "line 3: control characters"),
         pytest.param("a: " + "[" * 900, "too deeply nested", id="deep"),
+        ("kind: mos\ntitle:\xa0Mine\nseed: 1", "from line 2.*a plain space"),
         ("Only words.", "such as `kind: mos`"),
     ],
 )
