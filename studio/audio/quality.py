@@ -4,6 +4,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from studio.audio import Samples
+from studio.audio.level import frame_db
 
 _SPECTRA = 400  # spread over the recording
 
@@ -13,6 +14,12 @@ def clipped_share(audio: Samples) -> float:
     at_peak = np.abs(audio) >= 0.985 * np.abs(audio).max()
     share = float(np.mean(at_peak[1:] & at_peak[:-1]))
     return share if share > 2e-4 else 0.0  # the top of a single smooth peak is not clipping
+
+
+def pause_depth_db(audio: Samples) -> float:
+    """How far the quiet frames lie under the loud ones. Steady noise and hums have next to none."""
+    quiet, loud = np.percentile(frame_db(audio), [8, 90])
+    return float(loud - quiet)
 
 
 def bandwidth_hz(audio: Samples, sample_rate: int) -> float:

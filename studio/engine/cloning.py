@@ -4,19 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from studio.audio import FRAME_RATE, Samples
 from studio.audio.clips import Clip, clip_name, open_clip
 from studio.audio.files import Recording, from_pcm16, to_pcm16
 from studio.audio.level import at_speech_level, frame_db, quiet_stretches
 from studio.audio.pitch import track_pitch
-from studio.audio.quality import bandwidth_hz, clipped_share
+from studio.audio.quality import bandwidth_hz, clipped_share, pause_depth_db
 from studio.audio.voice import MAX_CLIPS, MAX_SECONDS, MIN_SECONDS, VoiceClip
 from studio.core.errors import StudioError
 from studio.core.progress import OnProgress, Progress
 from studio.models.parts import Parts
 from studio.models.samples import aligner_of, clean
-from studio.models.utterances import misfit, pause_scores
+from studio.models.utterances import misfit, pause_scores, with_known_pauses
 from studio.models.whisper import Whisper
 from studio.text import normalize
 
@@ -25,6 +26,12 @@ _WAVER = 0.001  # in log f0 between frames: voices move by six times this, and n
 _FEWEST_LETTERS = 2.5  # for each voiced second; speech has about twenty
 _STEADY_TONE = 0.015  # in log f0: a quarter of a semitone
 _WORST_MISFIT = 1.9  # for each step of speech: true transcripts of noisy clips reach 1, and others start near 2.7
+_LONGEST_PALINDROME = 5  # letters: a word like "mum" fits as well backwards
+_LIKELY_MISFIT = 0.7  # as a share of the misfit by chance, which is what words have on a siren
+_SURE_MISFIT = 0.45  # likewise: whispers stay under 0.3
+_SURE_LEAD = 60.0  # of the misfit over chance: two whispered words have 145, and one word on noise reaches 30
+_STEADY_DB = 10.0  # sound whose level varies by less has no syllables
+_BEST_SNR_DB = 40.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +45,7 @@ class ClipReport:
     bandwidth_hz: float = 0.0
     recording: Recording | None = None
     cleaned: Samples | None = field(default=None, repr=False)  # at the models' rate and level
+    aligned: Samples | None = field(default=None, repr=False)  # where the words were found: cleaned, or as recorded
 
 
 def levelled(recording: Recording) -> Samples:
@@ -45,8 +53,15 @@ def levelled(recording: Recording) -> Samples:
     return at_speech_level(recording.at() - recording.audio.mean())
 
 
+def _speech_frames(audio: Samples) -> NDArray[np.bool_]:
+    speech = frame_db(audio) > -60
+    for start, end in quiet_stretches(audio, 25):
+        speech[start:end] = False
+    return speech
+
+
 def _holds_a_voice(report: ClipReport, log_f0: Samples, voiced: np.ndarray) -> bool:
-    """Whisper makes up words for anything, so noise, a hum, beeps and a scrap lost in noise are turned away first."""
+    """Whether its pitch is a voice's. That of noise, a hum, beeps or a scrap lost in noise is not."""
     if voiced.sum() < _LEAST_VOICED or report.snr_db < (-9 if report.speech_seconds > 1.5 else 0):
         return False
     runs = np.diff(np.flatnonzero(np.diff(voiced, prepend=False, append=False)))[::2]
@@ -57,31 +72,47 @@ def _holds_a_voice(report: ClipReport, log_f0: Samples, voiced: np.ndarray) -> b
     )
 
 
+def _says(parts: Parts, audio: Samples, spoken: str, surely: bool = False) -> bool:
+    """Whether the normalised words fit the sound."""
+    speech = _speech_frames(audio)
+    scores = with_known_pauses(pause_scores(aligner_of(parts), at_speech_level(audio)), speech)
+    found = misfit(scores, spoken)
+    if found > _WORST_MISFIT * speech.sum() / 2:
+        return False
+    by_chance = misfit(scores, spoken, backwards=True)
+    if surely:
+        return found < _SURE_MISFIT * by_chance and by_chance - found > _SURE_LEAD
+    return len(spoken) <= _LONGEST_PALINDROME or found < _LIKELY_MISFIT * by_chance
+
+
 def examine_clip(parts: Parts, recording: Recording, name: str, transcript: str | None) -> ClipReport:
+    """Whisper makes up words for anything, so a clip needs either a voice's pitch or words that surely fit."""
     audio = levelled(recording)
     cleaned = clean(parts, audio).audio
-    speech = np.ones(len(frame_db(cleaned)), bool)
-    for start, end in quiet_stretches(cleaned, 25):
-        speech[start:end] = False
-    speech &= frame_db(cleaned) > -60
-    noise = np.mean(np.square(audio[: len(cleaned)] - cleaned))
+    audio_as_long = audio[: len(cleaned)]
+    speech = _speech_frames(cleaned)
+    noise = np.mean(np.square(audio_as_long - cleaned))
+    snr_db = 10 * np.log10((np.mean(np.square(cleaned)) + 1e-9) / (noise + 1e-9))
     report = ClipReport(
         name,
-        None,
-        transcript or "",
-        int(speech.sum()) / FRAME_RATE,
-        float(np.clip(10 * np.log10((np.mean(np.square(cleaned)) + 1e-9) / (noise + 1e-9)), -20, 40)),
-        clipped_share(recording.audio),
-        bandwidth_hz(recording.audio, recording.sample_rate),
-        recording,
-        cleaned,
-    )
-    no_speech = replace(
-        report, problem=f"{name} holds noise but no English speech that can be made out. Use another clip."
+        transcript=transcript or "",
+        speech_seconds=int(speech.sum()) / FRAME_RATE,
+        snr_db=float(np.clip(snr_db, -20, _BEST_SNR_DB)),
+        clipped_share=clipped_share(recording.audio),
+        bandwidth_hz=bandwidth_hz(recording.audio, recording.sample_rate),
+        recording=recording,
+        cleaned=cleaned,
     )
     log_f0, voiced = track_pitch(cleaned)
-    if not _holds_a_voice(report, log_f0, voiced := voiced & speech):
-        return replace(no_speech, speech_seconds=0.0)
+    voiced &= speech
+    has_voice = _holds_a_voice(report, log_f0, voiced)
+    no_speech = replace(
+        report,
+        problem=f"{name} holds noise but no English speech that can be made out. Use another clip.",
+        speech_seconds=report.speech_seconds if has_voice else 0.0,
+    )
+    if not has_voice and pause_depth_db(audio) < _STEADY_DB:
+        return no_speech
     written = transcript or parts.get(Whisper).transcribe(audio)
     try:
         spoken = " ".join(normalize(written).split())
@@ -92,12 +123,22 @@ def examine_clip(parts: Parts, recording: Recording, name: str, transcript: str 
             else no_speech
         )
     # One short word fits almost anything, and Whisper's "you" for a siren is such a word.
-    too_few = len(spoken) < _FEWEST_LETTERS * voiced.sum() / FRAME_RATE
-    scores = pause_scores(aligner_of(parts), at_speech_level(cleaned))
-    if too_few or misfit(scores, spoken) > _WORST_MISFIT * speech.sum() / 2:
+    if len(spoken) >= _FEWEST_LETTERS * voiced.sum() / FRAME_RATE:
+        if has_voice and _says(parts, cleaned, spoken):
+            return replace(report, transcript=written, aligned=cleaned)
+        # A whisper has no pitch, and the cleaner can take a shout for noise. So they are heard as they were recorded.
+        if _says(parts, audio_as_long, spoken, surely=True):
+            return replace(
+                report,
+                transcript=written,
+                speech_seconds=int(_speech_frames(audio).sum()) / FRAME_RATE,
+                snr_db=min(pause_depth_db(audio), _BEST_SNR_DB),
+                aligned=audio_as_long,
+            )
+    if transcript and (has_voice or not examine_clip(parts, recording, name, None).problem):
         mend = f"{name} does not match its transcript. Correct the transcript, or leave it empty."
-        return replace(report, problem=mend) if transcript else replace(no_speech, transcript=written)
-    return replace(report, transcript=written)
+        return replace(report, problem=mend)
+    return replace(no_speech, transcript=written) if has_voice else no_speech
 
 
 def examine(

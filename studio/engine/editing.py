@@ -72,18 +72,19 @@ def _context(audio: Samples, words: list[TimedWord], edge: int, direction: int) 
 
 class Editor:
     def __init__(self, parts: Parts, report: ClipReport) -> None:
-        assert report.recording and report.cleaned is not None
+        assert report.recording and report.aligned is not None
         self.parts, self.recording, self.system = parts, report.recording, parts.get(E3TTS)
         self.offset, self.full_scale = self.recording.audio.mean(), max(1.0, float(np.abs(self.recording.audio).max()))
         audio = self.recording.at() - self.offset
         self.gain = np.float32(gain_to_speech_level(audio))
-        self.audio, self.cleaned = audio * self.gain, report.cleaned
-        self.words = time_words(aligner_of(parts), self.cleaned, spoken_words(report.transcript))
+        self.audio = audio * self.gain
+        self.aligned = report.aligned
+        self.words = time_words(aligner_of(parts), self.aligned, spoken_words(report.transcript))
 
     def already_says(self, change: Replacement) -> bool:
         """Whether the new words fit the sound better than the old, which means that the old were misheard."""
         first, last = max(0, change.first - 1), min(len(self.words), change.last + 1)
-        heard = self.cleaned[max(0, self.words[first].start - 4) * HOP : (self.words[last - 1].end + 4) * HOP]
+        heard = self.aligned[max(0, self.words[first].start - 4) * HOP : (self.words[last - 1].end + 4) * HOP]
         if len(heard) < 8 * HOP:
             return False
         old = [word.text for word in self.words[first:last]]

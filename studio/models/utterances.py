@@ -22,6 +22,7 @@ PAUSE, LONG_PAUSE = 18, 60  # frames: a pause is written as a comma, and a long 
 _MARGIN = 10  # frames of silence kept at either end
 _GROUP = 40  # words pronounced together
 _SLACK = 5  # frames by which the alignment may be off
+_UNHEARD = 4.0  # what a sound loses of its log score in a pause
 _BETWEEN = [SYMBOLS.index(symbol) for symbol in " " + MARKS]
 
 
@@ -60,13 +61,30 @@ def _durations(scores: NDArray[np.float32], tokens: list[int]) -> NDArray[np.int
     return 2 * monotonic_search(scores, tokens)
 
 
-def misfit(scores: NDArray[np.float32], text: str) -> float:
-    """How much less likely the best reading of normalised `text` is than the best of any, summed over the steps."""
+def misfit(scores: NDArray[np.float32], text: str, backwards: bool = False) -> float:
+    """How much less likely the best reading of normalised `text` is than the best of any, summed over the steps.
+
+    Read `backwards`, the same sounds show how well a text of this length fits by chance.
+    """
     tokens = token_ids(phonemize(text))
+    if backwards:
+        tokens = tokens[::-1]
     if len(tokens) > len(scores):
         return float("inf")
     path = np.repeat(tokens, monotonic_search(scores, tokens))
     return float((scores.max(1) - scores[np.arange(len(path)), path]).sum())
+
+
+def with_known_pauses(scores: NDArray[np.float32], speech: NDArray[np.bool_]) -> NDArray[np.float32]:
+    """Outside the frames of `speech`, a pause fits perfectly and a sound fits worse.
+
+    The aligner is unsure of long silences, which would count against a true text and leave room for a false one.
+    """
+    quiet = np.flatnonzero(~speech[: 2 * len(scores) : 2])
+    known = scores.copy()
+    known[quiet] -= _UNHEARD
+    known[np.ix_(quiet, [EDGE, *_BETWEEN])] = scores[quiet].max(1, keepdims=True)
+    return known
 
 
 def pause_scores(aligner: Aligner, audio: Samples) -> NDArray[np.float32]:

@@ -189,3 +189,36 @@ def test_beeps_are_not_speech_and_one_word_is(studio):
     microphone = Path(__file__).with_name("chromium-beeps.webm")  # as its fake device is recorded by a page
     *refused, word = studio.examine([microphone, *sounds, studio.speak("You.")])
     assert all("no English speech" in report.problem for report in refused) and word.problem is None
+
+
+def test_a_whisper_is_speech_and_noise_with_words_put_to_it_is_not(studio, clips):
+    text, other = clips[1]
+    whisper = studio.speak(text, "pl-tts", "bella", style="a whisper")
+    heard, mistaken = studio.examine([whisper, whisper], [None, other])
+    assert heard.problem is None and "bicycle" in heard.transcript
+    assert "does not match its transcript" in mistaken.problem
+
+    time = np.arange(96000) / 24000
+    bursts = np.random.default_rng(0).normal(0, 0.1, len(time)) * np.where(time % 0.7 < 0.35, 1, 0.003)
+    siren = 0.3 * np.sin(2 * np.pi * (400 + 120 * np.sin(4 * time)).cumsum() / 24000)
+    sounds = [Recording(np.float32(sound), 24000) for sound in (bursts, siren)]
+    assert all(report.problem for report in studio.examine(sounds, ["Oh!", "Thanks for watching!"]))
+
+
+def test_long_silences_count_neither_against_a_true_transcript_nor_for_a_false_one(studio, clips):
+    speech = studio.speak("Dogs are sitting by the door.", voice="george").audio
+    padded = np.pad(speech, 15 * 24000)
+    room = np.random.default_rng(0).normal(0, 1e-4, len(padded)).astype(np.float32)
+    transcripts = ["Dogs are sitting by the door.", "Dogs are sitting by the door. " + clips[1][0]]
+    true, longer = studio.examine([Recording(padded + room, 24000)] * 2, transcripts)
+    assert true.problem is None
+    assert "does not match its transcript" in longer.problem
+
+
+def test_speech_that_the_cleaner_takes_for_noise_is_heard_as_recorded(studio, clips, monkeypatch):
+    monkeypatch.setattr(
+        "studio.engine.cloning.clean", lambda parts, audio: clean(parts, audio)._replace(audio=0 * audio)
+    )
+    [report] = studio.examine(clips[0][:1], clips[1][:1])
+    assert report.problem is None
+    assert report.snr_db > 20 and report.speech_seconds > 2
