@@ -29,6 +29,7 @@ class _Round:
     """A tab's current pair. It never leaves the server."""
 
     battle: Battle | None = None
+    text: str = ""
     sounds: list[Sound] = field(default_factory=list)
     votable_at: float = 0.0  # when both clips can have been heard
     voted: bool = False
@@ -73,6 +74,7 @@ def build(shell: Shell) -> None:
         clips = level([Recording(take.audio, take.sample_rate).at(rate) for take in (a, b)], rate)
         sounds = [task.sound(Recording(audio, rate), side) for side, audio in zip("AB", clips, strict=True)]
         current.battle = Battle(secrets.token_hex(8), Entrant(a.model, a.weights), Entrant(b.model, b.weights))
+        current.text = text
         current.sounds, current.voted = sounds, False
         current.votable_at = time.monotonic() + _CLOCK_TOLERANCE * sum(sound.seconds for sound in sounds)
         task.show({stage: render("battle", id=current.battle.id, sounds=sounds, names=None)})
@@ -89,6 +91,8 @@ def build(shell: Shell) -> None:
         arena.vote(battle, _SHARES[choice], voters.setdefault(app.caller(task.request).visit, secrets.token_hex(8)))
         current.voted, names = True, [title(battle.a.system), title(battle.b.system)]
         task.show({stage: render("battle", id=identity, sounds=current.sounds, names=names, choice=choice)})
+        for name, sound in zip(names, current.sounds, strict=True):  # only now, since the list names them
+            task.offer(f"{name}, in the arena: {current.text[:60]}", sound)
 
     heading("Arena", "Two systems say your sentence at the same loudness. Vote to see who they are.")
     with gr.Row(elem_classes="actions"):

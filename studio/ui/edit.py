@@ -1,5 +1,7 @@
 """The Edit speech page: change words inside a recording."""
 
+from typing import TypeAlias
+
 import gradio as gr
 
 from studio.core.errors import StudioError
@@ -11,6 +13,8 @@ from studio.ui.tasks import Runner, Shell, Task
 from studio.ui.views import heading, render, view
 
 _SAMPLE_CHANGED = SAMPLE_TEXT.replace("blue", "yellow").replace("Friday", "Sunday")
+
+_PutAside: TypeAlias = dict[str, tuple[str, str]]  # both boxes of the last recording, by what they began as
 
 
 def build(shell: Shell) -> None:
@@ -41,7 +45,15 @@ def build(shell: Shell) -> None:
     runner = Runner(shell, "edit-status")
     cards = view(elem_id="edit-cards")
 
-    def transcribe(task: Task, choice: Choice) -> None:
+    def forget(task: Task, aside: _PutAside, base: str, old: str, new: str) -> None:
+        task.show({cards: "", heard: ""})
+        if base:  # or the boxes were typed in for the recording to come
+            aside.clear()
+            aside[base] = (old, new)
+            task.show_unless_changed(said, old, {said: ""})
+            task.show_unless_changed(wanted, new, {wanted: ""})
+
+    def transcribe(task: Task, choice: Choice, aside: _PutAside, base: str, old: str, new: str) -> None:
         task.say("Writing the transcript")
         recording = choice.read(task)
         before = Card("Before", choice.name, sound=task.sound(recording, "before"))
@@ -50,15 +62,21 @@ def build(shell: Shell) -> None:
         before.draw(recording)
         task.show({cards: board([before, after], held=choice.held)})
         transcript = task.studio.transcribe(recording)
-        task.show(dict.fromkeys([heard, said, wanted], transcript))
+        task.check()
+        task.show({heard: transcript})
+        texts = (transcript, transcript)
+        if choice.outside:  # the same file may be added again, after a wrong one or a restart
+            texts = aside.get(transcript, texts)
+        for box, was, text in zip((said, wanted), (old, new), texts, strict=True):
+            task.show_unless_changed(box, was if base else "", {box: text})
 
-    def edit(task: Task, base: str, old: str, new: str, seed: int | None, consent: bool, choice: Choice) -> None:
+    def edit(task: Task, base: str, old: str, typed: str, seed: int | None, consent: bool, choice: Choice) -> None:
         task.say("Editing")
         recording = choice.permitted(task, consent)
-        if (carried := carry_corrections(base, old, new)) != new:
-            task.show({wanted: (new := carried)})
-        task.show({heard: old})
+        new = carry_corrections(base, old, typed)
         edited = task.studio.edit(recording, new, transcript=old.strip() or None, seed=seed or 0, progress=task.report)
+        if old.strip():
+            task.show_unless_changed(wanted, typed, {wanted: new, heard: old})
         before = Card("Before", "The marked stretches are taken out", spans=edited.replaced)
         after = Card("After", "Only the marked stretches are new", spans=edited.spans, autoplay=True)
         before.sound = task.sound(recording, "before")
@@ -71,14 +89,16 @@ def build(shell: Shell) -> None:
         after.draw(edited)
         task.show({cards: board([before, after], held=choice.held) + words})
 
-    def edit_sample(task: Task, choice: Choice, seed: int | None, base: str, *typed: str) -> None:
-        if choice.outside or set(typed) - {"", base, _SAMPLE_CHANGED}:
+    def edit_sample(task: Task, choice: Choice, seed: int | None, base: str, old: str, new: str) -> None:
+        if choice.outside or {old, new} - {"", base, _SAMPLE_CHANGED}:
             raise StudioError("That would replace your own work here. To do so, pick “A sample sentence” above.")
         task.say("Making a sample")
         choice.use_sample(task)
-        task.show({said: SAMPLE_TEXT, wanted: _SAMPLE_CHANGED})
+        task.show({heard: SAMPLE_TEXT})
+        task.show_unless_changed(said, old, {said: SAMPLE_TEXT})
+        task.show_unless_changed(wanted, new, {wanted: _SAMPLE_CHANGED})
         edit(task, SAMPLE_TEXT, SAMPLE_TEXT, _SAMPLE_CHANGED, seed, False, choice)
 
-    source.on_choice(runner, [cards], transcribe)
+    source.on_choice(runner, forget, transcribe, [shell.keep(_PutAside), heard, said, wanted])
     runner.on([sample.select], edit_sample, [source.choice, seed, heard, said, wanted])
     runner.on([button.click], edit, [heard, said, wanted, seed, consent, source.choice])

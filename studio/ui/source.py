@@ -1,16 +1,19 @@
 """The recording that Edit speech or Vocoder works on: uploaded, recorded, or a take from any page."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import gradio as gr
+from gradio.components import Component
 
 from studio.audio.files import Recording, read_audio
 from studio.core.errors import StudioError
 from studio.ui.inputs import audio_inputs, audio_limit, require_consent
 from studio.ui.tasks import Runner, Shell, Task
 from studio.ui.views import render, view
+from studio.ui.workspace import Kept
 
 _SAMPLE = "A sample sentence"
 SAMPLE_TEXT = "We took the blue tent and drove to the coast on Friday morning."
@@ -51,29 +54,40 @@ class Source:
         shell.take_lists.append(self._takes)
         self.choice = shell.keep(Choice)
 
-    def on_choice(self, runner: Runner, results: list[gr.HTML], then: Callable[[Task, Choice], str | None]) -> None:
-        """`results` are those of the last recording, and are cleared even if the new one is refused."""
+    def on_choice(
+        self,
+        runner: Runner,
+        forget: Callable[..., None],
+        then: Callable[..., None],
+        inputs: Sequence[Component | Kept[Any]] = (),
+    ) -> None:
+        """Calls `forget(task, *inputs)`, even if the new recording is refused, and `then(task, choice, *inputs)`."""
 
-        def choose(task: Task, choice: Choice, path: Path | None, name: str, outside: bool) -> str | None:
-            task.show({self._upload: None, self._microphone: None, **dict.fromkeys(results, "")})
-            task.say(f"Reading {name}")
+        def choose(task: Task, choice: Choice, path: Path | None, name: str, outside: bool, values: Any) -> None:
+            task.show({self._upload: None, self._microphone: None})
             choice.path, choice.name, choice.outside = path, name, outside
+            forget(task, *values)
+            task.say(f"Reading {name}")
             if path is None:
                 choice.use_sample(task)
-            return then(task, choice)
+            then(task, choice, *values)
 
-        def uploaded(task: Task, choice: Choice, path: str | None) -> str | None:
-            return choose(task, choice, Path(path), Path(path).name, True) if path else None
+        def uploaded(task: Task, choice: Choice, path: str | None, *values: Any) -> None:
+            if path:
+                choose(task, choice, Path(path), Path(path).name, True, values)
 
-        def recorded(task: Task, choice: Choice, path: str | None) -> str | None:
-            return choose(task, choice, Path(path), "Your recording", True) if path else None
+        def recorded(task: Task, choice: Choice, path: str | None, *values: Any) -> None:
+            if path:
+                choose(task, choice, Path(path), "Your recording", True, values)
 
-        def picked(task: Task, choice: Choice) -> str | None:
+        def picked(task: Task, choice: Choice, *values: Any) -> None:
+            if task.selected == "sample":
+                return choose(task, choice, None, _SAMPLE, False, values)
             for label, sound in task.takes:
                 if sound.key == task.selected:
-                    return choose(task, choice, sound.path, label, False)
-            return choose(task, choice, None, _SAMPLE, False)
+                    return choose(task, choice, sound.path, label, False, values)
+            raise StudioError("That take is no longer kept. Pick another.")
 
-        runner.on([self._upload.upload], uploaded, [self.choice, self._upload], replace=True)
-        runner.on([self._microphone.stop_recording], recorded, [self.choice, self._microphone], replace=True)
-        runner.on([self._takes.select], picked, [self.choice], replace=True)
+        runner.on([self._upload.upload], uploaded, [self.choice, self._upload, *inputs], replace=True)
+        runner.on([self._microphone.stop_recording], recorded, [self.choice, self._microphone, *inputs], replace=True)
+        runner.on([self._takes.select], picked, [self.choice, *inputs], replace=True)

@@ -1,6 +1,7 @@
 """Work that a page shows as it goes. It can be stopped, and it outlasts a dropped connection or a reload."""
 
 import contextvars
+import hashlib
 import re
 import secrets
 import threading
@@ -29,8 +30,8 @@ __all__ = ["Runner", "Shell", "Stopped", "Task"]
 
 T = TypeVar("T")
 _REPORT_SECONDS = 0.25  # redrawing more often takes the processor from the models
-_ABANDONED_SECONDS = 60.0  # without a word from the browser, after which the page has probably been closed
 _KEPT_TAKES = 40
+_ABANDONED = "Stopped, since this page was closed or out of reach for too long."
 _UPLOADS = (gr.File, gr.Audio, gr.UploadButton)
 _QUIET: dict[str, Any] = {"show_progress": "hidden", "trigger_mode": "multiple"}
 
@@ -73,6 +74,10 @@ class Task:
         """Gives components new values, or new properties as in `gr.Button(visible=False)`, but not new choices."""
         self._workspace.show(updates)
 
+    def show_unless_changed(self, field: Component, was: str | None, updates: Mapping[Any, Any]) -> None:
+        """As `show`, unless the user has typed in `field` since it held `was`."""
+        self._workspace.show(updates, over=(field, was or ""))
+
     def say(self, message: str, fraction: float | None = None) -> None:
         self._doing = message
         self._tell(message, fraction)
@@ -103,7 +108,7 @@ class Task:
 
     def check(self, _: Progress | None = None) -> None:
         """Ends the task if Stop was pressed or the page has gone. As a progress callback, it shows nothing."""
-        if self.stopping.is_set() or time.monotonic() - self._workspace.heard > _ABANDONED_SECONDS:
+        if self.stopping.is_set() or self._workspace.is_abandoned(self.app.limits.linger_seconds):
             raise Stopped
 
     def voice(self, name: str | None) -> str | Voice | None:
@@ -111,21 +116,29 @@ class Task:
         return self.app.voice(self.request, name, self.report, self.wait)
 
     def sound(self, clip: Take | Recording, name: str, key: str | None = None) -> Sound:
-        path = played = self.app.publish(self.request, clip, f"{name}.wav")
+        """The file's name ends in a digest of its samples, so that different sounds are never saved under one name."""
+        digest = hashlib.blake2s(clip.audio.tobytes(), digest_size=3).hexdigest()
+        path = played = self.app.publish(self.request, clip, f"{name[:70]}-{digest}.wav")
         if isinstance(clip, Take) and clip.channels and clip.channels.encoding == "DOUBLE":  # no browser plays that
             played = self.app.publish(self.request, Recording(clip.audio, clip.sample_rate), path.name)
         return Sound(path, self.app.url(played), clip.seconds, key or secrets.token_hex(8), self.app.url(path))
 
     def fill(self, card: Card, take: Take, name: str) -> None:
         """Puts a finished take on a card, and offers it to the other pages."""
-        name = "-".join(re.findall(r"\w+", f"{name[:60]} {take.voice[:20]} {take.text[:30]}".lower()))[:70]
+        name = "-".join(re.findall(r"\w+", f"{name[:60]} {take.voice[:20]} {take.text[:30]}".lower()))
         card.sound = self.sound(take, name, card.sound.key if card.growing and card.sound else None)
         card.growing = False
         card.describe(take)
         card.subtitles = {
-            suffix[1:].upper(): self._subtitles(take, name + suffix) for suffix in SUBTITLES if take.words
+            suffix[1:].upper(): self._subtitles(take, card.sound.path.stem + suffix)
+            for suffix in SUBTITLES
+            if take.words
         }
-        self.takes.insert(0, (f"{', '.join(filter(None, [card.title, take.voice]))}: {take.text[:60]}", card.sound))
+        self.offer(f"{', '.join(filter(None, [card.title, take.voice]))}: {take.text[:60]}", card.sound)
+
+    def offer(self, label: str, sound: Sound) -> None:
+        """Lists a sound wherever a take can be picked."""
+        self.takes.insert(0, (label, sound))
         del self.takes[_KEPT_TAKES:]
         self.show(dict.fromkeys(self._take_lists, render("takes", takes=self.takes)))
 
@@ -133,7 +146,7 @@ class Task:
         return self.app.url(self.app.publish(self.request, subtitles(take.words, Path(name).suffix).encode(), name))
 
     def start(self, work: Callable[[], str | None], after: "Task | None", uploads: list[Path]) -> None:
-        self._workspace.heard = time.monotonic()
+        self._workspace.hear()
         self._workspace.tasks.append(self)
         context = contextvars.copy_context()  # ZeroGPU finds the visitor's quota through it
         arguments = (self._work, work, after, uploads)
@@ -151,7 +164,7 @@ class Task:
             with self.app.visits.hold(self.app.caller(self.request).visit, uploads):
                 message = work()
         except Stopped:
-            message = "Stopped."
+            message = "Stopped." if self.stopping.is_set() else _ABANDONED
         except Exception as error:
             message, failed = self.app.explain(self.request, error), True
         status = render("status", message=message, failed=failed, running=False)
@@ -203,6 +216,9 @@ class Runner:
         queued = self._shell.app.zero_gpu  # the browser sends a visitor's GPU quota only with a queued event
         channel = self._shell.workspaces.channel
         gr.on(list(triggers), start, components, channel, js=js, queue=queued, **_QUIET)  # type: ignore[arg-type]
+
+    def clear(self, task: Task) -> None:
+        task.show({self.status: render("status", message=None, running=False)})
 
     def _tasks(self, request: gr.Request) -> list[Task]:
         tasks = list(self._shell.workspaces.of(request).tasks)

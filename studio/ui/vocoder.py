@@ -17,6 +17,7 @@ from studio.ui.views import heading, render, view
 if TYPE_CHECKING:
     from studio.engine.resynthesis import Trace
 
+_FEATURES = {"ssl": "SSL features", "mel": "mels"}
 _STARTS = {"wave-trainer-fit": "Noise shaped by the prior", "wavefit": "White noise"}
 
 
@@ -30,7 +31,7 @@ def build(shell: Shell) -> None:
     consent = consent_box()
     with gr.Row(elem_classes="actions"):
         button = gr.Button("Rebuild", variant="primary", scale=0, min_width=180)
-        choices = [("From SSL features", "ssl"), ("From mels", "mel")]
+        choices = [(f"From {label}", kind) for kind, label in _FEATURES.items()]
         features = gr.Radio(choices, value="ssl", label="Features", show_label=False, elem_classes="inline")
     runner = Runner(shell, "vocoder-status")
     summary = view(elem_id="vocoder-cards")
@@ -45,9 +46,23 @@ def build(shell: Shell) -> None:
         # Each has its column from the start, so that no card moves while it is being played.
         columns = {vocoder: [Card(VOCODERS[vocoder], waiting="Not ready yet")] for vocoder in vocoders}
         errors: dict[str, tuple[float, ...]] = {}
+
+        def show_steps() -> None:
+            rows = chain.from_iterable(zip_longest(*columns.values(), fillvalue=Card("")))
+            side_by_side = board(list(rows), "Iteration by iteration", paired=len(columns) == 2)
+            task.show({steps: render("errors", errors=errors, mel=kind == "mel") + side_by_side})
+
         for vocoder in vocoders:
-            trace = task.studio.trace(recording, features=kind, vocoder=vocoder, progress=task.report)
+            try:
+                trace = task.studio.trace(recording, features=kind, vocoder=vocoder, progress=task.report)
+            except Exception:
+                if errors:
+                    columns[vocoder][0].waiting = "Not finished"
+                    show_steps()
+                raise
             cards = columns[vocoder] = _iteration_cards(task, vocoder, trace)
+            assert cards[-1].sound
+            task.offer(f"{VOCODERS[vocoder]}, from {_FEATURES[kind]}: {choice.name[:60]}", cards[-1].sound)
             errors[VOCODERS[vocoder]] = trace.errors[1:]  # white noise's would flatten the rest of the chart
             if trace.prior_db is not None:
                 original = Card("Original", choice.name, sound=task.sound(trace.original, "original"))
@@ -61,9 +76,10 @@ def build(shell: Shell) -> None:
                 task.show({summary: board([original, rebuilt, prior], held=choice.held)})
             for card, iterate in zip(cards, trace.iterates, strict=True):
                 card.draw(iterate)
-            rows = chain.from_iterable(zip_longest(*columns.values(), fillvalue=Card("")))
-            side_by_side = board(list(rows), "Iteration by iteration", paired=len(columns) == 2)
-            task.show({steps: render("errors", errors=errors, mel=kind == "mel") + side_by_side})
+            show_steps()
+
+    def forget(task: Task) -> None:
+        task.show({summary: "", steps: ""})
 
     def present(task: Task, choice: Choice) -> None:
         recording = choice.read(task)
@@ -72,7 +88,7 @@ def build(shell: Shell) -> None:
         rebuilt = Card("Rebuilt", "WaveTrainerFit's last iteration", "Press Rebuild")
         task.show({summary: board([original, rebuilt], held=choice.held)})
 
-    source.on_choice(runner, [summary, steps], present)
+    source.on_choice(runner, forget, present)
     runner.on([button.click], rebuild, [features, consent, source.choice])
 
 

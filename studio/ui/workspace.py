@@ -28,6 +28,7 @@ T = TypeVar("T")
 _TAB_HEADER = "x-studio-tab"
 _TABS_PER_VISIT = 8
 _POLL_SECONDS = 15.0  # proxies end a request that is silent for much longer
+_CLOSED_SECONDS = 60.0  # for which work outlasts its page, since a reload closes the page too
 _FIELDS = (gr.Textbox, gr.Number, gr.Checkbox, gr.CheckboxGroup, gr.Radio, gr.Dropdown, gr.Slider)
 _SHOWN = (*_FIELDS, gr.HTML, gr.Button, gr.File, gr.Audio, gr.Tabs, gr.Tab, gr.Row, gr.Column, gr.Accordion)
 
@@ -37,6 +38,7 @@ class _Property:
     serial: int
     value: Any
     once: bool  # the user can change it too, so a reload must not set it again
+    unless_changed: dict[str, Any] | None  # a field's id, and the values that show that nobody has typed in it
 
 
 class Workspace:
@@ -44,33 +46,53 @@ class Workspace:
         self.identity = secrets.token_hex(8)
         self.values: dict[object, Any] = {}
         self.tasks: list[Task] = []  # those that have not finished, oldest first
-        self.heard = time.monotonic()  # when the browser last asked for news
+        self._heard = time.monotonic()  # when the browser last asked for anything
+        self._closed = False
         self._serial = 0
         self._properties: dict[tuple[int, str], _Property] = {}
         self._waiting: list[Callable[[], object]] = []
         self._lock = threading.Lock()
 
-    def show(self, updates: Mapping[Any, Any], finished: "Task | None" = None) -> None:
-        """Only the latest of each property is held, so a slow connection skips the ones in between."""
+    def hear(self, closed: bool = False) -> None:
+        self._heard = time.monotonic()
+        self._closed = closed
+
+    def is_abandoned(self, patience: float) -> bool:
+        """A page that falls silent without closing may only be cut off, so it is waited for `patience` seconds."""
+        return time.monotonic() - self._heard > (_CLOSED_SECONDS if self._closed else patience)
+
+    def show(
+        self, updates: Mapping[Any, Any], finished: "Task | None" = None, over: tuple[Block, Any] | None = None
+    ) -> None:
+        """Only the latest of each property is held, so a slow connection skips the ones in between.
+
+        `over` is a field and the value that it had. The browser drops the updates if the user has changed it since.
+        """
         with self._lock:
             self._serial += 1
+            guard = self._guard(*over) if over else None
             for block, update in updates.items():
                 for name, value in (
                     update.constructor_args if isinstance(update, Block) else {"value": update}
                 ).items():
                     once = name == "selected" or (name == "value" and not isinstance(block, gr.HTML | gr.Button))
-                    self._properties[block._id, name] = _Property(self._serial, value, once)
+                    self._properties[block._id, name] = _Property(self._serial, value, once, guard)
             if finished:
                 self.tasks.remove(finished)
             while self._waiting:
                 with suppress(RuntimeError):  # the server has stopped
                     self._waiting.pop()()
 
+    def _guard(self, field: Block, value: Any) -> dict[str, Any]:
+        """What the server last put in the field is not the user's typing either, and may have arrived since."""
+        last = self._properties.get((field._id, "value"))
+        return {"field": field._id, "values": [value, last.value] if last else [value]}
+
     async def news(self, drawn: int, seen: int) -> dict[str, Any]:
         """Waits for what this load of the page has not `drawn`. An earlier load may have `seen` more."""
         changed, loop = asyncio.Event(), asyncio.get_running_loop()
         with self._lock:
-            self.heard = time.monotonic()
+            self.hear()
             if self.tasks and self._serial == drawn:
                 self._waiting.append(lambda: loop.call_soon_threadsafe(changed.set))
             else:
@@ -78,15 +100,16 @@ class Workspace:
         with suppress(TimeoutError):
             await asyncio.wait_for(changed.wait(), _POLL_SECONDS)
         with self._lock:
-            updates: dict[str, dict[str, Any]] = {}
-            for (block, name), each in self._properties.items():
-                if each.serial > (seen if each.once else drawn):
-                    updates.setdefault(str(block), {})[name] = each.value
+            updates = [
+                {"id": block, "name": name, "value": each.value, "unlessChanged": each.unless_changed}
+                for (block, name), each in self._properties.items()
+                if each.serial > (seen if each.once else drawn)
+            ]
             return {"workspace": self.identity, "serial": self._serial, "busy": bool(self.tasks), "updates": updates}
 
 
 class Workspaces:
-    """Made at the top of the page, where it says so when the connection is lost."""
+    """Made once for the page, where it says so when the connection is lost."""
 
     def __init__(self, app: AppContext) -> None:
         self._app = app
@@ -97,11 +120,14 @@ class Workspaces:
             workspace = self.of(await page_request(request))
             return await workspace.news(int(asked["drawn"]), int(asked["seen"]))
 
+        async def close(request: gr.Request, _: object) -> None:
+            self.of(await page_request(request)).hear(closed=True)
+
         self.channel = view(
             elem_id="notice",
             script="studio.workspace.attach(element, trigger, server, watch)",
             html_template='<p class="note" role="alert" hidden><span></span> <button class="link">Close</button></p>',
-            server_functions=[news],
+            server_functions=[news, close],
         )
 
     def of(self, request: gr.Request) -> Workspace:

@@ -31,7 +31,7 @@ def test_the_button_gives_audio_on_every_card(visit, studio):
         assert visit.card(system.title).locator("path.pitch").get_attribute("d")
         assert visit.sounds_like(system.title, studio.speak("Every card should speak.", name, "puck", seed=7))
         link = visit.card(system.title).get_by_role("link", name="Download").get_attribute("href")
-        assert link.endswith(f"/{name}-puck-every-card-should-speak.wav")
+        assert re.search(f"/{name}-puck-every-card-should-speak-[0-9a-f]{{6}}.wav$", link)
     players = visit.page.locator("#compare-cards studio-player")
     assert len({player.get_attribute("axis") for player in players.all()}) == 1
 
@@ -151,7 +151,7 @@ def test_speed_and_pronunciations_wait_behind_a_card_whose_words_can_be_followed
     visit.field("Text").fill(text)
     visit.press("Speak")
     visit.unfold("Speed and pronunciation")
-    visit.field("number input for Speed").fill("0.5")
+    visit.page.get_by_role("spinbutton", name="Speed").fill("0.5")
     visit.field("Pronunciations").fill("Nike = sneaker")
     visit.press("Speak with these")
     expect(card.locator(".said")).to_have_text("sneaker sold twelve shoes.", ignore_case=True)

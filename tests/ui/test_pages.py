@@ -21,6 +21,7 @@ def test_editing_marks_the_span_and_keeps_the_rest(visit, studio, tmp_path):
     visit.upload(tmp_path / "broken.wav")
     expect(visit.page.locator("#edit-status")).to_contain_text("broken.wav")
     expect(visit.card("After")).to_have_count(0)
+    expect(wanted).to_have_value("")
     visit.upload(path)
     expect(wanted).to_have_value(re.compile("green"))
     visit.field("What it says").fill(wanted.input_value().replace("week", "weak"))  # a correction, not an edit
@@ -68,6 +69,8 @@ def test_the_vocoder_rebuilds_a_take_beside_wavefit(visit, studio, tmp_path, mon
     first = visit.card("WaveTrainerFit, iteration 1").locator("studio-player")
     in_line = first.evaluate("player => player.line.map(next => next.getAttribute('label'))")
     assert "WaveFit, iteration 1" in in_line and not any("start" in label for label in in_line)
+    visit.press("WaveTrainerFit, from SSL features: Stable-TTS, heart: Rebuild this take.")
+    expect(visit.card("Original")).to_contain_text("WaveTrainerFit, from SSL features")
 
     (tmp_path / "broken.wav").write_text("not audio")
     visit.upload(tmp_path / "broken.wav")

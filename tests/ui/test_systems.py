@@ -72,7 +72,7 @@ def test_any_system_stands_beside_the_four_is_heard_blind_and_becomes_a_study(se
     visit.pick("System", "E3-TTS")
     visit.field("Vocoder iterations").fill("2")
     visit.press("Add the card")
-    expect(page.locator("#compare-status")).to_contain_text("E3-TTS takes no iterations")
+    expect(page.locator("#compare-forms-status").get_by_text("E3-TTS takes no iterations")).to_be_in_viewport()
     visit.field("Vocoder iterations").fill("")
     visit.field("Diffusion steps").fill("2")
     visit.pick("Its voice", "puck")
@@ -80,12 +80,18 @@ def test_any_system_stands_beside_the_four_is_heard_blind_and_becomes_a_study(se
     assert visit.sounds_like("E3-TTS, voice puck, steps 2", opened.speak(TEXT, "e3-tts", "puck", steps=2))
 
     def takes():
-        pairs = "cards => cards.map(card => [card.ariaLabel, card.querySelector('studio-player')?.take])"
+        pairs = "cards => cards.map(card => [card.ariaLabel, card.querySelector('studio-player')?.getAttribute('src')])"
         return {title: take for title, take in cards.evaluate_all(pairs) if take}
 
     named = takes()
+    players = cards.locator("studio-player")
+    named_keys = players.evaluate_all("players => players.map(player => player.take)")
+    players.first.evaluate("player => { player.audio.loop = true; }")
+    visit.plays(cards.first)
     visit.press("Hide the names")
     expect(cards.locator("h3")).to_have_text(list("ABCDEFG"))
+    assert players.evaluate_all("players => players.every(({ audio }) => audio.paused && audio.currentTime === 0)")
+    assert not set(named_keys) & set(players.evaluate_all("players => players.map(player => player.take)"))
     for part in ("#compare-cards", "#compare-recent"):
         expect(page.locator(part)).not_to_contain_text(re.compile("TTS|mine|Took"))
     expect(cards.get_by_role("link")).to_have_count(0)

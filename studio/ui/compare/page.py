@@ -8,7 +8,7 @@ from typing import Any
 import gradio as gr
 
 from studio.core.errors import StudioError
-from studio.systems import Settings
+from studio.systems import Settings, arguments
 from studio.systems.style import AXES, parse_style, style_text
 from studio.text import language_of
 from studio.ui.cards import Card, board
@@ -50,14 +50,16 @@ class ComparePage:
         runner = Runner(shell, "compare-status")
         self._cards = view(board([Slot(system).card("Press Speak") for system in registry.values()]), "compare-cards")
         self._steering, self._new_card = Steering(shell), NewCard(shell, tab)
+        forms = Runner(shell, "compare-forms-status", queue_with=runner)  # the first may be far above them
+        self._runners = (runner, forms)
         self._recent = view(elem_id="compare-recent")
 
         history, steering = shell.keep(History), self._steering
         common: list[Any] = [history, systems, seed, steering.speed, steering.lexicon, steering.saved]
-        presses = [speak.click, text.submit, self._style.submit, steering.button.click]
-        runner.on(presses, self._compare, [*common, *said], replace=True)
+        runner.on([speak.click, text.submit, self._style.submit], self._compare, [*common, *said], replace=True)
+        forms.on([steering.button.click, steering.speed.submit], self._compare, [*common, *said], replace=True)
         examples.on_choice(runner, self._compare, common)
-        runner.on([self._new_card.button.click], self._add, [history, *self._new_card.fields])
+        forms.on([self._new_card.button.click], self._add, [history, *self._new_card.fields])
         runner.on([self._cards.input], self._set_by_hand, [history, self._style], self._cards, replace=True)
         runner.on([self._cards.select, self._recent.select], self._act, [history], at_once=True)
 
@@ -67,7 +69,7 @@ class ComparePage:
         history: History,
         names: list[str],
         seed: int | None,
-        speed: float,
+        speed: float | None,
         lexicon: str | None,
         saved: str | None,
         text: str,
@@ -75,15 +77,23 @@ class ComparePage:
         voice: str,
     ) -> None:
         task.app.require_page(task.request, "compare")
+        self._clear_statuses(task)
         if not names and not history.added:
             raise StudioError("No system is chosen. Tick at least one.")
         self._steering.keep(task, lexicon, saved)
         slots = [*map(Slot, task.app.systems.lineup(language_of(text), names)), *history.added]
-        run = Run(text, Settings(voice, (style or "").strip() or None, seed or 0, speed))
+        speed = arguments.speed_of(1 if speed is None else speed)
+        run = Run(text, Settings(voice, (style or "").strip() or None, seed or 0, speed), lexicon or "")
         self._speak(task, history, run, slots)
+
+    def _clear_statuses(self, task: Task) -> None:
+        """Or an old refusal would stay on the line that this task does not use."""
+        for runner in self._runners:
+            runner.clear(task)
 
     def _add(self, task: Task, history: History, *fields: Any) -> None:
         task.app.require_owner(task.request)
+        self._clear_statuses(task)
         slot = self._new_card.slot(task, *fields)
         if slot not in history.added and len(history.added) >= _MOST_ADDED:
             raise StudioError(f"There are {_MOST_ADDED} added cards already. Remove one first.")
@@ -105,7 +115,7 @@ class ComparePage:
         written = style_text({"description": style.description, "gender": style.gender, **values})
         with suppress(StudioError):
             if parse_style(typed or "").description == style.description:  # or it is the next style, being typed
-                task.show({self._style: written})
+                task.show_unless_changed(self._style, typed, {self._style: written})
         run.asked = replace(run.asked, style=written or None)
         self._speak(task, history, run, [each for each, card in run.cards.items() if card.style])
 
@@ -123,9 +133,10 @@ class ComparePage:
         with history.lock:
             if action == "show":
                 history.shown = next((each for each in history.runs if each.key == which), run)
-            elif action in ("hide", "reveal"):
-                history.blind = action == "hide"
-                run.shuffled = [] if history.blind else run.shuffled
+            elif action == "hide":
+                history.hide_names()
+            elif action == "reveal":
+                history.blind = False
             elif action == "remove" and (slot := history.slot(which)):
                 history.added = [each for each in history.added if each != slot]
                 del run.cards[slot]
@@ -144,7 +155,7 @@ class ComparePage:
 
         run.speaking = True
         try:
-            Comparison(task, run, slots, show).speak()
+            Comparison(task, run, slots, history.spoken_before(run), show).speak()
         finally:
             run.speaking = False
             if history.blind and history.shown:

@@ -36,9 +36,11 @@ class Slot:
 class Run:
     text: str
     asked: Settings  # with the voice by its name
+    lexicon: str = ""  # the pronunciation list that it was spoken with
     cards: dict[Slot, Card] = field(default_factory=dict)
     key: str = field(default_factory=lambda: secrets.token_hex(8))
     shuffled: list[Slot] = field(default_factory=list)  # the order in which it was heard blind
+    blind_key: str = ""  # new with each shuffle, so that no player carries on from before it
     speaking: bool = False
 
     @property
@@ -56,7 +58,7 @@ class Run:
         return self.asked.given | slot.own.given
 
     def repeats(self, other: "Run") -> bool:
-        return (self.text, self.asked, list(self.cards)) == (other.text, other.asked, list(other.cards))
+        return (self.text, self.asked, self.lexicon) == (other.text, other.asked, other.lexicon)
 
 
 @dataclass
@@ -70,8 +72,20 @@ class History:
 
     def enter(self, run: Run) -> None:
         if run not in self.runs:
-            self.runs = [run, *(other for other in self.runs if not other.repeats(run))][:_RECENT]
+            others = [other for other in self.runs if not (other.repeats(run) and list(other.cards) == list(run.cards))]
+            self.runs = [run, *others][:_RECENT]
             self.shown = run
+
+    def spoken_before(self, run: Run) -> dict[Slot, Card]:
+        """The latest card with sound that each slot has for the same request."""
+        repeated = (other for other in reversed(self.runs) if other.repeats(run))
+        return {slot: card for other in repeated for slot, card in other.cards.items() if card.sound}
+
+    def hide_names(self) -> None:
+        """Every run is shuffled anew, since its letters may have been shown beside the names."""
+        self.blind = True
+        for run in self.runs:
+            run.shuffled = []
 
     def slot(self, place: str) -> Slot | None:
         """The slot of the card that stands at a place on screen."""
@@ -114,8 +128,9 @@ class History:
         sounds = {slot: card.sound for slot, card in run.cards.items() if card.sound}
         if set(run.shuffled) != set(sounds):
             run.shuffled = random.sample(list(sounds), len(sounds))
+            run.blind_key = secrets.token_hex(8)
         return [
-            Card(letter, sound=replace(sounds[slot], download=""))
+            Card(letter, sound=replace(sounds[slot], key=run.blind_key + letter, download=""))
             for slot, letter in zip(run.shuffled, _letters(), strict=False)
         ]
 

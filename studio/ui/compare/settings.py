@@ -16,7 +16,13 @@ class Steering:
     def __init__(self, shell: Shell) -> None:
         with gr.Accordion("Speed and pronunciation", open=False, visible=False) as self.fold:
             with gr.Row(elem_classes="sheet"):
-                self.speed = gr.Slider(arguments.MIN_SPEED, arguments.MAX_SPEED, 1, step=0.05, label="Speed")
+                self.speed = gr.Number(  # a slider's box turns into its lowest value when it is emptied
+                    1,
+                    label="Speed",
+                    info=f"From {arguments.MIN_SPEED:g} to {arguments.MAX_SPEED:g} times the usual.",
+                    placeholder="1",
+                    step=0.05,
+                )
                 self.lexicon = gr.Textbox(
                     label="Pronunciations",
                     info="One word a line, respelled or in IPA between slashes. The owner's list is kept.",

@@ -1,7 +1,7 @@
 """Fills the Compare page's cards, in the order that gets sound to the listener soonest."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from contextvars import copy_context
@@ -18,6 +18,7 @@ from studio.ui.tasks import Stopped, Task
 _STREAMED_FROM = 160  # characters; a shorter text is ready whole about as soon as its first sentence would be
 _HEAD_START = 5.0  # seconds for which an outside system has the processor to itself, so that its timing is fair
 _SPEAKING = "Speaking…"
+_KEPT = "This is the earlier take, since the new one was not finished."
 
 
 @dataclass(eq=False)
@@ -31,9 +32,20 @@ class _Reading:
 
 
 class Comparison:
-    """Speaks a run's text on new cards for `slots`. `show` is called with them as they change, once one has sound."""
+    """Speaks a run's text on new cards for `slots`. `show` is called with them as they change, once one has sound.
 
-    def __init__(self, task: Task, run: Run, slots: Sequence[Slot], show: Callable[[dict[Slot, Card]], None]) -> None:
+    A card that is stopped or fails gives way to its `earlier` one, unless it has got further.
+    """
+
+    def __init__(
+        self,
+        task: Task,
+        run: Run,
+        slots: Sequence[Slot],
+        earlier: Mapping[Slot, Card],
+        show: Callable[[dict[Slot, Card]], None],
+    ) -> None:
+        self._earlier = earlier
         self._task, self._run, self._text, self._show = task, run, run.text, show
         self._cards = {slot: slot.card(_SPEAKING) for slot in slots}
         self._undrawn: dict[Slot, Take] = {}
@@ -60,12 +72,22 @@ class Comparison:
         finally:
             for card in self._cards.values():
                 card.waiting = "Stopped" if card.waiting == _SPEAKING else card.waiting
+            if any(card.sound for card in self._cards.values()):
+                self._keep_earlier()
             self._draw()
         if not any(card.sound for card in self._cards.values()):
             reasons = {card.problem or card.waiting for card in self._cards.values()}
             if len(reasons) == 1:  # the input's fault, then: say it once, and leave the last cards up
                 raise StudioError(reasons.pop())
             self._show(self._cards)
+
+    def _keep_earlier(self) -> None:
+        for slot, earlier in self._earlier.items():
+            card = self._cards.get(slot)
+            if card and (card.growing or not card.sound):
+                notes = list(dict.fromkeys([*earlier.notes, _KEPT]))
+                self._cards[slot] = replace(earlier, notes=notes, problem=card.problem, autoplay=False)
+                self._undrawn.pop(slot, None)
 
     def _speak_in_turn(self, slots: list[Slot]) -> None:
         for done, slot in enumerate(slots):
@@ -133,7 +155,12 @@ class Comparison:
             for reading in readings:
                 if self._cards[reading.slot].growing:
                     take = join_takes(reading.pieces, self._text)
-                    self._finish(reading.slot, replace(take, notes=(*take.notes, "This ends before the text does.")))
+                    self._cut_short(reading.slot, take)
+
+    def _cut_short(self, slot: Slot, take: Take) -> None:
+        earlier = self._earlier.get(slot)
+        if not (earlier and earlier.sound and earlier.sound.seconds > take.seconds):
+            self._finish(slot, replace(take, notes=(*take.notes, "This ends before the text does.")))
 
     def _advance(self, reading: _Reading) -> bool:
         """Speaks one more piece, and says whether there was one."""

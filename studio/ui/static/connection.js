@@ -4,7 +4,7 @@
 window.studio ??= {};
 studio.connection = (() => {
   const plainFetch = window.fetch.bind(window);
-  const connection = Object.assign(new EventTarget(), { headers: {}, uploads: 0 });
+  const connection = Object.assign(new EventTarget(), { headers: {}, uploads: 0, closing: false });
   const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
   const PROXY_FAILURES = [502, 504];
   const WATCH_MILLISECONDS = 5000;
@@ -75,7 +75,7 @@ studio.connection = (() => {
     if (!route) return plainFetch(resource, options);
     const headers = new Headers(options?.headers ?? resource.headers);
     Object.entries(connection.headers).forEach(([name, value]) => headers.set(name, value));
-    const send = () => plainFetch(resource, { ...options, headers });
+    const send = () => plainFetch(resource, { ...options, headers, keepalive: connection.closing });
     const signal = options?.signal ?? resource.signal;
     connection.uploads += route === "upload";
     const response = await persist(send, signal).finally(() => (connection.uploads -= route === "upload"));

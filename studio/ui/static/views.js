@@ -25,7 +25,10 @@ studio.view = (element, trigger, watch) => {
     pressed = button;
     trigger("select", { index: 0, value: button.dataset.select });
   });
-  element.addEventListener("change", ({ target }) => target.name && trigger("input", { value: target.name }));
+  element.addEventListener("change", ({ target }) => {
+    if (memory.drafts[target.name]) memory.drafts[target.name].sent = true;
+    if (target.name) trigger("input", { value: target.name });
+  });
   element.addEventListener("input", ({ target }) => {
     if (target.type === "range") moved = { slider: target, value: target.value };
     if (!target.matches("textarea[name]")) return;
@@ -40,7 +43,9 @@ studio.view = (element, trigger, watch) => {
     if (moved) moved.slider.value = moved.value; // the answer to an earlier move must not undo a later one
     for (const box of element.querySelectorAll("textarea[name]")) {
       const draft = memory.drafts[box.name];
-      if (draft?.over !== box.defaultValue) delete memory.drafts[box.name];
+      if (!draft) continue;
+      // The server's answer replaces the text that was sent, but not what has been typed since.
+      if (draft.sent && draft.over !== box.defaultValue) delete memory.drafts[box.name];
       else if (box.value !== draft.text) box.value = draft.text;
     }
     const held = element.querySelector("[data-held]")?.dataset.held;
@@ -51,10 +56,12 @@ studio.view = (element, trigger, watch) => {
       if (document.activeElement === document.body) Object.assign(element, { tabIndex: -1 }).focus({ preventScroll: true });
       pressed = null;
     }
-    // On a small screen, the answer to a press may lie below it.
+    // The answer to a press may lie below the window, and a refusal above it too.
     const status = element.querySelector(".status:has(*)");
-    const below = status?.getBoundingClientRect().bottom > innerHeight - 40;
-    if (below && navigator.userActivation.isActive) status.scrollIntoView({ block: "center", behavior: "smooth" });
+    if (!status || !navigator.userActivation.isActive) return;
+    const { top, bottom } = status.getBoundingClientRect();
+    const above = top < 0 && status.querySelector(".problem");
+    if (above || bottom > innerHeight - 40) status.scrollIntoView({ block: "center", behavior: "smooth" });
   }
   watch("value", () => drawn(true));
   drawn(false);

@@ -31,10 +31,19 @@ studio.workspace = (() => {
     note.firstChild.textContent = message;
   }
 
+  function isUnchanged({ field, values }) {
+    const { name, initial } = layout.fields.find(({ id }) => id === field);
+    return values.includes(memory.fields[name] ?? initial);
+  }
+
   function set(updates, trigger) {
-    for (const [id, properties] of Object.entries(updates)) pending[id] = { ...pending[id], ...properties };
-    for (const { id, name } of layout.fields) if ("value" in (updates[id] ?? {})) memory.fields[name] = updates[id].value;
-    if (Object.keys(updates).length) trigger("select", { index: 0, value: "" });
+    const due = updates.filter(({ unlessChanged }) => !unlessChanged || isUnchanged(unlessChanged));
+    for (const { id, name, value } of due) {
+      pending[id] = { ...pending[id], [name]: value };
+      const field = layout.fields.find((each) => each.id === id);
+      if (field && name === "value") memory.fields[field.name] = value;
+    }
+    if (due.length) trigger("select", { index: 0, value: "" });
   }
 
   function startAgain() {
@@ -106,10 +115,13 @@ studio.workspace = (() => {
     const recording = document.querySelector(".stop-button, .stop-button-paused")?.offsetParent;
     if (!leaving && (connection.uploads || recording)) event.preventDefault(); // neither is on the server yet
   });
-  addEventListener("pagehide", () => {
+  addEventListener("pagehide", async () => {
     if (known) memory.tabs = chosenTabs().map((tab) => tab.textContent);
     memory.write();
+    connection.closing = true;
+    if (following) (await channel.promise).server.close({}); // or the server would take this for a dropped connection
   });
+  addEventListener("pageshow", () => (connection.closing = false));
 
   return {
     attach(element, trigger, server, watch) {
@@ -120,11 +132,11 @@ studio.workspace = (() => {
     async open(described) {
       const { trigger } = await channel.promise;
       layout = described;
-      const restored = {};
+      const restored = [];
       for (const { id, name, initial, choices } of layout.fields) {
         const { [name]: value = initial } = memory.fields;
         const offered = !choices || [value].flat().every((each) => choices.includes(each));
-        if (offered && JSON.stringify(value) !== JSON.stringify(initial)) restored[id] = { value };
+        if (offered && JSON.stringify(value) !== JSON.stringify(initial)) restored.push({ id, name: "value", value });
       }
       set(restored, trigger);
       follow();
