@@ -213,6 +213,7 @@ def test_a_loaded_file_fills_the_form_and_the_draft_outlasts_a_reload(server, ne
     sentences.fill("aardvark | Second thoughts.")
     sentences.blur()
 
+    server.app.visits.sweep()  # which must spare the draft's clips
     owner.reload()
     expect(sentences).to_have_value("aardvark | Second thoughts.")
     expect(owner.locator("#conditions li")).to_contain_text(["2 clips", "steps: 3", "own texts: next"])

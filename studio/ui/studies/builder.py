@@ -15,7 +15,7 @@ from studio.core.errors import StudioError
 from studio.listening.store import Study, read_studies, studies_home
 from studio.listening.studyfile import StudyFile, copy_study, lines, read_study_file
 from studio.ui.studies.conditions import Conditions
-from studio.ui.studies.draft import Draft
+from studio.ui.studies.draft import Draft, Drafts
 from studio.ui.studies.form import Form
 from studio.ui.studies.overview import find
 from studio.ui.studies.owner import owners
@@ -36,8 +36,7 @@ class Builder:
 
     def __init__(self, shell: Shell, tabs: gr.Tabs, built: Callable[[Task, Study], None]) -> None:
         self._app, self._tabs, self._built = shell.app, tabs, built
-        # Beside the visitors' folders, which the next start clears if the server is killed.
-        self._draft = draft = shell.keep(lambda: Draft(shell.app.visits.root / "visits"))
+        self._draft = draft = Drafts(shell.workspaces, Draft, shell.app)
         self._conditions = Conditions(shell, draft)
         self._form = Form(self._conditions.draw)
         with gr.Row(elem_classes="actions"):

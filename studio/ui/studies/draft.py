@@ -4,8 +4,11 @@ import shutil
 import tempfile
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+import gradio as gr
 
 from studio.audio.voice import Voice
 from studio.core.errors import StudioError
@@ -17,8 +20,10 @@ from studio.listening.kinds import REFERENCE
 from studio.listening.sentence_list import as_line
 from studio.listening.sources import Sources, contents, is_audio, is_clutter, place, unpack
 from studio.listening.studyfile import StudyFile
+from studio.server.context import AppContext
 from studio.systems import System
 from studio.systems.vocoders import DEFAULT_VOCODER, VOCODERS
+from studio.ui.workspace import Kept
 
 if TYPE_CHECKING:
     from studio.listening.plan import Plan
@@ -30,9 +35,8 @@ _LABELS |= {"speed": "Speed", "style": "Style"}
 
 
 class Draft:
-    def __init__(self, parent: Path) -> None:
-        """Its files go in a folder under `parent`."""
-        self._parent = parent
+    def __init__(self, parent: Path | None = None) -> None:
+        self.parent = parent  # of the folder that its files go in
         self.conditions: list[Condition] = []
         self.loaded: Design | None = None  # the study file that last filled the form
         self.notes: tuple[str, ...] = ()  # on what could not come along from it
@@ -48,8 +52,9 @@ class Draft:
     @property
     def sources(self) -> Sources:
         if not self._directory:
-            self._parent.mkdir(parents=True, exist_ok=True)
-            self._directory = tempfile.TemporaryDirectory(prefix="draft-", dir=self._parent)
+            assert self.parent
+            self.parent.mkdir(parents=True, exist_ok=True)
+            self._directory = tempfile.TemporaryDirectory(prefix="draft-", dir=self.parent)
         return Sources(Path(self._directory.name), Path(self._directory.name))
 
     def new_folder(self) -> Path:
@@ -191,6 +196,18 @@ class Draft:
 
     def _relative(self, path: Path) -> str:
         return path.resolve().relative_to(self.sources.base.resolve()).as_posix()
+
+
+@dataclass(frozen=True, eq=False)
+class Drafts(Kept[Draft]):
+    """Each tab's draft. Its files lie in the folder of the owner's visit, since the server clears any other."""
+
+    app: AppContext
+
+    def of(self, request: gr.Request) -> Draft:
+        draft = super().of(request)
+        draft.parent = self.app.caller(request).visit.folder
+        return draft
 
 
 def _clips_by_folder(top: Path) -> dict[Path, list[Path]]:
