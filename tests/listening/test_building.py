@@ -248,7 +248,7 @@ def test_webmushra_studies_are_imported(audio, tmp_path):
         {"type": "finish", "questionnaire": [gender]},
     ]
     (audio / "configs").mkdir()
-    path = write(audio / "configs/test.yaml", "testname: Codecs: Bo's\t\n" + yaml.safe_dump({"pages": pages}))
+    path = write(audio / "configs/test.yaml", 'testname: "Codecs: Bo\'s"\t\n' + yaml.safe_dump({"pages": pages}))
     planned, notes = plan_file(path, tmp_path, trusted=True), read_study_file(path, tmp_path).notes
     design = planned.design
     assert (design.title, design.consent, list(planned.items)) == (
@@ -291,6 +291,15 @@ def test_zips_cannot_escape_or_explode(tmp_path, name, size, method, message):
     with pytest.raises(StudioError, match=message):
         unpack(tmp_path / "in.zip", tmp_path)
     assert [path.name for path in tmp_path.rglob("*") if path.is_file()] == ["in.zip"]
+
+
+def test_a_colon_in_a_title_needs_quotes_and_a_block_keeps_its_own(tmp_path):
+    conditions = "conditions: [{name: a, folder: a}]\n"
+    with pytest.raises(StudioError, match=r"line 2.*Put quotes"):
+        read_study_file(write(tmp_path / "a.yaml", conditions + "title: Test: one # draft\n"), tmp_path)
+    text = conditions + 'title: "Test: one" # draft\nconsent: |\n  Note: this: stays\n'
+    design = read_study_file(write(tmp_path / "a.yaml", text), tmp_path).design
+    assert (design.title, design.consent) == ("Test: one", "Note: this: stays")
 
 
 def test_a_few_aliases_cannot_stand_for_billions(tmp_path):
