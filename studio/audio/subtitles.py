@@ -2,9 +2,8 @@
 
 import html
 import re
-import textwrap
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from unicodedata import east_asian_width
 
@@ -24,12 +23,31 @@ class TimedWord:
     end: float
 
 
+@dataclass(frozen=True)
+class TypedWord(TimedWord):
+    """A word as it was typed, with its marks, and the time of all that was said for it."""
+
+    gap: str = " "  # what parts it from the next, which in Japanese is nothing
+    ends_sentence: bool = False
+
+
+def joined_up(words: Iterable[TypedWord]) -> tuple[TypedWord, ...]:
+    """A word with no text is the rest of the one before it, and adds its time to that."""
+    joined: list[TypedWord] = []
+    for word in words:
+        if word.text or not joined:
+            joined.append(word)
+        else:
+            joined[-1] = replace(joined[-1], end=word.end, ends_sentence=word.ends_sentence)
+    return tuple(joined)
+
+
 def join_words(words: Iterable[str]) -> str:
     """With spaces between, except in Japanese."""
     return re.sub(f"(?<={_WIDE}) (?={_WIDE})", "", " ".join(filter(None, words)))
 
 
-def write_subtitles(path: Path, words: Sequence[TimedWord]) -> Path:
+def write_subtitles(path: Path, words: Sequence[TypedWord]) -> Path:
     if not words:
         raise StudioError(f"{path.name} needs word times, which only the papers' systems give. Save the audio instead.")
     return write_file(path, subtitles(words, path.suffix))
@@ -38,28 +56,43 @@ def write_subtitles(path: Path, words: Sequence[TimedWord]) -> Path:
 def subtitles(words: Sequence[TimedWord], suffix: str) -> str:
     web = suffix.lower() == ".vtt"
     blocks = ["WEBVTT"] if web else []
-    for number, cue in enumerate(_cues(words), 1):
+    for number, cue in enumerate(_cues([TypedWord(**vars(word)) for word in words if word.text]), 1):
         times = " --> ".join(_clock(seconds, "." if web else ",") for seconds in (cue[0].start, cue[-1].end))
         text = "\n".join(_lines(cue))
         blocks.append(f"{number}\n{times}\n{html.escape(text, quote=False) if web else text}")
     return "\n\n".join(blocks) + "\n"
 
 
-def _cues(words: Sequence[TimedWord]) -> Iterator[list[TimedWord]]:
+def _cues(words: Sequence[TypedWord]) -> Iterator[list[TypedWord]]:
     """A sentence at a time, or as much of one as can be read at a glance."""
-    cue = [words[0]]
-    for word in words[1:]:
-        ended = cue[-1].text.endswith(tuple(".?!。？！")) or word.start - cue[-1].end > _LONGEST_GAP
-        if ended or word.end - cue[0].start > _LONGEST_CUE or len(_lines([*cue, word])) > 2:
+    cue: list[TypedWord] = []
+    for word in words:
+        if cue and not _has_room(cue, word):
             yield cue
             cue = []
         cue.append(word)
-    yield cue
+    if cue:
+        yield cue
 
 
-def _lines(cue: Sequence[TimedWord]) -> list[str]:
-    text = join_words(word.text for word in cue)
-    return textwrap.wrap(text, _LINE // 2 if any(east_asian_width(letter) == "W" for letter in text) else _LINE)
+def _has_room(cue: list[TypedWord], word: TypedWord) -> bool:
+    if cue[-1].ends_sentence or word.start - cue[-1].end > _LONGEST_GAP:
+        return False
+    return word.end - cue[0].start <= _LONGEST_CUE and len(_lines([*cue, word])) <= 2
+
+
+def _lines(cue: Sequence[TypedWord]) -> list[str]:
+    """They break only between words, or at a space, so that a figure or an address stays whole."""
+    lines = [""]
+    for piece in (piece for word in cue for piece in re.split("(?<= )", word.text + word.gap) if piece):
+        if lines[-1] and _columns(lines[-1] + piece.rstrip()) > _LINE:
+            lines.append("")
+        lines[-1] += piece
+    return [line.strip() for line in lines if line.strip()]
+
+
+def _columns(text: str) -> int:
+    return sum(2 if east_asian_width(character) in "WF" else 1 for character in text)
 
 
 def _clock(seconds: float, point: str) -> str:

@@ -4,16 +4,18 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
 from studio.audio import SAMPLE_RATE, Samples
 from studio.audio.channels import Channels
 from studio.audio.files import WRITTEN, write_audio
-from studio.audio.subtitles import SUBTITLES, TimedWord, join_words, write_subtitles
+from studio.audio.subtitles import SUBTITLES, TimedWord, TypedWord, join_words, joined_up, write_subtitles
 from studio.core.errors import StudioError
 from studio.core.files import check_suffix
 
+W = TypeVar("W", bound=TimedWord)
 SAVED = (*WRITTEN, *SUBTITLES)
 
 
@@ -53,24 +55,28 @@ class Take:
     predictor: str = ""  # of GST-BERT-TTS's prosody
     spoken: str = ""  # the words as they were read, with figures and symbols written out
     words: tuple[TimedWord, ...] = ()  # of the papers' systems
+    typed: tuple[TypedWord, ...] = ()  # the same stretch of speech, by the words that were typed
 
     @property
     def seconds(self) -> float:
         return len(self.audio) / self.sample_rate
 
     def save(self, path: str | PathLike[str]) -> Path:
-        """Writes what the extension names: the audio as WAV, FLAC, Ogg or MP3, or its words as SRT or WebVTT."""
+        """Writes what the extension names: the audio as WAV, FLAC, Ogg or MP3, or its text as SRT or WebVTT."""
         check_suffix(Path(path), SAVED)
         if Path(path).suffix.lower() in SUBTITLES:
-            return write_subtitles(Path(path), self.words)
+            return write_subtitles(Path(path), self.typed)
         return write_audio(path, self.audio, self.sample_rate, self.channels)
 
 
 def join_takes(pieces: Sequence[Take], text: str | None = None) -> Take:
     """The pieces of one stream as one take. Its text is theirs, unless the text as typed is given."""
-    words, offset = list[TimedWord](), 0.0
+    words: list[TimedWord] = []
+    typed: list[TypedWord] = []
+    offset = 0.0
     for piece in pieces:
-        words += (replace(word, start=word.start + offset, end=word.end + offset) for word in piece.words)
+        words += _later(piece.words, offset)
+        typed += _later(piece.typed, offset)
         offset += piece.seconds
     return replace(
         pieces[0],
@@ -82,7 +88,12 @@ def join_takes(pieces: Sequence[Take], text: str | None = None) -> Take:
         notes=_distinct(note for piece in pieces for note in piece.notes),
         spoken=join_words(piece.spoken for piece in pieces),
         words=tuple(words),
+        typed=joined_up(typed),
     )
+
+
+def _later(words: Iterable[W], seconds: float) -> list[W]:
+    return [replace(word, start=word.start + seconds, end=word.end + seconds) for word in words]
 
 
 def _distinct(items: Iterable[str]) -> tuple[str, ...]:

@@ -57,7 +57,7 @@ def stream(source: OutsideSource, reading: Reading) -> Iterator[Take]:
             spaced(audio, rate, piece.lead / speed, piece.pause / speed),
             rate,
             model=system.name,
-            text=piece.text,
+            text=piece.typed if reads else piece.text,
             voice=str(getattr(settings.voice, "name", settings.voice)) if "voice" in used else "",
             seed=casting.seed if "seed" in inputs else 0,
             compute_seconds=time.perf_counter() - began,
@@ -115,5 +115,5 @@ def _caveats(reading: Reading, source: OutsideSource, settings: Settings, piece:
             yield f"{title} takes no speed, so its sound was stretched afterwards."
     if source.kind == "url" and settings.style:
         yield "The style was sent as instructions. Some servers ignore those."
-    if isinstance(piece, Chunk) and any(word.changed for word in piece.words):
+    if isinstance(piece, Chunk) and any(word.changed or word.silent for word in piece.words):
         yield f"{title} cannot change the pitch, loudness or length of single words, so they are said plainly."

@@ -1,15 +1,16 @@
 """A text or a plan, spoken a sentence at a time by one of the papers' models."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import groupby
 from typing import Any
 
 import torch
 
-from studio.audio import SAMPLE_RATE
+from studio.audio import SAMPLE_RATE, Samples
 from studio.audio.level import at_speech_level, limit_peaks
-from studio.audio.subtitles import TimedWord, join_words
+from studio.audio.subtitles import TimedWord, TypedWord, join_words, joined_up
 from studio.audio.take import Take, finite
 from studio.core.cache import Cache
 from studio.core.errors import StudioError
@@ -63,11 +64,14 @@ def stream(models: Models, reading: Reading, plan: ProsodyPlan | None = None) ->
                 said = synthesizer.say(chunk, generator)
         audio, lead = finite(said.audio[0].float().cpu().numpy()), chunk.lead / casting.speed
         audio = limit_peaks(audio) if said.levelled or synthesizer.keeps_level else at_speech_level(audio)
+        audio = _muted(audio, chunk, said.words)
+        timed = zip(chunk.words, said.words, strict=True)
+        words = tuple(TimedWord(word.text, lead + start, lead + end) for word, (start, end) in timed)
         notes = (*casting.notes, *synthesizer.notes, *chunk.notes, *slowed)
         yield Take(
             spaced(audio, SAMPLE_RATE, lead, chunk.pause / casting.speed),
             model=reading.system.name,
-            text=chunk.text,
+            text=chunk.typed,
             voice=synthesizer.voice,
             seed=casting.seed,
             compute_seconds=time.perf_counter() - began,
@@ -78,12 +82,35 @@ def stream(models: Models, reading: Reading, plan: ProsodyPlan | None = None) ->
             language=reading.language,
             predictor=plan.predictor if plan else casting.settings.predictor or "",
             spoken=join_words(word.text for word in chunk.words),
-            words=tuple(
-                TimedWord(word.text, lead + start, lead + end)
-                for word, (start, end) in zip(chunk.words, said.words, strict=True)
-            ),
+            words=words,
+            typed=typed_words(chunk, words),
         )
         began = time.perf_counter()
+
+
+def typed_words(chunk: Chunk, timed: Sequence[TimedWord]) -> tuple[TypedWord, ...]:
+    """The words that were typed for a chunk, from the times of those that were spoken."""
+    words = []
+    for word, time_of in zip(chunk.words, timed, strict=True):
+        text = word.typed.rstrip()
+        ends_sentence = word is chunk.words[-1] and chunk.phonemes.endswith((".", "?", "!"))
+        words.append(TypedWord(text, time_of.start, time_of.end, word.typed[len(text) :], ends_sentence))
+    return joined_up(words)
+
+
+def _muted(audio: Samples, chunk: Chunk, times: Sequence[tuple[float, float]]) -> Samples:
+    """With silence from each word that asks for it until the next that is heard, and no click on either side."""
+    if not any(word.silent for word in chunk.words):
+        return audio
+    edges = [0, *(round(start * SAMPLE_RATE) for start, _ in times[1:]), len(audio)]
+    first = 0
+    for silent, words in groupby(word.silent for word in chunk.words):
+        last = first + len(list(words))
+        stretch = audio[edges[first] : edges[last]]
+        if len(stretch):
+            stretch[:] = 0 if silent else spaced(stretch, SAMPLE_RATE, 0, 0)
+        first = last
+    return audio
 
 
 def plan(models: Models, reading: Reading) -> ProsodyPlan:

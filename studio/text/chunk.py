@@ -17,6 +17,9 @@ class Word:
     decibels: float = field(default=0.0, kw_only=True)
     stretch: float = field(default=1.0, kw_only=True)
     given: bool = field(default=False, kw_only=True)  # the author gave its sounds, and `text` does not show them
+    silent: bool = field(default=False, kw_only=True)  # it takes its time, but is not heard
+    # What was typed for it, with the marks and the space that follow. Of the three words for GPU, the first has it all.
+    typed: str = field(default="", kw_only=True)
 
     @property
     def span(self) -> slice:
@@ -40,3 +43,7 @@ class Chunk:
     voice: str | None = None  # the one that the text itself asks for
     notes: tuple[str, ...] = ()  # on how the whole text was read; each of its chunks has them all
     lead: float = 0.0  # seconds of silence before it, for a text that opens with a break
+
+    @property
+    def typed(self) -> str:
+        return "".join(word.typed for word in self.words).strip()

@@ -2,6 +2,8 @@
 
 import re
 
+from studio.text.script import Script
+
 _NUMBERS = r"[1-9]\d{0,2}(?: ?[-–,;] ?\d{1,3}){0,20}"
 _RAISED = "[⁰¹²³⁴-⁹]++"
 _MARK = re.compile(
@@ -17,7 +19,11 @@ _SPOKEN_OF = (
 )
 
 
-def without_footnotes(text: str, notes: list[str]) -> str:
+def raised(figures: str) -> str:
+    return figures.translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
+
+
+def without_footnotes(text: str, script: Script) -> str:
     links = set(re.findall(r"(?m)^ *+(\[[^\[\]^]++\]): *+<?(?:\w+:|/|www)", text))
 
     def replace(found: re.Match[str]) -> str:
@@ -25,7 +31,10 @@ def without_footnotes(text: str, notes: list[str]) -> str:
         is_box = found["bracketed"] and len(found["bracketed"]) == 1 and found[0][1].isalpha() and left[-1:] == " "
         if found["code"] or found[0] in links or is_box or (found["bracketed"] and re.search(_SPOKEN_OF, left)):
             return found[0]
-        notes.append("Marks of footnotes and references are left out.")
-        return ""
+        script.notes.append("Marks of footnotes and references are left out.")
+        if found[0].startswith(("[^", "\\")):  # Markdown's and LaTeX's are markup, and the others are shown
+            return ""
+        typed = f"[{found['bracketed']}]" if found["bracketed"] else raised(re.sub("<[^<>]*>", "", found[0]))
+        return script.stand_in(typed, "")
 
     return _MARK.sub(replace, text)

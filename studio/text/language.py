@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from studio.text.chunk import Word
+from studio.text.traced import Traced
 
 
 class Given(NamedTuple):
@@ -21,11 +22,11 @@ class Language(ABC):
     symbols: str  # one character each, opening with those for padding and an utterance's edge
 
     @abstractmethod
-    def fold(self, paragraph: str, notes: list[str]) -> str:
+    def fold(self, paragraph: Traced, notes: list[str]) -> Traced:
         """Only characters that `read` knows. What is left out or read oddly is told in `notes`."""
 
     @abstractmethod
-    def read(self, folded: str) -> str:
+    def read(self, folded: Traced) -> Traced:
         """One line, with figures, symbols and abbreviations as words. It is empty if there is nothing to say."""
 
     @abstractmethod

@@ -8,7 +8,8 @@ from studio.core.errors import StudioError
 from studio.text.language import Language
 
 LANGUAGES = {"en": "studio.text.english", "ja": "studio.text.japanese"}  # each has a LANGUAGE, and loads on first use
-_SCRIPTS = {"ja": "[\u3001-\u30ff\u3400-\u9fff\uf900-\ufaff\uff61-\uff9f\U00020000-\U0002ffff]"}
+JAPANESE = "[\u3001-\u30ff\u3400-\u9fff\uf900-\ufaff\uff61-\uff9f\U00020000-\U0002ffff]"  # which has no spaces
+_SCRIPTS = {"ja": JAPANESE}
 
 
 def get_language(code: str) -> Language:

@@ -1,18 +1,20 @@
 """A pronunciation list: words, each with a respelling or its sounds in IPA."""
 
-import csv
-import json
 import os
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import TypeAlias
 
 from studio.core.errors import StudioError
-from studio.text.languages import get_language
+from studio.text.languages import JAPANESE, get_language
+from studio.text.lexicon_files import entries_in
+from studio.text.rules import CLUSTER, Rule, rewrite
 from studio.text.script import Span
+from studio.text.traced import Traced
 
 MAX_ENTRIES, LONGEST_ENTRY, MAX_FILE_BYTES = 200_000, 200, 20 * 10**6
 LexiconSource: TypeAlias = "Lexicon | Mapping[str, str] | str | os.PathLike[str] | None"
@@ -20,16 +22,18 @@ LexiconSource: TypeAlias = "Lexicon | Mapping[str, str] | str | os.PathLike[str]
 _IPA = r"/.+/|\[.+\]|.*[\u0250-\u02b8\u02c8\u02cc\u02d0ᵊᵻθ].*"
 _LETTER = r"[0-9A-Za-z\u00c0-\u024f\u0370-\u052f]"  # of the scripts that set words apart by spaces
 _EDGE = re.compile(rf"(?<!{_LETTER})(?<!{_LETTER}')|(?!{_LETTER})(?!'t\b)")
-_HEADERS = [
-    [written, said]
-    for written in ("word", "term", "text", "written", "grapheme")
-    for said in ("pronunciation", "respelling", "say", "spoken", "ipa", "phoneme", "alias")
+_WITHIN_JAPANESE = re.compile(rf"(?:(?=\w){JAPANESE}){{2}}")
+_WIDE_OR_NARROW = "[\uff01-\uff9f]"
+# To the one form in which entries and texts are compared.
+_PLAIN: list[Rule] = [
+    (f"(?=[^\0-\u02ff]|.[\u0300-\u036f]){CLUSTER}", lambda cluster: _composed(cluster[0])),
+    ("’", "'"),
+    (r"[^\S\n]*+\n[^\S\n]*+(?!\n)|[^\S\n]++", " "),
 ]
-_SEPARATORS = ("\t", "=>", "->", "→", "=", ": ", ";", ",", "|", ":", " ")
 
 
 class Lexicon:
-    """An entry matches whole words in any case, but one in capitals matches only capitals: US is not us."""
+    """An entry matches whole words in any case or width, but one in capitals matches only capitals: US is not us."""
 
     def __init__(self, entries: Mapping[str, str] | None = None) -> None:
         if len(entries or {}) > MAX_ENTRIES:
@@ -60,17 +64,11 @@ class Lexicon:
 
     @classmethod
     def parse(cls, text: str) -> "Lexicon":
-        """A JSON object, or an entry on each line: `Nike = nigh-kee`, or two columns of a table."""
-        text = text.lstrip("\ufeff")
-        if text.lstrip().startswith("{"):
-            try:
-                return cls(json.loads(text))
-            except (ValueError, RecursionError) as error:
-                raise StudioError(f"The pronunciation list is not valid JSON ({error}). Correct it.") from None
+        """An entry on each line, such as `Nike = nigh-kee`, or a table, JSON or PLS."""
         entries: dict[str, str] = {}
-        for number, written, said in _lines(text):
+        for place, written, said in entries_in(text):
             if entries.setdefault(written, said) != said:
-                raise StudioError(f"Line {number} of the pronunciation list gives {written} a second way. Keep one.")
+                raise StudioError(f"{place} of the pronunciation list gives {written} a second way. Keep one.")
         return cls(entries)
 
     def __or__(self, other: "Lexicon") -> "Lexicon":
@@ -90,28 +88,54 @@ class Lexicon:
         """The span, cut around the words that are listed. The longest entry wins."""
         if span.manner.settled or not self.entries:
             return [span]
-        text = _plain(span.text)
-        edges = {edge.start() for edge in _EDGE.finditer(text)}
-        spans, done = [replace(span, text="")], 0
-        for start in sorted(edges):
-            for stop in (start + length for length in self._lengths if start >= done and start + length in edges):
-                written = text[start:stop]
-                if said := self.entries.get(written) or self._any_case.get(written.lower()):
-                    spans += [Span(text[done:start], span.manner), _said(written, said, span)]
-                    done = stop
+        plain = Traced.of(span.text).rewritten(_PLAIN)
+        text, words = plain.text, _Words(plain.text)
+        spans, done, copied = [replace(span, text="")], 0, 0
+        for start in sorted(words.edges):
+            for stop in (start + length for length in self._lengths if start >= done and start + length in words.edges):
+                said = self.entries.get(text[start:stop]) or self._any_case.get(text[start:stop].lower())
+                if said and words.are_whole(start, stop):
+                    first, last = plain.origins[start][0], plain.origins[stop - 1][1]
+                    spans += [Span(span.text[copied:first], span.manner), _said(span.text[first:last], said, span)]
+                    done, copied = stop, last
                     break
-        return [*spans, Span(text[done:], span.manner)] if done else [span]
+        return [*spans, Span(span.text[copied:], span.manner)] if done else [span]
+
+
+class _Words:
+    """Where a text's words may begin and end. Japanese has no spaces, so its dictionary is asked once it matters."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.edges = {edge.start() for edge in _EDGE.finditer(text)}
+
+    def are_whole(self, start: int, stop: int) -> bool:
+        doubtful = {at for at in (start, stop) if at and _WITHIN_JAPANESE.match(self.text, at - 1)}
+        if not doubtful:
+            return True
+        edges, affixes = self._japanese
+        return doubtful <= edges and (start, stop) not in affixes
+
+    @cached_property
+    def _japanese(self) -> tuple[set[int], set[tuple[int, int]]]:
+        from studio.text.japanese.dictionary import extents
+
+        words = list(extents(self.text))
+        edges = {at for word in words for at in (word.start, word.stop)}
+        return edges, {(word.start, word.stop) for word in words if word.is_affix}
 
 
 def _said(written: str, said: str, within: Span) -> Span:
     if re.fullmatch(_IPA, said):
         return Span(written, replace(within.manner, sounds=said))
     # In NIGH-kee the capitals mark stress, and are no letters to spell.
-    return Span(re.sub(r"\b[A-Z]{2,}(?=-[a-z])|(?<=[a-z]-)[A-Z]{2,}\b", lambda s: s[0].lower(), said), within.manner)
+    said = re.sub(r"\b[A-Z]{2,}(?=-[a-z])|(?<=[a-z]-)[A-Z]{2,}\b", lambda stressed: stressed[0].lower(), said)
+    return Span(said, within.manner, typed=written)
 
 
-def _plain(text: str) -> str:
-    return unicodedata.normalize("NFC", text).replace("’", "'").replace("\xa0", " ")
+def _composed(cluster: str) -> str:
+    """Only width is folded, since Nike™ must not become NikeTM."""
+    return unicodedata.normalize("NFKC" if re.search(_WIDE_OR_NARROW, cluster) else "NFC", cluster)
 
 
 def _checked(written: object, said: object) -> tuple[str, str]:
@@ -123,42 +147,4 @@ def _checked(written: object, said: object) -> tuple[str, str]:
         raise StudioError(f"The entry for {written[:40]} is longer than {LONGEST_ENTRY} characters. Shorten it.")
     if re.fullmatch(_IPA, said := said.strip()):
         get_language("en").sounds(said)
-    return " ".join(_plain(written).split()), said
-
-
-def _lines(text: str) -> Iterator[tuple[int, str, str]]:
-    for number, cells in _rows(text):
-        if len(cells) != 2 or not all(cells):
-            raise StudioError(
-                f"Line {number} of the pronunciation list is not a word and how to say it. "
-                "Write it like: Nike = nigh-kee"
-            )
-        yield number, cells[0], cells[1]
-
-
-def _rows(text: str) -> Iterator[tuple[int, list[str]]]:
-    """A table that names its columns may have others, in any order."""
-    from studio.core.textfile import find_table
-
-    try:
-        rows, header, names = find_table(text, _HEADERS, "")
-    except StudioError:
-        for number, line in enumerate(text.splitlines(), 1):
-            if line.strip(" \t,;|-") and not re.match(r"\s*(?:#(?!\w)|sep=.$)", line):
-                yield number, _cells(line.strip()[: 10 * LONGEST_ENTRY])
-        return
-    for number, cells in rows:
-        if "".join(cells).strip(" -:") and not cells[0].startswith("# "):
-            named = dict(zip(header, cells, strict=False))
-            yield number, [named.get(name, "").strip() for name in names]
-
-
-def _cells(line: str) -> list[str]:
-    unquoted = re.sub(r'"[^"]*"', '""', line)
-    separator = next((mark for mark in _SEPARATORS if mark in unquoted), "\t")
-    if separator == " " and (found := re.fullmatch(r"(.+?) +(/.+/)", line)):
-        return [found[1], found[2]]
-    cells = line.split(separator)
-    if len(separator) == 1:
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    return [re.sub(r"""^(["'])(.*)\1$""", r"\2", cell.strip()) for cell in cells if cell.strip()]
+    return " ".join((written if written.isascii() else rewrite(written, _PLAIN)).split()), said

@@ -8,25 +8,37 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, zip_longest
+from typing import NamedTuple
 
 from studio.core.errors import StudioError
 from studio.text.chunk import PARAGRAPH_PAUSE, PART_PAUSE, SENTENCE_PAUSE, Chunk, Word
 from studio.text.language import Given, Language
+from studio.text.languages import JAPANESE
 from studio.text.places import piece_starts
 from studio.text.script import Span
 from studio.text.symbols import token_ids
+from studio.text.traced import Origin, Traced
 
 _LONGEST_GIVEN = 48  # characters that one pronunciation may stand for
 
 
-class Paragraph:
-    def __init__(self, spans: list[Span], language: Language, notes: list[str]) -> None:
-        self.language, self.notes = language, notes
-        self.spans = _punctuated([word for span in spans for word in self._pronounced_words(span)])
-        self.spoken = language.read(language.fold("".join(span.text for span in self.spans), notes))
+class Placed(NamedTuple):
+    chunk: Chunk
+    origins: list[Origin]  # of its words
 
-    def chunks(self, longest: int, notes: tuple[str, ...]) -> Iterator[Chunk | float]:
+
+class Paragraph:
+    def __init__(self, spans: list[Span], language: Language, notes: list[str], start: int) -> None:
+        """`start` is where it begins in the typed text, less its markup."""
+        self.language, self.notes = language, notes
+        spans = _punctuated([word for span in spans for word in self._pronounced_words(span)])
+        self.spans = _merged(spans)
+        self.typed = "".join(span.shown for span in spans) + "\n"
+        self.spoken = language.read(language.fold(_traced(spans, start), notes))
+        self._origins = [self.spoken.origins[at] for at in _offsets(self.spoken.text)]  # of its letters
+
+    def chunks(self, longest: int, notes: tuple[str, ...]) -> Iterator[Placed | float]:
         """The chunks, with the seconds of each break where it stands among them."""
         spans, starts = self.spans, self._starts()
         breaks = [(start, span.pause) for start, span in zip(starts, spans, strict=True) if span.pause is not None]
@@ -35,12 +47,13 @@ class Paragraph:
         for part, pause in self._parts(longest, cuts):
             while breaks and breaks[0][0] <= position:
                 yield breaks.pop(0)[1]
-            yield replace(self._chunk(part, position, starts), pause=pause, notes=notes)
+            chunk, origins = self._chunk(part, position, starts)
+            yield Placed(replace(chunk, pause=pause, notes=notes), origins)
             position += len(_letters(part))
         yield from (seconds for _, seconds in breaks)
 
     def _alone(self, text: str) -> str:
-        return self.language.read(self.language.fold(text, []))
+        return self.language.read(self.language.fold(Traced.of(text), [])).text
 
     def _pronounced_words(self, span: Span) -> list[Span]:
         """A span with sounds becomes single words that no rule will change or split."""
@@ -57,19 +70,21 @@ class Paragraph:
             pairs = [("-".join(words), sounds)]
         if len(pairs[0][0]) > _LONGEST_GIVEN:
             raise StudioError(f"The pronunciation for “{span.text[:40]}…” spans too much. Give one for each word.")
-        spans = [replace(span, text=" " * span.text[0].isspace(), manner=plain)]
-        for word, said in pairs:
-            spans += [Span(word, replace(plain, sounds=said)), Span(" ", plain)]
+        spans = [replace(span, text=" " * span.text[0].isspace(), manner=plain, typed="")]
+        # Each word shows its own part of what was typed, if there is one for each.
+        shown = re.findall(r"\s*\S+\s*", span.shown)
+        for (word, said), typed in zip_longest(pairs, shown if len(shown) == len(pairs) else [span.shown]):
+            spans += [Span(word, replace(plain, sounds=said), typed=typed or ""), Span(" ", plain, typed="")]
         ending = re.search(r"[,;:?!]*\s*$", span.text)
-        return [*spans[:-1], Span(ending[0] if ending else "", plain)]
+        return [*spans[:-1], Span(ending[0] if ending else "", plain, typed="")]
 
     def _starts(self) -> list[int]:
         if len(self.spans) == 1:
             return [0]
-        return piece_starts([_letters(self._alone(span.text)) for span in self.spans], _letters(self.spoken))
+        return piece_starts([_letters(self._alone(span.text)) for span in self.spans], _letters(self.spoken.text))
 
     def _parts(self, longest: int, cuts: list[int]) -> Iterator[tuple[str, float]]:
-        sentences = list(self.language.split(self.spoken, longest)) if self.spoken else []
+        sentences = list(self.language.split(self.spoken.text, longest)) if self.spoken.text else []
         position = 0
         for parts in sentences:
             last_pause = PARAGRAPH_PAUSE if parts is sentences[-1] else SENTENCE_PAUSE
@@ -81,7 +96,7 @@ class Paragraph:
                     yield part[start:stop].strip(), last_pause if ends else PART_PAUSE
                 position += len(offsets)
 
-    def _chunk(self, part: str, position: int, starts: list[int]) -> Chunk:
+    def _chunk(self, part: str, position: int, starts: list[int]) -> Placed:
         offsets, given = _offsets(part), []
         end = position + len(offsets)
         first = bisect_right(starts, position) - 1
@@ -91,18 +106,20 @@ class Paragraph:
                 given.append(Given(offsets[starts[at] - position], offsets[stop - position - 1] + 1, sounds))
         phonemes, plain = self.language.pronounce(part, given)
         places = [position + start for start in piece_starts([_letters(word.text) for word in plain], _letters(part))]
-        words = [
-            self._changed(word, *place, starts) for word, place in zip(plain, pairwise([*places, end]), strict=True)
-        ]
+        extents = list(pairwise([*places, end]))
+        words = [self._changed(word, *extent, starts) for word, extent in zip(plain, extents, strict=True)]
         tokens = tuple(token_ids(phonemes, self.language.symbols))
-        return Chunk(part, 0.0, self.language.code, phonemes, tokens, tuple(words), self.spans[first].manner.voice)
+        chunk = Chunk(part, 0.0, self.language.code, phonemes, tokens, tuple(words), self.spans[first].manner.voice)
+        letters = (self._origins[start:stop] or [(0, 0)] for start, stop in extents)
+        return Placed(chunk, [(own[0][0], own[-1][1]) for own in letters])
 
     def _changed(self, word: Word, start: int, stop: int, starts: list[int]) -> Word:
         """A word takes a change that is asked of any part of it."""
         for at in range(bisect_right(starts, start) - 1, bisect_left(starts, stop)):
             manner = self.spans[at].manner
             if manner.changed and starts[at : at + 1] != starts[at + 1 : at + 2]:
-                return replace(word, semitones=manner.semitones, decibels=manner.decibels, stretch=manner.stretch)
+                asked = {name: getattr(manner, name) for name in ("semitones", "decibels", "stretch", "silent")}
+                return replace(word, **asked)
         return word
 
 
@@ -119,9 +136,34 @@ def _punctuated(spans: list[Span]) -> list[Span]:
             right = "".join(later.text for later in spans[at : at + 8]).lstrip(" \"'“‘(")
             ends = span.opens_sentence or (span.pause is None and right[:1].isupper())
             mark = "" if left[-1:] in ",.;:?!、。？！" or right[:1] in ",.;:?!、。？！" else "." if ends else ","
-            result.append(Span(mark + " ", replace(spans[at - 1].manner, sounds=None)))
+            runs_on = re.match(rf"[,.;:?!]|{JAPANESE}", right) or re.match(JAPANESE, left[-1:])
+            result.append(Span(mark + " ", replace(spans[at - 1].manner, sounds=None), typed="" if runs_on else " "))
         result.append(span)
     return result
+
+
+def _merged(spans: list[Span]) -> list[Span]:
+    """Only a direction needs a span of its own to be found in the reading."""
+    merged = spans[:1]
+    for span in spans[1:]:
+        if span.manner == merged[-1].manner and span.pause is None and not span.opens_sentence:
+            merged[-1] = replace(merged[-1], text=merged[-1].text + span.text)
+        else:
+            merged.append(span)
+    return merged
+
+
+def _traced(spans: list[Span], start: int) -> Traced:
+    """What is to be read. All of an alias or a respelling comes from all that was typed for it."""
+    pieces = []
+    for span in spans:
+        if span.typed is None:
+            pieces.append(Traced.of(span.text, start))
+        else:
+            first = start + len(span.typed) - len(span.typed.lstrip())
+            pieces.append(Traced(span.text, [(first, first + len(span.typed.strip()))] * len(span.text)))
+        start += len(span.shown)
+    return Traced.joined(pieces)
 
 
 def _offsets(text: str) -> list[int]:

@@ -8,9 +8,10 @@ from studio.text.chunk import LONGEST_CHUNK, Chunk
 from studio.text.languages import by_script, get_language, refuse_other_script
 from studio.text.lexicon import Lexicon, LexiconSource
 from studio.text.markup import paragraphs
-from studio.text.paragraph import Paragraph
-from studio.text.script import MARKERS
+from studio.text.paragraph import Paragraph, Placed
 from studio.text.ssml import parse
+from studio.text.traced import Origin
+from studio.text.typed import with_typed
 
 MAX_CHARACTERS = 20_000
 MAX_SPOKEN_CHARACTERS = 100_000  # figures and symbols grow when written out; prose never comes near this
@@ -31,7 +32,7 @@ def language_of(text: str) -> str:
 
 def normalize(text: str, language: str | None = None, *, lexicon: LexiconSource = None) -> str:
     """The text as a person would read it aloud: plain words and marks, with a blank line between paragraphs."""
-    return "\n\n".join(paragraph.spoken for paragraph in _read(text, language, lexicon)[0] if paragraph.spoken)
+    return "\n\n".join(filter(None, (paragraph.spoken.text for paragraph in _read(text, language, lexicon)[0])))
 
 
 def prepare(
@@ -40,16 +41,19 @@ def prepare(
     """Check, normalise, split and pronounce a text, into the pieces that a model speaks one at a time."""
     read, notes = _read(text, language, lexicon)
     chunks: list[Chunk] = []
+    origins: list[Origin] = []
     silence = None  # that the breaks since the last chunk ask for, in place of its own pause
     for item in (item for paragraph in read for item in paragraph.chunks(longest, notes)):
-        if not isinstance(item, Chunk):
+        if not isinstance(item, Placed):
             silence = (silence or 0.0) + item
             continue
         if silence is not None and chunks:
             chunks[-1] = replace(chunks[-1], pause=silence)
-        chunks.append(item if chunks else replace(item, lead=silence or 0.0))
+        chunks.append(item.chunk if chunks else replace(item.chunk, lead=silence or 0.0))
+        origins += item.origins
         silence = None
-    return [*chunks[:-1], replace(chunks[-1], pause=silence or 0.0)]
+    chunks[-1] = replace(chunks[-1], pause=silence or 0.0)
+    return with_typed(chunks, origins, "".join(paragraph.typed for paragraph in read).rstrip())
 
 
 def pronounce(text: str, language: str | None = None, *, lexicon: LexiconSource = None) -> list[tuple[str, str]]:
@@ -64,17 +68,16 @@ def _read(text: str, code: str | None, lexicon: LexiconSource) -> tuple[list[Par
     if "\ufffd" in text:
         raise StudioError("The text holds \ufffd, left by a wrong encoding. Retype that character or save as UTF-8.")
     script = parse(text, language)
-    # A marker must neither hide a heading or a bullet, nor pass for a line of its own.
-    marked = re.sub(rf"(?<!\n)\n([{MARKERS}]++) *+(?=\n|$)", r"\1", script.text)
-    marked = re.sub(rf"(?m)^([{MARKERS}]++)(\s*+(?:(?:#+|[-*+>]|\d+\.) )?)", r"\2\1", marked)
     if language.code == "en":
         refuse_other_script(script.text)
-    read, length = [], 0
-    for plain in script.spans(paragraphs(marked, script.notes)):
+    read = []
+    length = typed = 0
+    for plain in script.spans(paragraphs(script)):
         spans = [piece for span in plain for piece in listed.apply(span)]
         _check_length(length + sum(len(span.text) for span in spans))
-        read.append(Paragraph(spans, language, script.notes))
-        _check_length(length := length + len(read[-1].spoken))
+        read.append(Paragraph(spans, language, script.notes, typed))
+        typed += len(read[-1].typed)
+        _check_length(length := length + len(read[-1].spoken.text))
     if not length:
         raise StudioError("The text has nothing to say, only marks or emoji. Add some words or numbers.")
     return read, tuple(dict.fromkeys(script.notes))

@@ -3,9 +3,13 @@
 import re
 from collections.abc import Callable, Iterable
 
+from studio.text.traced import Replacement, Traced
+
 Match = re.Match[str]
-Rule = tuple[str, str | Callable[[Match], str]]  # a pattern and what replaces it
+Rule = tuple[str, Replacement]  # a pattern and what replaces it
 CONTEXT = 40  # characters that a rule sees on each side of its match; a bound keeps time linear
+CLUSTER = ".[\u0300-\u036f\u1160-\u11ff\u3099\u309a\uff9e\uff9f]*"  # a character, with those that combine with it
+SINGLE_SPACES: list[Rule] = [(r"\s{2,}|[^\S ]", " "), ("^ | $", "")]
 _SENTENCE_END = r"(?<=\w\w[.?!]) (?=[A-Z])"
 
 
@@ -16,9 +20,9 @@ def rewrite(text: str, rules: Iterable[Rule]) -> str:
     return text
 
 
-def expand(text: str, rules: Iterable[Rule]) -> str:
-    """Like `rewrite`, but the words that a function returns never fuse with their neighbours."""
-    return rewrite(text, [(pattern, _spaced(say) if callable(say) else say) for pattern, say in rules])
+def expand(text: Traced, rules: Iterable[Rule]) -> Traced:
+    """Apply rules in order, so that the words that a function returns never fuse with their neighbours."""
+    return text.rewritten((pattern, _spaced(say) if callable(say) else say) for pattern, say in rules)
 
 
 def _spaced(say: Callable[[Match], str]) -> Callable[[Match], str]:

@@ -14,12 +14,13 @@ class Manner:
     semitones: float = 0.0
     decibels: float = 0.0
     stretch: float = 1.0
+    silent: bool = False
     sounds: str | None = None  # as the author wrote them
     settled: bool = False  # the author said how it is read, so the pronunciation list leaves it alone
 
     @property
     def changed(self) -> bool:
-        return (self.semitones, self.decibels, self.stretch) != (0, 0, 1)
+        return (self.semitones, self.decibels, self.stretch) != (0, 0, 1) or self.silent
 
 
 @dataclass(frozen=True)
@@ -28,20 +29,36 @@ class Span:
     manner: Manner = Manner()
     pause: float | None = None  # seconds of a break before it
     opens_sentence: bool = False
+    typed: str | None = None  # what people are shown, where `text` is only there to be read aloud
+
+    @property
+    def shown(self) -> str:
+        return self.text if self.typed is None else self.typed
 
 
 @dataclass
 class Script:
-    """`text` has a marker wherever a span opens."""
+    """`text` has a marker wherever a span opens, and one for each stand-in."""
 
     text: str = ""
     openings: dict[str, Span] = field(default_factory=dict)
+    stand_ins: dict[str, Span] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
     def open(self, manner: Manner, pause: float | None = None, opens_sentence: bool = False) -> None:
-        marker = chr(_FIRST_MARKER + len(self.openings))
+        marker = self._new_marker()
         self.openings[marker] = Span("", manner, pause, opens_sentence)
         self.text += marker
+
+    def stand_in(self, typed: str, said: str) -> str:
+        """A marker for something that is shown one way and read another, and is not to be taken for markup."""
+        marker = self._new_marker()
+        self.stand_ins[marker] = Span(said, typed=typed)
+        return marker
+
+    def said(self, text: str) -> str:
+        """Some of the text, with its stand-ins as they are read."""
+        return "".join(self.stand_ins[each].text if each in self.stand_ins else each for each in text)
 
     def spans(self, paragraphs: Iterable[str]) -> Iterator[list[Span]]:
         """Those of each paragraph that was made from `text`. A manner lasts from one paragraph into the next."""
@@ -49,6 +66,16 @@ class Script:
         for paragraph in paragraphs:
             first, *rest = re.split(f"(?=[{MARKERS}])", paragraph)
             spans = [Span(first, manner)]
-            spans += [replace(self.openings.get(piece[0], Span("", manner)), text=piece[1:]) for piece in rest]
-            manner = spans[-1].manner
+            for piece in rest:
+                marker, text = piece[0], piece[1:]
+                if marker not in self.stand_ins:
+                    spans.append(replace(self.openings.get(marker, Span("", manner)), text=text))
+                    manner = spans[-1].manner
+                elif manner.settled:  # an alias or a pronunciation stays in one piece
+                    spans[-1] = replace(spans[-1], text=spans[-1].text + self.said(piece))
+                else:
+                    spans += [replace(self.stand_ins[marker], manner=manner), Span(text, manner)]
             yield spans
+
+    def _new_marker(self) -> str:
+        return chr(_FIRST_MARKER + len(self.openings) + len(self.stand_ins))

@@ -7,7 +7,9 @@ from dataclasses import replace
 from studio.core.errors import StudioError
 from studio.text import ssml_values
 from studio.text.language import Language
-from studio.text.markup import CODE
+from studio.text.languages import JAPANESE
+from studio.text.markup import CODE, PROLOGUE
+from studio.text.mentions import SSML_NAME, without_mentions
 from studio.text.script import MARKERS, Manner, Script
 
 MAX_SILENCE = 300  # seconds of breaks in one text
@@ -24,33 +26,35 @@ _ATTRIBUTES = {
     "say-as": {"interpret-as", "format", "detail"},
 }
 _AROUND_WORDS = ("sub", "phoneme", "say-as")
+_WITHIN_WORDS = ("b", "i", "u", "em", "strong", "span")  # HTML's, which part no words as SSML's other tags do
 
-_SSML_NAME = r"(?:speak|break|emphasis|prosody|voice|phoneme|say-as)(?![\w:@.-])|sub\s++alias"
 _ATTRIBUTE = r"""([\w:.-]++)\s*+=\s*+(?:"([^"<]*+)"|'([^'<]*+)'|[“”]([^“”<]*+)[“”]|([^\s"'<>/]++))"""
 _TAG = re.compile(
-    rf"{CODE}|(?P<unsaid><!--.*?-->|<\?xml[^<>]*+>|<!DOCTYPE[^<>]*+>|<(?P<about>desc|metadata)\b.*?</(?P=about)>)"
+    rf"{CODE}|(?P<unsaid><!--.*?-->|{PROLOGUE}|<(?P<about>desc|metadata)\b.*?</(?P=about)>)"
     rf"|<!\[CDATA\[(?P<literal>.*?)\]\]>"
     rf"|<(?P<closes>/?)(?P<name>[a-z][\w:-]*+)(?P<attributes>(?:\s++{_ATTRIBUTE})*+)\s*+(?P<empty>/?)>"
-    rf"|(?P<broken></?(?:{_SSML_NAME}))",
+    rf"|(?P<broken></?(?:{SSML_NAME}))",
     re.IGNORECASE | re.DOTALL,
 )
 
 
 def is_ssml(text: str) -> bool:
-    return "<" in text and bool(re.search(f"(?i)</?(?:{_SSML_NAME})", re.sub(f"(?s){CODE}", "", text)))
+    return "<" in text and bool(re.search(f"(?i)</?(?:{SSML_NAME})", re.sub(f"(?s){CODE}", "", text)))
 
 
 def parse(text: str, language: Language) -> Script:
-    text = re.sub(f"[{MARKERS}]", " ", text)
-    return _Parser(text, language).run() if is_ssml(text) else Script(text)
+    script = Script()
+    text = without_mentions(re.sub(f"[{MARKERS}]", " ", text), script)
+    return _Parser(text, language, script).run() if is_ssml(text) else replace(script, text=text)
 
 
 class _Parser:
-    def __init__(self, text: str, language: Language) -> None:
-        self.text, self.language, self.script = text, language, Script()
+    def __init__(self, text: str, language: Language, script: Script) -> None:
+        self.text, self.language, self.script = text, language, script
         self.open: list[tuple[re.Match[str], Manner]] = []  # each tag that is not closed yet, and the manner within
         self.begins = 0  # where the last opened tag's words begin in the script
         self.silence = 0.0
+        self.parted = False  # a tag that is left out has come since the last words
 
     @property
     def manner(self) -> Manner:
@@ -69,15 +73,27 @@ class _Parser:
             if tag["name"]:
                 self.take(tag)
             elif not tag["unsaid"]:
-                self.add(tag[0] if tag["literal"] is None else tag["literal"])
+                self.add(tag[0] if tag["literal"] is None else html.escape(tag["literal"], quote=False))
+            elif "<!ENTITY" in tag[0] and not tag[0].startswith("<!--"):
+                self.refuse_entities(tag)
         self.add(self.text[position:])
         if self.open:
             raise self.error(self.open[-1][0], f"is never closed. Add </{self.open[-1][0]['name']}>")
         return self.script
 
+    def refuse_entities(self, doctype: re.Match[str]) -> None:
+        for name in re.findall(r"<!ENTITY\s+(\S+)", doctype[0]):
+            if f"&{name};" in self.text:
+                raise self.error(doctype, f"defines &{name};, which is not supported. Write its words in its place")
+
     def add(self, words: str) -> None:
         """In a whole SSML document a line break is only a space, but a blank line still ends a paragraph."""
         wrap = r"[^\S\n]*+\n(?:\s*\n)?[^\S\n]*+"
+        if words and self.parted:
+            self.parted = False
+            last = re.sub(f"[{MARKERS}]", "", self.script.text[-20:])[-1:]
+            if re.match(r"[\w.,;:?!)]\w", last + words[0]) and not re.search(JAPANESE, last + words[0]):
+                words = " " + words
         in_document = self.inside("speak")
         self.script.text += re.sub(wrap, _space_or_paragraph, words) if in_document else words
 
@@ -89,6 +105,7 @@ class _Parser:
             self.add(tag[0])
         elif name not in _ATTRIBUTES:
             self.script.notes.append(f"<{name}> is not supported, so only the words in it are read.")
+            self.parted = self.parted or name not in _WITHIN_WORDS
         elif tag["closes"]:
             if name != "break":
                 self.close(tag, name)
@@ -133,7 +150,10 @@ class _Parser:
             raise self.error(opening, f"is still open at </{name}>. Add </{opening['name']}> before that")
         if name in _AROUND_WORDS:
             words = html.unescape(self.script.text[self.begins :])
-            self.script.text = self.script.text[: self.begins] + self.said(opening, name, words)
+            said = html.escape(self.said(opening, name, words), quote=False)
+            self.script.text = self.script.text[: self.begins] + said
+            marker = self.script.text[self.begins - 1]
+            self.script.openings[marker] = replace(self.script.openings[marker], typed=self.script.said(words))
         self.script.open(self.manner, opens_sentence=name == "s")
         self.script.text += "\n\n" * (name == "p")
 

@@ -11,7 +11,7 @@ _STRENGTHS = {"none": 0.0, "x-weak": 0.05, "weak": 0.15, "medium": 0.35, "strong
 _EMPHASES = {"strong": (3, 3, 1.3), "moderate": (2, 2, 1.15), "none": (0, 0, 1), "reduced": (-1, -3, 0.9)}
 _RATES = {"x-slow": 0.6, "slow": 0.8, "medium": 1.0, "default": 1.0, "fast": 1.25, "x-fast": 1.6}
 _PITCHES = {"x-low": -5.0, "low": -2.5, "medium": 0.0, "default": 0.0, "high": 2.5, "x-high": 5.0}
-_VOLUMES = {"silent": -99.0, "x-soft": -12.0, "soft": -6.0, "medium": 0.0, "default": 0.0, "loud": 4.0, "x-loud": 8.0}
+_VOLUMES = {"silent": 0.0, "x-soft": -12.0, "soft": -6.0, "medium": 0.0, "default": 0.0, "loud": 4.0, "x-loud": 8.0}
 
 
 def pause(values: dict[str, str]) -> float:
@@ -26,10 +26,21 @@ def pause(values: dict[str, str]) -> float:
 
 
 def changed(manner: Manner, tag: str, values: dict[str, str], notes: list[str]) -> Manner:
-    """The manner inside an <emphasis> or a <prosody>. Changes add up where the tags nest."""
+    """The manner inside an <emphasis> or a <prosody>, as in SSML 1.1, section 3.2.4.
+
+    Where the tags nest, changes add up. A named level, or a rate without a sign, starts from the voice's own.
+    """
     if tag == "prosody":
-        pitch, volume, rate = (values.get(name, "default").lower() for name in ("pitch", "volume", "rate"))
+        pitch = values.get("pitch", "+0st").lower()
+        volume = values.get("volume", "+0db").lower()
+        rate = values.get("rate", "+0%").lower()
         semitones, decibels, stretch = _semitones(pitch, notes), _decibels(volume), 1 / _rate(rate)
+        if pitch in _PITCHES:
+            manner = replace(manner, semitones=0.0)
+        if volume in _VOLUMES:
+            manner = replace(manner, decibels=0.0, silent=volume == "silent")
+        if not rate.startswith(("+", "-")):
+            manner = replace(manner, stretch=1.0)
     elif (level := values.get("level", "moderate").lower()) in _EMPHASES:
         semitones, decibels, stretch = _EMPHASES[level]
     else:

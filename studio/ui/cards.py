@@ -2,15 +2,14 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from studio.audio.files import Recording
-from studio.audio.subtitles import TimedWord
+from studio.audio.subtitles import TypedWord
 from studio.audio.take import Take, Understood
 from studio.ui.plots import Plot, spectrogram
 from studio.ui.views import render
-from studio.ui.words import with_letters
 
 _WIDEST_ROW = 4  # cards
 _PREDICTORS = {"bert": "BERT", "adaptor": "the variance adaptor", "dictionary": "the dictionary's accents"}
@@ -41,8 +40,7 @@ class Card:
     style: Mapping[str, Understood] = field(default_factory=dict)
     notes: Sequence[str] = ()
     language: str = ""
-    words: Sequence[TimedWord] = ()
-    spoken: str = ""  # shown where the words have no times
+    words: Sequence[TypedWord] = ()
     subtitles: Mapping[str, str] = field(default_factory=dict)  # addresses, by format
     actions: Mapping[str, str] = field(default_factory=dict)  # buttons: what each selects, by its label
 
@@ -57,10 +55,7 @@ class Card:
         if take.predictor:
             self.facts["Prosody"] = "from " + _PREDICTORS.get(take.predictor, take.predictor)
         self.style, self.notes, self.language = take.style, take.notes, take.language
-        words, spoken = ((), "") if self.growing else (take.words, take.spoken)
-        labels = with_letters((word.text for word in words), take.text)
-        self.words = [replace(word, text=label) for word, label in zip(words, labels, strict=True)]
-        self.spoken = " ".join(with_letters(spoken.split(), take.text))
+        self.words = () if self.growing else take.typed
 
     def draw(self, clip: Take | Recording) -> None:
         self.plot = spectrogram(clip.audio, clip.sample_rate)

@@ -14,7 +14,7 @@ from pydantic import BaseModel, ValidationError
 from studio.core.errors import StudioError
 from studio.ui.cards import Card, board
 from studio.ui.inputs import voice_picker
-from studio.ui.prosody_chart import EDITED, TITLES, chart
+from studio.ui.prosody_chart import EDITED, TITLES, chart, columns_of
 from studio.ui.tasks import Runner, Shell, Stopped, Task
 from studio.ui.views import heading, render, view
 
@@ -45,7 +45,7 @@ class _Sent(BaseModel):
 
 @dataclass
 class _Editor:
-    key: str = ""  # new for each press of Predict, so that changes never reach another text's words
+    key: str = ""  # new for each text, so that changes never reach another's words
     text: str = ""
     voice: str | None = None
     interrupted: str | None = None  # a text whose prediction was stopped, perhaps by a change of voice
@@ -65,13 +65,30 @@ class _Editor:
                 plans[name] = task.studio.prosody(text, speaker, name)
             except StudioError as error:  # such as a BERT that cannot be downloaded, which the others do not need
                 cards[name].problem = task.app.explain(task.request, error)
+        if not self.plans or _words(first) != _words(next(iter(self.plans.values()))):
+            self.key, self.changes = secrets.token_hex(8), {}
         self.text, self.voice, self.plans, self.cards = text, voice, plans, cards
+
+    def take_changes(self, fields: dict[str, str]) -> None:
+        """Those that the browser has now, if they were made to these words."""
+        try:
+            sent = _Sent.model_validate_json(fields.get("changes") or '{"key": "", "changes": {}}')
+        except ValidationError as error:
+            raise StudioError("These changes cannot be read. Reload the page to start again.") from error
+        if sent.key == self.key and sent.changes != self.changes:
+            self.changes, self.cards[EDITED] = sent.changes, _card(EDITED)
 
     def series(self) -> dict[str, "ProsodyPlan"]:
         plan = next(iter(self.plans.values()))
-        for word, change in self.changes.items():
-            plan = plan.edit(word, **change.model_dump())
+        columns = columns_of(plan)
+        for first, change in self.changes.items():
+            for word in columns.get(first, [first]):
+                plan = plan.edit(word, **change.model_dump())
         return self.plans | ({EDITED: plan} if self.changes else {})
+
+
+def _words(plan: "ProsodyPlan") -> list[tuple[str, str]]:
+    return [(word.typed, word.text) for word in plan.words]
 
 
 def _card(name: str) -> Card:
@@ -97,14 +114,14 @@ def build(shell: Shell, tab: gr.Tab) -> None:
         score, controls = view(elem_id="prosody-score"), view(elem_id="prosody-controls")
     cards, kept = view(elem_id="prosody-cards"), shell.keep(_Editor)
 
-    def predict(task: Task, editor: _Editor, said: str, who: str) -> None:
+    def predict(task: Task, editor: _Editor, said: str, who: str, fields: dict[str, str]) -> None:
         editor.interrupted = None
         try:
             editor.predict(task, said, who)
         except Stopped:
             editor.interrupted = said
             raise
-        editor.key, editor.changes = secrets.token_hex(8), {}
+        editor.take_changes(fields)
         japanese = next(iter(editor.plans.values())).language == "ja"
         task.show({controls: render("prosody-controls", key=editor.key, japanese=japanese)})
         speak(task, editor)
@@ -112,17 +129,12 @@ def build(shell: Shell, tab: gr.Tab) -> None:
     def update(task: Task, editor: _Editor, who: str, fields: dict[str, str]) -> None:
         """Brings the page up to the voice and the changes that the browser has now, whatever was stopped before."""
         if editor.interrupted:
-            return predict(task, editor, editor.interrupted, who)
+            return predict(task, editor, editor.interrupted, who, fields)
         if not editor.plans:
             return None
-        try:
-            sent = _Sent.model_validate_json(fields.get("changes") or '{"key": "", "changes": {}}')
-        except ValidationError as error:
-            raise StudioError("These changes cannot be read. Press Predict to start again.") from error
         if who != editor.voice:
-            editor.predict(task, editor.text, who)
-        if sent.key == editor.key and sent.changes != editor.changes:
-            editor.changes, editor.cards[EDITED] = sent.changes, _card(EDITED)
+            return predict(task, editor, editor.text, who, fields)
+        editor.take_changes(fields)
         return speak(task, editor)
 
     def speak(task: Task, editor: _Editor) -> None:
@@ -146,5 +158,5 @@ def build(shell: Shell, tab: gr.Tab) -> None:
                 card.waiting = "Stopped"
             task.show({cards: board(list(editor.cards.values()))})
 
-    runner.on([button.click, text.submit], predict, [kept, text, voice], replace=True)
+    runner.on([button.click, text.submit], predict, [kept, text, voice], fields_of=controls, replace=True)
     runner.on([controls.input, voice.input], update, [kept, voice], fields_of=controls, replace=True)

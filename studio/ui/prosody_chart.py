@@ -1,13 +1,13 @@
-"""The Prosody page's plot. A column is a word, or a Japanese accent phrase that is as wide as it has morae."""
+"""The Prosody page's plot. A column is a typed word, or a Japanese accent phrase that is as wide as it has morae."""
 
 import secrets
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
+from statistics import fmean
 from typing import TYPE_CHECKING, NamedTuple
 
 from studio.ui.plots import heights
 from studio.ui.views import render
-from studio.ui.words import with_letters
 
 if TYPE_CHECKING:
     from studio.models.gst_bert_tts.plan import ProsodyPlan, WordProsody
@@ -25,13 +25,47 @@ class Track(NamedTuple):
     lines: dict[str, list[list[str]]]  # for each series its strokes, each a list of points
 
 
-def _values(word: "WordProsody", attribute: str) -> list[float]:
-    by_mora = [mora.pitch_hz for mora in word.morae] if attribute == "pitch_hz" else []
-    return by_mora or [getattr(word, attribute)]
+class Column(NamedTuple):
+    word: int  # the first of its spoken words, as the plan counts them
+    label: str
+    title: str
+    width: int
+    facts: str
+    shown: "WordProsody"
+    predicted: "WordProsody"
+
+
+def columns_of(plan: "ProsodyPlan") -> dict[int, range]:
+    """The spoken words of each column, by the first of them. The three that are said for GPU share one."""
+    firsts = [at for at, word in enumerate(plan.words) if at == 0 or word.typed or word.morae]
+    return {first: range(first, stop) for first, stop in pairwise([*firsts, len(plan.words)])}
+
+
+def _grouped(plan: "ProsodyPlan") -> list[Sequence["WordProsody"]]:
+    return [plan.words[column.start : column.stop] for column in columns_of(plan).values()]
+
+
+def _value(words: Sequence["WordProsody"], attribute: str) -> float:
+    values = [getattr(word, attribute) for word in words]
+    return sum(values) if attribute == "seconds" else fmean(values)
+
+
+def _values(words: Sequence["WordProsody"], attribute: str) -> list[float]:
+    by_mora = [mora.pitch_hz for mora in words[0].morae] if attribute == "pitch_hz" else []
+    return by_mora or [_value(words, attribute)]
+
+
+def _columns(shown: "ProsodyPlan", predicted: "ProsodyPlan") -> Iterator[Column]:
+    title = ""
+    for at, words in zip(columns_of(shown), _grouped(shown), strict=True):
+        first = words[0]
+        title = first.typed or title  # a Japanese figure may run over several phrases
+        facts = ", ".join(layout % _value(words, attribute) for attribute, (_, layout) in _TRACKS.items())
+        yield Column(at, first.typed or "…", title, len(first.morae) or 1, facts, first, predicted.words[at])
 
 
 def _track(series: Mapping[str, "ProsodyPlan"], attribute: str, widths: Sequence[int]) -> Track:
-    values = {name: [_values(word, attribute) for word in plan.words] for name, plan in series.items()}
+    values = {name: [_values(words, attribute) for words in _grouped(plan)] for name, plan in series.items()}
     every = [value for words in values.values() for word in words for value in word]
     low, high, unit = min(every), max(every), 100 / sum(widths)
 
@@ -49,8 +83,8 @@ def _track(series: Mapping[str, "ProsodyPlan"], attribute: str, widths: Sequence
 def chart(series: Mapping[str, "ProsodyPlan"], key: str) -> str:
     """The first series is the one that is edited."""
     first = next(iter(series.values()))
-    words = series.get(EDITED, first).words
-    widths = [len(word.morae) or 1 for word in words]
+    columns = list(_columns(series.get(EDITED, first), first))
+    widths = [column.width for column in columns]
     return render(
         "prosody",
         key=key,
@@ -58,6 +92,5 @@ def chart(series: Mapping[str, "ProsodyPlan"], key: str) -> str:
         titles={name: TITLES[name] for name in series},
         kinds={name: "first" if series[name] is first else name for name in series},
         tracks=[_track(series, attribute, widths) for attribute in _TRACKS],
-        labels=with_letters((word.text for word in words), first.text),
-        columns=list(zip(words, first.words, widths, strict=True)),
+        columns=columns,
     )

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from studio import Take, Voice
-from studio.audio.subtitles import TimedWord
+from studio.audio.subtitles import TypedWord
 from studio.cli import main, making
 
 DIALOGUE = (
@@ -60,6 +60,21 @@ def test_a_dialogue_changes_voice_and_times_each_word(studio):
     assert all(take.audio[int(24000 * word.start) : int(24000 * word.end)].std() > 0.01 for word in take.words)
 
 
+def test_subtitles_show_what_was_typed_at_the_times_of_what_was_said(studio, tmp_path):
+    text = "What is Plan A for the GPU?"
+    for take in (studio.speak(text), studio.speak(studio.prosody(text).edit(7, semitones=2))):
+        assert take.spoken == "What is Plan eigh for the jee pee yoo."
+        assert take.save(tmp_path / "a.srt").read_text("utf-8").splitlines()[2:] == [text]
+        assert (take.typed[-1].start, take.typed[-1].end) == (take.words[-3].start, take.words[-1].end)
+
+
+def test_a_silent_word_takes_its_time_and_is_not_heard(studio):
+    plain, take = studio.speak("One two three."), studio.speak('One <prosody volume="silent">two</prosody> three.')
+    one, two, three = (take.audio[round(24000 * word.start) : round(24000 * word.end)] for word in take.words)
+    assert take.seconds == plain.seconds and not two.any() and min(one.std(), three.std()) > 0.01
+    assert not studio.speak('<prosody volume="silent">Hush now.</prosody>').audio.any()
+
+
 def test_a_word_ends_with_its_sound_and_not_with_the_pause_after_it(studio):
     take = studio.speak("After lunch, we walked home.")
     for word in (take.words[1], take.words[-1]):
@@ -78,13 +93,13 @@ def test_a_calls_lexicon_lies_over_the_studios(studio, monkeypatch):
 
 
 def test_subtitles_are_cut_at_sentences_and_stay_text(tmp_path):
-    words = [TimedWord("A", 0.1, 0.5), TimedWord("<b>.", 0.5, 1.2345), TimedWord("雨が", 3599.9996, 3601)]
-    take = Take(np.zeros(1, np.float32), words=(*words, TimedWord("好き。", 3601, 3602)))
+    words = [TypedWord("A", 0.1, 0.5), TypedWord("<b>.", 0.5, 1.2345), TypedWord("雨が", 3599.9996, 3601, gap="")]
+    take = Take(np.zeros(1, np.float32), typed=(*words, TypedWord("好き。", 3601, 3602)))
     srt = "1\n00:00:00,100 --> 00:00:01,234\nA <b>.\n\n2\n01:00:00,000 --> 01:00:02,000\n雨が好き。\n"
     assert take.save(tmp_path / "a.SRT").read_text("utf-8") == srt
     vtt = "WEBVTT\n\n" + srt.replace(",", ".").replace("<b>", "&lt;b&gt;")
     assert take.save(tmp_path / "a.vtt").read_text("utf-8") == vtt
-    long = replace(take, words=tuple(TimedWord("word", at / 5, at / 5 + 0.2) for at in range(100)))
+    long = replace(take, typed=tuple(TypedWord("word", at / 5, at / 5 + 0.2) for at in range(100)))
     cues = [cue.splitlines()[2:] for cue in long.save(tmp_path / "b.srt").read_text("utf-8").split("\n\n")]
     assert all(len(lines) <= 2 and max(map(len, lines)) <= 42 for lines in cues)
     assert sum(line.count("word") for lines in cues for line in lines) == 100

@@ -3,7 +3,7 @@ import pickle
 import pytest
 
 from studio import StudioError
-from studio.text import Lexicon, normalize, prepare, pronounce
+from studio.text import Lexicon, normalize, passages, prepare, pronounce
 from studio.text.english.ipa import from_ipa
 
 ENTRIES = {"Nike": "nigh-kee", "São Paulo": "sown pow-loo"}
@@ -22,6 +22,31 @@ def test_ipa_gives_the_sounds_and_keeps_the_text_and_its_context():
         *[("Sao", "sW"), ("Paulo-born", "pˈWlubˈɔɹn")],
     ]
     assert [word.given for word in prepare("Hi Nguyen", lexicon=lexicon)[0].words] == [False, True]
+
+
+def test_entries_match_whatever_the_spaces_and_the_width():
+    lexicon = {"New York": "the city", "Ｎｉｋｅ": "nigh-kee"}
+    assert normalize("New  York, New\tYork, Ｎew\xa0York, Nike™", lexicon=lexicon) == "the city, " * 3 + "nigh-kee."
+    assert passages("It’s New\nYork", lexicon)[0].text == "It’s the city"
+
+
+def test_japanese_entries_match_whole_words():
+    lexicon = Lexicon.parse("中 = アタリ\nｶﾞｽ＝ギャス\nNike、ナイキ\n匹：ピキ\n母 = カカ")
+    assert normalize("中学生の中さんも中は、工事中。", lexicon=lexicon) == "中学生のアタリさんもアタリは、工事中。"
+    assert normalize("ガスとｶﾞｽとＮｉｋｅを母さんと3匹", lexicon=lexicon) == "ギャスとギャスとナイキを母さんと3ピキ"
+
+
+def test_a_hash_within_an_entry_is_no_comment():
+    entries = {"C#": "see sharp", "#1": "first", "Big Room #5": "five", "Big C #": "sharp", "<3": "heart"}
+    assert Lexicon.parse("\n".join(f"{word} = {said} # so" for word, said in entries.items())).entries == entries
+
+
+def test_pls_gives_each_spelling_its_sounds():
+    lexeme = "<lexeme><grapheme>Nguyen</grapheme><grapheme>Ngyuen</grapheme><phoneme>win</phoneme></lexeme>"
+    assert Lexicon.parse(f'<lexicon alphabet="ipa">{lexeme}</lexicon>').entries == {
+        "Nguyen": "/win/",
+        "Ngyuen": "/win/",
+    }
 
 
 def test_markup_outranks_the_list():
@@ -46,6 +71,17 @@ def test_ipa_in_the_models_symbols(ipa, symbols):
         ("Nike\tnigh-kee\r\nSa\u0303o Paulo\tsown pow-loo", "utf-16"),
         ("---\nNike: 'nigh-kee'\nSão Paulo: sown pow-loo", "utf-8"),
         ('{"Nike": "nigh-kee",\n "São Paulo": "sown pow-loo"}', "utf-8"),
+        ("Nike = nigh-kee # the brand, a = b\nSão Paulo\tsown pow-loo\t#city", "utf-8"),
+        ("// Names\nNike nigh-kee # the brand\nSão Paulo,sown pow-loo,# city", "utf-8"),
+        ("word,say\nNike,nigh-kee # the brand\nSão Paulo,sown pow-loo", "utf-8"),
+        ("Ｎｉｋｅ＝nigh-kee\nSão  Paulo：sown pow-loo\u3000＃ city", "utf-8"),
+        ('[["Nike", "nigh-kee"], {"Word": "São Paulo", "Pronunciation": "sown pow-loo", "By": 1}]', "utf-8"),
+        (
+            '<?xml version="1.0" encoding="UTF-16"?><lexicon xmlns="http://www.w3.org/2005/01/pronunciation-lexicon">'
+            "<lexeme><grapheme>Nike</grapheme><alias>nyke</alias><alias prefer='true'>nigh-kee</alias></lexeme>"
+            "<lexeme><grapheme>São Paulo</grapheme><alias>sown pow-loo</alias></lexeme></lexicon>",
+            "utf-16",
+        ),
     ],
 )
 def test_files_as_people_save_them(tmp_path, text, encoding):
@@ -62,6 +98,15 @@ def test_files_as_people_save_them(tmp_path, text, encoding):
         ("Nike = /na1ki/", "holds 1"),
         ('{"Nike": 3}', "both as text"),
         ('{"Nike"', "JSON"),
+        ('{"a": "b", "a": "c"}', "Entry 2 .* second way"),
+        ('["Nike", "nigh-kee"]', "Entry 1"),
+        ('[{"name": "Nike", "reading": "nigh-kee"}]', "Entry 1"),
+        ('<words><word say="nigh-kee">Nike</word></words>', "not a PLS"),
+        ("<lexicon><lexeme>", "not valid XML"),
+        (
+            '<lexicon alphabet="x-sampa"><lexeme><grapheme>a</grapheme><phoneme>A</phoneme></lexeme></lexicon>',
+            "x-sampa",
+        ),
     ],
 )
 def test_a_bad_list_names_the_fault(text, message):

@@ -53,6 +53,54 @@ def test_prosody_adds_up_where_it_nests():
 
 
 @pytest.mark.parametrize(
+    ("outer", "inner", "asked"),
+    [
+        ('rate="slow"', 'rate="default"', (0, 0, 1, False)),
+        ('rate="slow"', 'rate="200%"', (0, 0, 0.5, False)),
+        ('rate="50%" pitch="high"', 'volume="+3dB"', (2.5, 3, 2, False)),
+        ('pitch="high" volume="loud"', 'pitch="low" volume="default"', (-2.5, 0, 1, False)),
+        ('volume="silent"', 'volume="+6dB"', (0, 6, 1, True)),
+        ('volume="silent"', 'volume="soft"', (0, -6, 1, False)),
+    ],
+)
+def test_a_named_level_starts_from_the_voice_s_own(outer, inner, asked):
+    (word,) = prepare(f"<prosody {outer}><prosody {inner}>cat</prosody></prosody>")[0].words
+    assert (word.semitones, word.decibels, word.stretch, word.silent) == asked
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("<speak>Never use &lt;script&gt; here.</speak>", "Never use script here."),
+        ("<speak>Use <![CDATA[<title>]]> or &#60;/form&#62; here.</speak>", "Use title or form here."),
+        ('Use <sub alias="&lt;table&gt;">it</sub> here.', "Use table here."),
+        ("Use &lt;title&gt; or \\<form\\> here.", "Use title or form here."),
+        ('One<audio src="x"/>two<mark name="a"/><emphasis>three</emphasis>', "One two three."),
+        ("<speak><w>One</w><w>two</w>'s<br/>un<b>real</b></speak>", "One two's unreal."),
+        ('<!DOCTYPE speak [<!ENTITY co "Acme">]><?xml-stylesheet href="a"?><speak>Hi</speak>', "Hi."),
+        ('<?xml version="1.0"?>\n<!DOCTYPE html PUBLIC "-//W3C//DTD XHTML 1.0//EN" "a.dtd">\n<p>Hi</p>', "Hi."),
+    ],
+)
+def test_text_is_read_and_markup_is_not(text, said):
+    assert normalize(text) == said
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("Use the <voice> tag.", "Use the voice tag."),
+        ("Wrap it in <speak>, then add <prosody>.", "Wrap it in speak, then add prosody."),
+        ("The <break/> element and an <emphasis> help.", "The break element and an emphasis help."),
+        ("Use <voice> and </voice> tags.", "Use voice and voice tags."),
+        ("<voice>タグを使う。", "<voice>タグを使う。"),
+    ],
+)
+def test_prose_may_speak_of_tags(text, said):
+    assert normalize(text) == said
+    assert [passage.text for passage in passages(text)] == [chunk.typed for chunk in prepare(text)] == [text]
+
+
+@pytest.mark.parametrize(
     ("text", "words"),
     [
         ("I <emphasis>never</emphasis>, never said so.", ["never,"]),
@@ -114,6 +162,11 @@ def test_what_is_not_supported_gets_a_note(text, note):
     ("text", "message"),
     [
         ("Hi\n<emphasis>there", "line 2, <emphasis> is never closed"),
+        ("<speak> Hi", "<speak> is never closed"),
+        ("I <emphasis> never did", "<emphasis> is never closed"),
+        ('Use the <voice name="ann"> now', "is never closed"),
+        ("<speak>Use the <voice> tag.</speak>", "<voice> is still open"),
+        ('<!DOCTYPE speak [<!ENTITY co "Acme">]><speak>&co;</speak>', "defines &co;"),
         ("Hi</prosody>", "closes nothing"),
         ("<speak><emphasis>Hi</speak>", "<emphasis> is still open at </speak>"),
         ('Hi <break time="1s/> there', "not a whole tag"),

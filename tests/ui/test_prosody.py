@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from studio.audio.files import to_pcm16
 from studio.models.gst_bert_tts.system import GSTBertTTS
 
-TEXT = "We never see the BBC."
+TEXT = "We never see the BBC?"
 
 
 def predict(visit, text):
@@ -37,7 +37,7 @@ def test_a_word_picked_while_the_page_speaks_takes_every_key_press_and_a_new_voi
     release, say = threading.Event(), GSTBertTTS.say_planned
     monkeypatch.setattr(GSTBertTTS, "say_planned", lambda *arguments: release.wait(120) and say(*arguments))
     predict(visit, TEXT)
-    expect(visit.page.locator(".word .name")).to_have_text(["We", "never", "see", "the", "B", "B", "C."])
+    expect(visit.page.locator(".word .name")).to_have_text(["We", "never", "see", "the", "BBC?"])
     visit.press("never")
     expect(visit.page.locator(".sliders h3")).to_have_text("“never”")
     pitch = visit.page.locator("[data-change=semitones]")
@@ -48,7 +48,7 @@ def test_a_word_picked_while_the_page_speaks_takes_every_key_press_and_a_new_voi
             release.set()
     assert ends_as(visit, studio.speak(studio.prosody(TEXT, "heart").edit(1, semitones=3)))
     expect(visit.page.locator("#prosody-cards img")).to_have_count(3)
-    expect(visit.card("Your version").locator(".said")).to_have_text("We never see the B B C.")
+    expect(visit.card("Your version").locator(".said")).to_have_text(TEXT)
     expect(pitch).to_have_value("3")
     expect(visit.page.locator(".track .line:not(.dots)")).to_have_count(3 * 3)
     visit.plays(visit.card("Variance adaptor"))
@@ -56,6 +56,14 @@ def test_a_word_picked_while_the_page_speaks_takes_every_key_press_and_a_new_voi
     visit.pick("Voice", "michael")
     expect(visit.card("Your version")).to_contain_text("michael")
     assert ends_as(visit, studio.speak(studio.prosody(TEXT, "michael").edit(1, semitones=3)))
+
+    visit.press("BBC?")
+    pitch.press("ArrowLeft")
+    visit.press("Predict")
+    plan = studio.prosody(TEXT, "michael").edit(1, semitones=3)
+    assert ends_as(visit, studio.speak(plan.edit(4, -0.5).edit(5, -0.5).edit(6, -0.5)))
+    expect(visit.page.locator(".word.changed .name")).to_have_text(["never", "BBC?"])
+    visit.press("never")
 
     visit.page.reload()
     expect(visit.page.locator(".sliders h3")).to_have_text("“never”")
@@ -71,6 +79,8 @@ def test_a_click_moves_a_japanese_accent_and_kana_corrects_a_reading(visit, stud
     predict(visit, "雨が今日も降る。")
     expect(visit.page.locator("#prosody-cards img")).to_have_count(3)
     expect(visit.card("Dictionary")).to_contain_text("does not speak Japanese, so alpha speaks")
+    for title in ("Dictionary", "Variance adaptor"):
+        expect(visit.card(title)).not_to_contain_text("BERT")
     high = visit.page.locator("[data-word='0'] .high")
     expect(high).to_have_text(["ア"])
     visit.page.locator("[data-word='0'] [data-mora='1']").dblclick()

@@ -38,6 +38,7 @@ class WordProsody:
     energy_db: float  # the mean of the log mel bands, which is near the speech level for a plain word
     morae: tuple[MoraProsody, ...] = ()
     accent: int | None = None  # pitch falls after this many morae, or with 0 does not fall
+    typed: str = ""  # with its marks. Of several words that were typed as one, the first has it all.
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +62,7 @@ class Phrase:
             mean = weights[word.span] @ prosody[word.span] / weights[word.span].sum()
             energy = mean[ENERGY].item() / ENERGY_PER_DB + SPEECH_DB + word.decibels
             start, seconds = offset + at.start / FRAME_RATE, (at.stop - at.start) / FRAME_RATE
-            words.append(WordProsody(word.text, start, seconds, _hertz(mean, word), energy))
+            words.append(WordProsody(word.text, start, seconds, _hertz(mean, word), energy, typed=word.typed.strip()))
             if isinstance(word, PhraseWord):
                 nuclei = word.start - 1 + np.cumsum([len(sound) for sound in word.phrase.sounds])
                 morae = map(MoraProsody, word.phrase.morae, (_hertz(prosody[token], word) for token in nuclei))

@@ -26,6 +26,7 @@ from studio.text.english.split import sentences
 from studio.text.language import Given, Language
 from studio.text.rules import expand
 from studio.text.symbols import SYMBOLS
+from studio.text.traced import Traced
 
 # From the most particular reading to the most general: each stage takes what it recognises and leaves the rest.
 _WORD_RULES = [*web.RULES, *addresses.RULES, *roman.RULES, *letters.SHOUTING, *abbreviations.RULES, *spelling.RULES]
@@ -36,12 +37,12 @@ _LAST_RULES = [*symbols.RULES, *letters.RULES]
 class English(Language):
     code, name, symbols = "en", "English", SYMBOLS
 
-    def fold(self, paragraph: str, notes: list[str]) -> str:
+    def fold(self, paragraph: Traced, notes: list[str]) -> Traced:
         return fold(paragraph, notes)
 
-    def read(self, folded: str) -> str:
+    def read(self, folded: Traced) -> Traced:
         text = expand(folded, _WORD_RULES)
-        if any(character.isdigit() for character in text):
+        if any(character.isdigit() for character in text.text):
             text = expand(text, _FIGURE_RULES)
         return tidy(expand(text, _LAST_RULES))
 
@@ -55,7 +56,7 @@ class English(Language):
         return from_ipa(written)
 
     def say_as(self, written: str, kind: str, layout: str) -> str | None:
-        return say_as(fold(written, []), kind, layout)
+        return say_as(fold(Traced.of(written), []).text, kind, layout)
 
 
 LANGUAGE = English()

@@ -1,9 +1,10 @@
 """Fold Unicode to ASCII, keeping the symbols that are read aloud."""
 
-import re
 import unicodedata
 
 from studio.text.english import foreign, spelling
+from studio.text.rules import SINGLE_SPACES, Rule
+from studio.text.traced import Traced
 
 _KEPT = "°©®§¶‰′″–✓✔✗✘♯♭❤"  # beside every mathematical and currency symbol
 _MARKS = {
@@ -22,19 +23,21 @@ _MARKS = {
     "➗": "÷",
     "➡": "→",
 }
+_DIGITS: list[Rule] = [
+    (r"(?<=\d)[\u2009\u202f\xa0](?=\d{3}\b)", ","),
+    ("[⁻⁰¹²³⁴-⁹]+", r"^\g<0>"),
+    ("[¼-¾⅐-⅞]", r" \g<0>"),
+]
 
 
-def fold(text: str, notes: list[str]) -> str:
+def fold(text: Traced, notes: list[str]) -> Traced:
     """ASCII with single spaces, plus symbols and lone Greek letters. Emoji and invisible characters go."""
-    text = spelling.joined(unicodedata.normalize("NFC", text))
-    foreign.note_language(text, notes)
-    if not (text.isascii() and text.isprintable()):
-        text = spelling.accented(text)
-        text = re.sub(r"(?<=\d)[\u2009\u202f\xa0](?=\d{3}\b)", ",", text)
-        text = re.sub("[⁻⁰¹²³⁴-⁹]+", lambda power: "^" + power[0], text)
-        text = re.sub("[¼-¾⅐-⅞]", r" \g<0>", text)
-        text = "".join(map(_fold_character, foreign.romanised(text, notes)))
-    return " ".join(text.split())
+    text = spelling.joined(text.sub(r".?[^\x00-\x7f]+", lambda run: unicodedata.normalize("NFC", run[0])))
+    foreign.note_language(text.text, notes)
+    if not (text.text.isascii() and text.text.isprintable()):
+        text = foreign.romanised(spelling.accented(text).rewritten(_DIGITS), notes)
+        text = text.sub("[^ -~]", lambda character: _fold_character(character[0]))
+    return text.rewritten(SINGLE_SPACES)
 
 
 def _fold_character(character: str) -> str:

@@ -8,6 +8,7 @@ from studio.text.english.dictionary import is_listed
 from studio.text.english.wordlists import CLASS_OF
 from studio.text.languages import script_of
 from studio.text.rules import word_set
+from studio.text.traced import Traced
 
 # Letter by letter, the others would lose their vowels.
 _ROMANISED = word_set("Cyrillic Greek Armenian Georgian Hangul Chinese Hiragana Katakana Katakana-Hiragana")
@@ -52,30 +53,31 @@ def _evidence(words: list[str], common: frozenset[str]) -> float:
     return sum(hits.values()) - 0.7 * ({"de", "la"} <= hits.keys())
 
 
-def romanised(text: str, notes: list[str]) -> str:
+def romanised(text: Traced, notes: list[str]) -> Traced:
     """Words of other scripts in Latin letters, or left out where those would mislead. A lone Greek letter stays."""
     from anyascii import anyascii
 
-    pieces, said, dropped = [], list[str](), list[str]()
-    for is_foreign, characters in groupby(text, _is_foreign):
+    edits, said, dropped = [], list[str](), list[str]()
+    stop = 0
+    for is_foreign, characters in groupby(text.text, _is_foreign):
         word = "".join(characters)
+        start, stop = stop, stop + len(word)
         scripts = {script_of(letter) for letter in word if letter.isalpha()}
         if not (is_foreign and scripts) or (scripts == {"Greek"} and len(word) == 1):
-            pieces.append(word)
             continue
         latin = re.sub("[^a-z]", "", anyascii(word).lower())
         # Beside kana, Chinese characters are Japanese, and only their Mandarin readings are known here.
         if not latin or not scripts <= _ROMANISED or ("Chinese" in scripts and len(scripts) > 1):
             dropped.append(word)
-            pieces.append(" ")
+            edits.append((start, stop, " "))
         else:
             said.append(word)
-            pieces.append(anyascii(word) if scripts == {"Chinese"} else latin)
+            edits.append((start, stop, anyascii(word) if scripts == {"Chinese"} else latin))
     for words, fate in ((said, "read in Latin letters"), (dropped, "left out")):
         if words:
             shown = " ".join(words)
             notes.append(f"Words in another script are {fate}: {shown[:40]}{'…' * (len(shown) > 40)}")
-    return "".join(pieces)
+    return text.edited(edits)
 
 
 def _is_foreign(character: str) -> bool:

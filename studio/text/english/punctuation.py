@@ -2,15 +2,15 @@
 
 import re
 
-from studio.text.rules import Match, Rule, rewrite
+from studio.text.rules import Match, Rule
+from studio.text.traced import Traced
 
 LONGEST_WORD = 48  # longer than any in a dictionary
 
 
-def tidy(text: str) -> str:
+def tidy(text: Traced) -> Traced:
     """Words, single spaces and single marks, ending as a sentence does. Empty if there are no words."""
-    text = rewrite(text, _RULES).lstrip(" ,.;:?!").rstrip(" ,;:")
-    return text + "." if text[-1:].isalpha() else text
+    return text.rewritten(_RULES)
 
 
 def _strongest(run: Match) -> str:
@@ -33,4 +33,6 @@ _RULES: list[Rule] = [
     (r"(?<![A-Za-z])['-]|['-](?![A-Za-z])|[^A-Za-z',.;:?!-]", " "),
     (r"[ ,.;:?!]{2,}|[,.;:?!]", _strongest),
     (_LONG_WORD, _in_pieces),
+    (r"^[ ,.;:?!]+|[ ,;:]+$", ""),
+    (r"(?<=[A-Za-z])$", "."),
 ]

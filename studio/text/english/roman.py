@@ -4,6 +4,7 @@ import re
 from itertools import pairwise
 
 from studio.text.english.dictionary import is_listed
+from studio.text.english.letters import spell
 from studio.text.english.numbers import cardinal, in_pairs, ordinal
 from studio.text.english.wordlists import CLASS_OF, SENTENCE_OPENERS
 from studio.text.rules import Match, Rule, after, before, in_sentence, word_set
@@ -22,13 +23,43 @@ _SERIES = r"(?:Wars|Rocky|Fantasy|Auto|Trek|craft|Craft|Station|Diablo|Fighter|C
 _REIGN = r"(?i)\b(?:reign|ruled|throne|crowned|dynasty|succeeded|abdicated|pharaoh|king|queen|emperor|son of|tomb)"
 _LABELS = word_set("""act annex appendix article book bowl canto category chapter class episode figure grade level
     part phase psalm scene schedule section stage table tier title type vol volume war""")
+_PAGES = word_set("page pages p pp item step clause paragraph point note plate")
 _ALSO_WORDS = word_set("CC CD CI CLI CV DC DI DIV DIX LI LIV MC MD MI MIX MM XL")
+# Few names have reached a tenth ruler. After any other, X is the letter.
+_TENTHS = word_set("""alfonso antiochus benedict boniface charles christian clement constantine eric gregory gustav
+    innocent karl leo louis ludwig pius ptolemy rama ramesses ramses""")
+_RECEIVES = r"(?i)\b(?:g[ia]ves?|giving|pays?|paid|paying|owe[sd]?|sen[dt]s?|len[dt]s?|offer(?:s|ed)?) \w+ $"
+_INTRAVENOUS = r"(?i) (?:drips?|fluids?|lines?|bags?|antibiotics?|drugs?|infusions?|injections?|therapy|doses?)\b"
 _ROYAL = r"(?i)\b(?:king|queen|pope|emperor|empress|tsar|czar|kaiser|sultan|pharaoh) (?:\w+ ){1,2}$"
 
 
 def value(numeral: str) -> int:
     worth = [_VALUES[letter] for letter in numeral.upper()]
     return sum(-this if this < following else this for this, following in pairwise([*worth, 0]))
+
+
+def _is_letters(numeral: str, word: str, left: str, right: str) -> bool:
+    """Whether it belongs to the noun after it, as in "Give Mary IV fluids", or is the X of Malcolm X."""
+    if word.lower() in _LABELS or re.search(_ROYAL, left):
+        return False
+    if numeral == "IV" and re.match(_INTRAVENOUS, right):
+        return True
+    noun = re.match(r" ([a-z]+)", right)
+    if numeral in ("V", "X") and noun and noun[1] not in CLASS_OF and re.search(_RECEIVES, left):
+        return True
+    return numeral == "X" and word.lower() in _RULERS - _TENTHS
+
+
+def _lower_case(found: Match) -> str:
+    """Of the numerals in lower case, iv is more often the drip. It needs a label, a list or others of its kind."""
+    left, right = before(found), after(found)
+    if found[0] == "iv":
+        label = re.search(r"([A-Za-z]+)\.? $", left)
+        is_labelled = label and label[1].lower() in _LABELS | _RULERS | _PAGES and not re.match(_INTRAVENOUS, right)
+        is_item = right.startswith(")") or (re.search(r"(?:^|[.:;] )$", left) and right.startswith((".", ":")))
+        if not (is_labelled or is_item or re.search(r"\b(?:iii?|vi{0,2}|ix)\b", f"{left} {right}")):
+            return spell("iv")
+    return cardinal(value(found[0]))
 
 
 def _read(found: Match) -> str:
@@ -44,6 +75,8 @@ def _read(found: Match) -> str:
         reigns = word.istitle() and word.lower() not in CLASS_OF and re.match(rf" (?:{verbs})\b", right)
         if not (closes or reigns or left.lower().endswith("world war ")):
             return numeral
+    if _is_letters(numeral, word, left, right):
+        return numeral
     if word.lower() in _LABELS and (small or (len(numeral) > 1 and (word[0].isupper() or numeral not in _ALSO_WORDS))):
         return cardinal(value(numeral))
     surname = re.match(r"\. ([A-Z][a-z]*)", right)
@@ -66,8 +99,5 @@ def _read(found: Match) -> str:
 RULES: list[Rule] = [
     (r"\bWW(I{1,2}|[12])\b", lambda found: "World War " + ("one" if found[1] in ("I", "1") else "two")),
     (rf"(?<![\w'.&-]){NUMERAL}(?![\w&]|-[A-Za-z]|\.[A-Z])", _read),
-    (
-        r"(?<![\w'])(?:iii?|iv|viii?|ix|xiii?|xiv|xvi{0,3}|xix)\b|(?<=\()i(?=\))",
-        lambda found: cardinal(value(found[0])),
-    ),
+    (r"(?<![\w'])(?:iii?|iv|viii?|ix|xiii?|xiv|xvi{0,3}|xix)\b|(?<=\()i(?=\))", _lower_case),
 ]

@@ -5,13 +5,14 @@ import unicodedata
 
 from studio.text.english.dictionary import entries, is_listed
 from studio.text.rules import Match, Rule, table
+from studio.text.traced import Traced
 
 # Without their accents these are other words. Their sounds are in `dictionary.OWN`.
 _ACCENTED = table("""résumé=rezoomay, resumé=rezoomay, exposé=expozay, rosé=rozay, pâté=pahtay, paté=pahtay,
     lamé=lahmay, saké=sahkay, maté=mahtay""")
 
 
-def joined(text: str) -> str:
+def joined(text: Traced) -> Traced:
     """Mends nega- tive, and leaves well-known and pre- and postwar."""
 
     def join(found: Match) -> str:
@@ -23,10 +24,10 @@ def joined(text: str) -> str:
         is_one = is_listed(head + tail) or not (halves or tail.istitle() or (head.isupper() and tail.islower()))
         return head + "-" * (not is_one) + tail
 
-    return re.sub(r"(?<![^\W\d])([^\W\d]++)-([ \n])([^\W\d]++)", join, text) if "-" in text else text
+    return text.sub(r"(?<![^\W\d])([^\W\d]++)-([ \n])([^\W\d]++)", join) if "-" in text.text else text
 
 
-def accented(text: str) -> str:
+def accented(text: Traced) -> Traced:
     """A final é is heard, though the plain letters may not show it."""
 
     def respell(found: Match) -> str:
@@ -38,7 +39,7 @@ def accented(text: str) -> str:
             return found[0]
         return re.sub("(?i)ée?$", "ay", word) + ending
 
-    return re.sub(r"(?i)\b([^\W\d]{2,30}ée?)(s?)\b", respell, text)
+    return text.sub(r"(?i)\b([^\W\d]{2,30}ée?)(s?)\b", respell)
 
 
 def _drawn_out(found: Match) -> str:

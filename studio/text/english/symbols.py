@@ -36,7 +36,7 @@ RULES: list[Rule] = [
     (r"#(?=[A-Za-z])", " hashtag "),
     (r"#", " hash "),
     (any_of(_NAMES), lambda found: f" {_NAMES[found[0]]} "),
-    (r"(?<![<\w])<(?=[A-Za-z])([^<>]++)>", r" \1 "),
+    (r"(?:(?<![<\w])<|</)(?=[A-Za-z])([^<>]++)>", r" \1 "),
     (r"(?<![<>])<(?=[ \w])", " less than "),
     (r"(?<![<>])>(?=[ \w])", " greater than "),
     (r"(?<=\w)(?: \* |\*(?=\w\b))(?=\w)", " times "),

@@ -12,10 +12,11 @@ from studio.text.japanese.split import sentences
 from studio.text.language import Given, Language
 from studio.text.symbols import SYMBOLS as ENGLISH
 from studio.text.symbols import token_ids
+from studio.text.traced import Traced
 
 # Each sound has the place of the nearest English one, so that a model can start from English weights.
 SYMBOLS = ENGLISH.translate(str.maketrans("ɑɛɔŋˈʃʤʧθfT", "aeoɴʔɕʥʨʦɸɾ"))
-_ASKED = ("semitones", "decibels", "stretch", "given")
+_ASKED = ("semitones", "decibels", "stretch", "given", "silent", "typed")
 
 
 @dataclass(frozen=True)
@@ -46,10 +47,10 @@ def rephrased(chunk: Chunk, phrases: Sequence[AccentPhrase]) -> Chunk:
 class Japanese(Language):
     code, name, symbols = "ja", "Japanese", SYMBOLS
 
-    def fold(self, paragraph: str, notes: list[str]) -> str:
+    def fold(self, paragraph: Traced, notes: list[str]) -> Traced:
         return fold(paragraph, notes)
 
-    def read(self, folded: str) -> str:
+    def read(self, folded: Traced) -> Traced:
         return read(folded)
 
     def split(self, spoken: str, longest: int) -> Iterator[list[str]]:

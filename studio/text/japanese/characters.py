@@ -3,7 +3,8 @@
 import re
 import unicodedata
 
-from studio.text.rules import Rule, rewrite
+from studio.text.rules import CLUSTER, SINGLE_SPACES, Match, Rule
+from studio.text.traced import Traced
 
 KANA = "ぁ-ゖゝゞァ-ヺー-ヾ"
 KANJI = "々〆〇\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
@@ -31,25 +32,30 @@ _BEFORE_FOLDING: list[Rule] = [
 ]
 
 
-def fold(paragraph: str, notes: list[str]) -> str:
+def fold(paragraph: Traced, notes: list[str]) -> Traced:
     """Half- and full-width forms become one. Emoji and invisible characters go, and other scripts go with a note."""
     from anyascii import anyascii
 
-    kept, foreign = [], []
-    for character in unicodedata.normalize("NFKC", rewrite(paragraph, _BEFORE_FOLDING)):
+    foreign = []
+
+    def kept(character: str) -> str:
         kind = unicodedata.category(character)
         if re.match(_READABLE, character) or kind[0] == "P" or kind in ("Sm", "Sc") or character in _SAME:
-            kept.append(_SAME.get(character, character))
-        elif unicodedata.name(character, "").startswith("LATIN") or kind == "Nd":
-            kept.append(anyascii(character))
-        elif kind[0] == "L":
+            return _SAME.get(character, character)
+        if unicodedata.name(character, "").startswith("LATIN") or kind == "Nd":
+            return anyascii(character)
+        if kind[0] == "L":
             foreign.append(character)
-        elif kind[0] != "M" and kind != "Cf":
-            kept.append(" ")
+        return "" if kind[0] in "LM" or kind == "Cf" else " "
+
+    def folded(cluster: Match) -> str:
+        return "".join(map(kept, unicodedata.normalize("NFKC", cluster[0])))
+
+    text = paragraph.rewritten([*_BEFORE_FOLDING, (CLUSTER, folded), *SINGLE_SPACES])
     if foreign:
         shown = "".join(foreign[:12]) + "…" * (len(foreign) > 12)
         notes.append(f"Left out, since it is neither Japanese nor in Latin letters: {shown}")
-    return " ".join("".join(kept).split())
+    return text
 
 
 def has_words(text: str) -> bool:

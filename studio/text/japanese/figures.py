@@ -2,6 +2,7 @@
 
 from studio.text.japanese.characters import KANA, KANJI, has_words
 from studio.text.rules import Match, Rule, any_of, rewrite
+from studio.text.traced import Traced
 
 _NUMBER = r"\d{1,24}(?:,\d{3}){0,8}(?:\.\d{1,24})?"
 _MONTH, _DAY = r"(1[0-2]|0?[1-9])", r"(3[01]|[12]\d|0?[1-9])"
@@ -34,6 +35,12 @@ def _time(found: Match) -> str:
     return f"{hours}時" + f"{minutes}分" * bool(minutes) + f"{seconds}秒" * bool(seconds)
 
 
+def _lap_time(found: Match) -> str:
+    """Only seconds have decimals, so 1:05.08 is no time of day."""
+    hours, minutes, seconds, decimals = found.groups()
+    return (f"{int(hours)}時間" if hours else "") + f"{int(minutes)}分{int(seconds)}{decimals}秒"
+
+
 def _address(found: Match) -> str:
     return rewrite(found[0], [(any_of(_IN_ADDRESS), lambda mark: _IN_ADDRESS[mark[0]])])
 
@@ -45,9 +52,11 @@ _FIGURES: list[Rule] = [
     (rf"(?<=日~){_MONTH}/{_DAY}{_ENDS}", lambda date: _counted("月日", date)),
     (rf"{_ALONE}([1-9])/([2-9]|10+){_ENDS}", lambda n: f"{n[2]}分の{n[1]}" if int(n[1]) < int(n[2]) else n[0]),
     (rf"{_ALONE}{_MONTH}/{_DAY}{_ENDS}", lambda date: _counted("月日", date)),
+    (r"(?<![\d:])(?:(\d\d?):)?(\d\d?):([0-5]\d)(\.\d+)秒?", _lap_time),
     (r"(?<![\d:])([01]?\d|2[0-4]):([0-5]\d)(?::([0-5]\d))?(?![\d:])", _time),
     (r"(?<=\d):(?=\d)", "対"),
-    (r"(?<!\d)0(?=\d[月日時分秒])", ""),
+    (r"(?<![\dA-Za-z.])\.(?=0\d)|(?<=[率はが])\.(?=\d)", "0."),  # a decimal without its zero, and no full stop
+    (r"(?<![\d.])0(?=\d[月日時分秒])", ""),
     (rf"({any_of(_CURRENCIES)}) ?({_NUMBER}[万億兆]?)", lambda price: price[2] + _CURRENCIES[price[1]]),
     (rf"(?<=[\d%{KANJI}A-Za-z)])~(?=[\d{KANJI}A-Za-z-])|(?<=[\d円時分日])~|(?<=[ァ-ヺー])~(?=\d)", "から"),
     (r"(?<=\d) ?- ?(?=\d{1,24} ?=)", "ひく"),
@@ -73,6 +82,6 @@ _MARKS: list[Rule] = [
 ]
 
 
-def read(folded: str) -> str:
-    spoken = rewrite(folded, [*_FIGURES, *_MARKS]).rstrip("、")
-    return spoken if has_words(spoken) else ""
+def read(folded: Traced) -> Traced:
+    spoken = folded.rewritten([*_FIGURES, *_MARKS])
+    return spoken[: len(spoken.text.rstrip("、"))] if has_words(spoken.text) else Traced.of("")

@@ -6,13 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from studio.core.cache import fork_safe_lock
 from studio.core.errors import StudioError
 from studio.text.japanese.characters import has_words
+from studio.text.japanese.dictionary import readings
 from studio.text.japanese.kana import LONG, morae_of, sounds_of, spelled_in_kana
 from studio.text.japanese.loanwords import katakana_for
 
-_LOCK = fork_safe_lock()  # Sudachi, which OpenJTalk's package consults, cannot be shared between threads
 LONGEST_READING = 64  # morae that someone may give to one phrase
 _QUOTES = "「」『』"  # they mark off words, but a reader does not stop at them
 _PARTICLES = ("助詞", "助動詞")
@@ -67,13 +66,9 @@ def phonemes_of(phrases: Sequence[AccentPhrase]) -> str:
 
 def analyse(sentence: str) -> tuple[AccentPhrase, ...]:
     """The accent phrases of a sentence or of part of one. There are none if it holds only marks."""
-    import pyopenjtalk
-
-    with _LOCK:
-        words = pyopenjtalk.run_frontend(sentence)
     phrases: list[AccentPhrase] = []
     opening, quoted = "", False
-    for word in words:
+    for word in readings(sentence):
         text, morae = unicodedata.normalize("NFKC", word["string"]), morae_of(word["pron"])
         accent = word["acc"]
         if re.fullmatch("[A-Z]?[a-z]{3,}", text) and len(morae) >= 2 * len(text):  # it was spelled out

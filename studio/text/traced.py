@@ -1,0 +1,83 @@
+"""Text that remembers, however it is rewritten, where each of its characters was typed."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+Origin = tuple[int, int]  # the start and stop of some typed characters
+Replacement = str | Callable[[re.Match[str]], str]
+_ANCHOR = re.compile(r"[A-Za-z]+|\d+|[^\W_]")
+
+
+@dataclass(frozen=True)
+class Traced:
+    text: str
+    origins: list[Origin]  # one for each character, in the order of typing
+
+    @classmethod
+    def of(cls, text: str, start: int = 0) -> "Traced":
+        """Text as it was typed, from `start` on."""
+        return cls(text, [(at, at + 1) for at in range(start, start + len(text))])
+
+    @classmethod
+    def joined(cls, pieces: list["Traced"]) -> "Traced":
+        return cls("".join(piece.text for piece in pieces), [origin for piece in pieces for origin in piece.origins])
+
+    def __getitem__(self, part: slice) -> "Traced":
+        return Traced(self.text[part], self.origins[part])
+
+    def sub(self, pattern: str, replacement: Replacement) -> "Traced":
+        """As `re.sub`."""
+        return self.edited(_edits(self.text, pattern, replacement))
+
+    def rewritten(self, rules: Iterable[tuple[str, Replacement]]) -> "Traced":
+        for pattern, replacement in rules:
+            self = self.sub(pattern, replacement)
+        return self
+
+    def edited(self, edits: Iterable[tuple[int, int, str]]) -> "Traced":
+        """Each edit is the start and stop of a stretch, and what takes its place. They come in order."""
+        pieces, done = [], 0
+        for start, stop, new in edits:
+            pieces += [self[done:start], Traced(new, self._origins_of(new, start, stop))]
+            done = stop
+        return Traced.joined([*pieces, self[done:]]) if pieces else self
+
+    def _origins_of(self, new: str, start: int, stop: int) -> list[Origin]:
+        """Words and figures that an edit keeps stay in their places. What lies between them changes as a whole."""
+        old = self.text[start:stop]
+        if len(old) == len(new) and old.lower() == new.lower():
+            return self.origins[start:stop]
+        origins, done = list[Origin](), start
+        for was, now in _kept(old, new):
+            origins += [self._whole(done, start + was.start())] * (now.start() - len(origins))
+            origins += self.origins[start + was.start() : start + was.end()]
+            done = start + was.end()
+        return origins + [self._whole(done, stop)] * (len(new) - len(origins))
+
+    def _whole(self, start: int, stop: int) -> Origin:
+        """The origin of a stretch, less the spaces around it. What comes from nothing belongs to its neighbour."""
+        stretch = self.text[start:stop]
+        if not stretch.strip(" ,"):
+            return self.origins[max(0, start - 1)]
+        first, last = stop - len(stretch.lstrip(" ,")), start + len(stretch.rstrip(" ,")) - 1
+        return self.origins[first][0], self.origins[last][1]
+
+
+def _edits(text: str, pattern: str, replacement: Replacement) -> Iterator[tuple[int, int, str]]:
+    for found in re.finditer(pattern, text):
+        new = replacement(found) if callable(replacement) else found.expand(replacement)
+        if new != found[0]:
+            yield found.start(), found.end(), new
+
+
+def _kept(old: str, new: str) -> Iterator[tuple[re.Match[str], re.Match[str]]]:
+    """The words and figures that both have, in the same order."""
+    before, after = list(_ANCHOR.finditer(old)), list(_ANCHOR.finditer(new))
+    old_words, new_words = [word[0].lower() for word in before], [word[0].lower() for word in after]
+    if set(old_words).isdisjoint(new_words):
+        return
+    from rapidfuzz.distance import LCSseq
+
+    for was, now, count in LCSseq.editops(old_words, new_words).as_matching_blocks():
+        yield from zip(before[was : was + count], after[now : now + count], strict=True)
