@@ -132,14 +132,22 @@ def _punctuated(spans: list[Span]) -> list[Span]:
     result = spans[:1]
     for at, span in enumerate(spans[1:], 1):
         if _cuts(spans[at - 1], span):
-            left = "".join(earlier.text for earlier in result[-8:]).rstrip(" \"'”’)")
-            right = "".join(later.text for later in spans[at : at + 8]).lstrip(" \"'“‘(")
+            before = "".join(earlier.text for earlier in result[-8:])
+            after = "".join(later.text for later in spans[at : at + 8])
+            left, right = before.rstrip(" \"'”’)"), after.lstrip(" \"'“‘(")
             ends = span.opens_sentence or (span.pause is None and right[:1].isupper())
             mark = "" if left[-1:] in ",.;:?!、。？！" or right[:1] in ",.;:?!、。？！" else "." if ends else ","
-            runs_on = re.match(rf"[,.;:?!]|{JAPANESE}", right) or re.match(JAPANESE, left[-1:])
-            result.append(Span(mark + " ", replace(spans[at - 1].manner, sounds=None), typed="" if runs_on else " "))
+            gap = " " if _would_fuse(before, after) else ""
+            result.append(Span(mark + " ", replace(spans[at - 1].manner, sounds=None), typed=gap))
         result.append(span)
     return result
+
+
+def _would_fuse(before: str, after: str) -> bool:
+    """Whether two words that only a tag parts need a space to be shown, as those of <s>One</s><s>Two</s> do."""
+    if re.search(JAPANESE, before[-1:] + after[:1]):
+        return False
+    return bool(re.search(r"""[^\s("“‘]["”]?$""", before[-2:]) and re.match(r"""["“‘(]*[\w$£€]""", after))
 
 
 def _merged(spans: list[Span]) -> list[Span]:

@@ -33,6 +33,7 @@ def test_entries_match_whatever_the_spaces_and_the_width():
 def test_japanese_entries_match_whole_words():
     lexicon = Lexicon.parse("中 = アタリ\nｶﾞｽ＝ギャス\nNike、ナイキ\n匹：ピキ\n母 = カカ")
     assert normalize("中学生の中さんも中は、工事中。", lexicon=lexicon) == "中学生のアタリさんもアタリは、工事中。"
+    assert normalize("中は中が好き", lexicon=lexicon) == "アタリはアタリが好き"
     assert normalize("ガスとｶﾞｽとＮｉｋｅを母さんと3匹", lexicon=lexicon) == "ギャスとギャスとナイキを母さんと3ピキ"
 
 

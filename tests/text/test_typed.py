@@ -39,6 +39,7 @@ def cues(take, path):
         ("<speak><s>One</s><s>Two</s>, <emphasis>_so_</emphasis></speak>", "One:1|Two,:1|so:1"),
         ("7. **Go**[12] to `<div>`\n\n🎉\n\nx<sup>2</sup>", "7.:1|Go[12]:1|to:1|<div> 🎉:1|x²:2"),
         ("| Tea | 2*3 |\n|--|--|\n\nMilk\nEggs and nega-\ntive", "Tea:1|2*3:3|Milk:1|Eggs:1|and:1|nega-tive:1"),
+        ('"<break/>Hi (<voice name="ann">yo</voice>)"', '"Hi:1|(yo)":1'),
         ("```\nif a[i]: go\n```", "if:1|a[i]::2|go:1"),
         ("東海林は「２０人」と¥500を見た。", "東海林は:1|「２０人」と:1|¥500を:1|見た。:1"),
     ],

@@ -8,8 +8,9 @@ from studio.core.cache import fork_safe_lock
 from studio.text.japanese.characters import KANJI
 
 _LOCK = fork_safe_lock()  # Sudachi, which OpenJTalk's package consults, cannot be shared between threads
+_PARTICLES = "はがをのにでともへ"
 # The dictionary lists some nouns together with an honorific or a particle, as 中さん and 中は, to fix their readings.
-_ENDING = re.compile(f"(?<=.)(?:さん|くん|君|ちゃん)$|(?<=[{KANJI}])[はがをのにでともへ]$")
+_ENDING = re.compile(f"(?<=.)(?:さん|くん|君|ちゃん)$|(?<=[{KANJI}])[{_PARTICLES}]$")
 _NO_NAME = re.compile("[おご御]?[皆父母兄姉爺婆奥嬢客赤坊諸主暴][さちく君]")  # 母さん is one word
 
 
@@ -36,7 +37,12 @@ def extents(text: str) -> Iterator[Extent]:
             _, part, kind, detail, *_ = word["features"]
             if part == "名詞" and (ending := _ENDING.search(word["surface"])) and not _NO_NAME.match(word["surface"]):
                 yield Extent(start, stop - len(ending[0]), False)
-            yield Extent(start, stop, part == "接頭詞" or (kind == "接尾" and detail not in ("助数詞", "人名")))
+            # Nothing is an affix to a particle, whatever the dictionary guesses.
+            is_prefix = part == "接頭詞" and text[stop : stop + 1] not in _PARTICLES
+            is_suffix = (
+                kind == "接尾" and detail not in ("助数詞", "人名") and text[start - 1 : start] not in _PARTICLES
+            )
+            yield Extent(start, stop, is_prefix or is_suffix)
 
 
 def _words(text: str) -> list[Any]:
