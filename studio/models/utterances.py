@@ -83,7 +83,7 @@ def with_known_pauses(scores: NDArray[np.float32], speech: NDArray[np.bool_]) ->
     quiet = np.flatnonzero(~speech[: 2 * len(scores) : 2])
     known = scores.copy()
     known[quiet] -= _UNHEARD
-    known[np.ix_(quiet, [EDGE, *_BETWEEN])] = scores[quiet].max(1, keepdims=True)
+    known[quiet[:, None], [EDGE, *_BETWEEN]] = scores[quiet].max(1, keepdims=True)
     return known
 
 

@@ -33,6 +33,11 @@ _FIELDS = (gr.Textbox, gr.Number, gr.Checkbox, gr.CheckboxGroup, gr.Radio, gr.Dr
 _SHOWN = (*_FIELDS, gr.HTML, gr.Button, gr.File, gr.Audio, gr.Tabs, gr.Tab, gr.Row, gr.Column, gr.Accordion)
 
 
+def _id_of(block: Block) -> int:
+    """Gradio has no public name for a component that the browser knows too."""
+    return block._id
+
+
 @dataclass(frozen=True)
 class _Property:
     serial: int
@@ -76,7 +81,7 @@ class Workspace:
                     update.constructor_args if isinstance(update, Block) else {"value": update}
                 ).items():
                     once = name == "selected" or (name == "value" and not isinstance(block, gr.HTML | gr.Button))
-                    self._properties[block._id, name] = _Property(self._serial, value, once, guard)
+                    self._properties[_id_of(block), name] = _Property(self._serial, value, once, guard)
             if finished:
                 self.tasks.remove(finished)
             while self._waiting:
@@ -85,8 +90,8 @@ class Workspace:
 
     def _guard(self, field: Block, value: Any) -> dict[str, Any]:
         """What the server last put in the field is not the user's typing either, and may have arrived since."""
-        last = self._properties.get((field._id, "value"))
-        return {"field": field._id, "values": [value, last.value] if last else [value]}
+        last = self._properties.get((_id_of(field), "value"))
+        return {"field": _id_of(field), "values": [value, last.value] if last else [value]}
 
     async def news(self, drawn: int, seen: int) -> dict[str, Any]:
         """Waits for what this load of the page has not `drawn`. An earlier load may have `seen` more."""
@@ -150,8 +155,8 @@ class Workspaces:
             fixed = isinstance(field, gr.Radio | gr.CheckboxGroup)  # a dropdown's choices may still be on their way
             choices = [value for _, value in getattr(field, "choices", ())] if fixed else None
             name = f"{field.label} {counts[field.label]}"
-            described.append({"id": field._id, "name": name, "initial": field.value, "choices": choices})
-        layout = json.dumps({"shown": [each._id for each in shown], "fields": described})
+            described.append({"id": _id_of(field), "name": name, "initial": field.value, "choices": choices})
+        layout = json.dumps({"shown": [_id_of(each) for each in shown], "fields": described})
         blocks.load(None, js=f"() => {{ studio.workspace.open({layout}); }}")
         self.channel.select(None, None, shown, js="() => studio.workspace.deliver()")
         save = "(...values) => { studio.workspace.save(values); }"

@@ -224,6 +224,9 @@ def test_compare_keeps_a_whole_take_from_its_fragment_and_answers_beside_its_for
     expect(page.locator("#compare-recent li")).to_have_count(2)
     expect(refusal).to_have_count(0)
     assert speeds == [1, 1, 1]
+    other = browse(server.url)
+    other.open("Vocoder")
+    expect(other.page.locator(".takes:visible button")).to_have_text(["A sample sentence"])
     assert download.get_attribute("href").rpartition("/")[2] != whole.rpartition("/")[2]
 
 

@@ -66,6 +66,8 @@ def test_the_function_reaches_compare_and_the_arena(serve, browse):
         visit.page.wait_for_function("({ audio }) => audio.played.length && audio.paused", arg=player)
     visit.press("B is better")
     expect(visit.page.locator("#leaderboard")).to_contain_text("mine")
+    visit.open("Vocoder")
+    expect(visit.page.get_by_role("button", name="mine, in the arena: Hi.")).to_be_visible()
 
 
 def test_every_entry_of_the_table_is_accepted(tmp_path):
