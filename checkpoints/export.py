@@ -1,33 +1,35 @@
 """Renews the ONNX graphs that come with the package: python checkpoints/export.py
 
-Run it after changing a network's code or its sizes. The graphs hold no weights, so training needs no new ones.
+Run it after changing what a network computes, or its sizes. The graphs hold no weights, so training needs no new ones.
+If any export fails, the shipped graphs stay as they were.
 """
 
-import os
-import shutil
-import tempfile
+from pathlib import Path
 
 from studio import Studio
-from studio.runtime import graph_files
+from studio.runtime.onnx.call import Call
+from studio.runtime.onnx.export import export
+from studio.runtime.onnx.graph_files import SHIPPED, graph_path, read_graph, write_graph
+from studio.runtime.onnx.sessions import recorded_calls
 
 
-def speak_with_every_network(studio: Studio) -> list[str]:
-    """Gives the takes' notes."""
-    text = "The quick brown fox jumps over the lazy dog."
-    takes = [*studio.compare(text).values(), studio.speak(text, "gst-bert-tts", predictor="adaptor")]
-    takes.append(studio.speak("今日は朝から雨が降っています。"))
-    return [note for take in takes for note in take.notes]
+def calls_of(studio: Studio, english: str = "Good morning.", japanese: str = "雨です。") -> list[Call]:
+    """One for each graph. The texts are short, since each graph's check at start-up runs at their size."""
+    with recorded_calls() as calls:
+        for model in studio.models:
+            studio.speak(english, model)
+        studio.speak(english, predictor="adaptor")
+        studio.speak(japanese)
+    return list({call.graph_name: call for call in calls}.values())
+
+
+def renew(calls: list[Call], folder: Path) -> None:
+    graphs = [read_graph(folder, call) or export(call) for call in calls]
+    for call, graph in zip(calls, graphs, strict=True):
+        write_graph(folder, call, graph)
+    for unused in set(folder.iterdir()) - {graph_path(folder, call) for call in calls}:
+        unused.unlink()
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as home:
-        os.environ["TTS_STUDIO_HOME"] = home
-        used: set[str] = set()
-        name_of = graph_files.file_name
-        graph_files.file_name = lambda *call: used.add(name := name_of(*call)) or name
-        print(*speak_with_every_network(Studio("cpu")), sep="\n")
-        for old in graph_files.SHIPPED.glob("*"):
-            if old.name not in used:
-                old.unlink()
-        if graph_files.kept_graphs().is_dir():
-            shutil.copytree(graph_files.kept_graphs(), graph_files.SHIPPED, dirs_exist_ok=True)
+    renew(calls_of(Studio("cpu")), SHIPPED)

@@ -34,3 +34,13 @@ def test_cloning_on_the_gpu_is_repeatable(gpu):
     first, second = (gpu.adapt([clip, clip], [TEXT, TEXT], steps=20) for _ in range(2))
     assert first.identity == second.identity
     assert gpu.speak(TEXT, voice=first).seconds > 2
+
+
+def test_speech_is_the_same_after_ten_clones(gpu):
+    """Clones make and destroy graphs, more than there are streams, which must not touch those that speak."""
+    before = {model: [gpu.speak(TEXT, model) for _ in range(3)][-1] for model in Studio.models}
+    for seed in range(10):
+        gpu.adapt([before["stable-tts"]] * 2, [TEXT, TEXT], steps=20, seed=seed)
+    torch.cuda.empty_cache()
+    for model, take in before.items():
+        assert np.array_equal(gpu.speak(TEXT, model).audio, take.audio)

@@ -41,6 +41,7 @@ def run(args: argparse.Namespace) -> None:
 
     if not (args.sources or args.read or args.written):
         raise StudioError("There is nothing to prepare. Name a folder or a tar file, or a text file with --read.")
+    device, _ = choose_device(args.device)
     if args.written:
         count = prepare.from_written(args.out, read_text(args.written).splitlines())
         print(f"{count} written sentences, in {args.out}")
@@ -49,7 +50,7 @@ def run(args: argparse.Namespace) -> None:
         sources = chain(*(find_sources(path) for path in args.sources))
         parts.append(prepare.from_recordings(sources, args.aligner, args.vary, args.workers))
     if args.read:
-        lines, (device, _) = read_text(args.read).splitlines(), choose_device(args.device)
+        lines = read_text(args.read).splitlines()
         parts.append(prepare.from_text(lines, args.kokoro_voices, args.blends, args.workers, device))
     if parts:
         count, hours = write_corpus(args.out, chain(*parts))

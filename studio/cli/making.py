@@ -46,9 +46,7 @@ def open_studio(args: argparse.Namespace) -> "Studio":
     """With the command's `--systems` and `--lexicon`, if it has them. Their faults are found before torch loads."""
     systems = load_registry(getattr(args, "systems", None), getattr(args, "checkpoints", None))
     lexicon = Lexicon.of(getattr(args, "lexicon", None))
-    studio = _engine()(args.device, systems=systems, lexicon=lexicon)
-    tell(*filter(None, [studio.device_note]))
-    return studio
+    return _engine()(args.device, systems=systems, lexicon=lexicon)
 
 
 def text_of(args: argparse.Namespace) -> str:

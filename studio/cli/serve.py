@@ -34,6 +34,7 @@ def run(args: argparse.Namespace) -> None:
 
     _log_to_stderr()
     cap_kernel_caches()
+    _check_device(args.device)
     public = args.share or args.host not in ("127.0.0.1", "localhost", "[::1]")
     app = AppContext(device=args.device, systems=args.systems, lexicon=args.lexicon, public=public)
     server = start(app, build_blocks, appearance(), args.host, args.port, args.share)
@@ -51,6 +52,16 @@ def run(args: argparse.Namespace) -> None:
             pass
     finally:
         server.close()
+
+
+def _check_device(name: str) -> None:
+    """The models load once the pages are up, which is too late to refuse a GPU that does not work."""
+    from studio.server.zerogpu import on_zero_gpu
+
+    if name not in ("auto", "cpu") and not on_zero_gpu():
+        from studio.runtime.device import choose_device
+
+        choose_device(name)
 
 
 def _log_to_stderr() -> None:

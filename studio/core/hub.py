@@ -1,10 +1,9 @@
-"""Pretrained parts, by hub name or from a folder, and their LoRA adapters."""
+"""Where the files of a pretrained part are: in a folder, in the hub's cache, or yet to be downloaded."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import product
 from pathlib import Path
-from typing import Any
 
 from studio.core.errors import StudioError
 
@@ -52,27 +51,3 @@ def locate(name: str) -> Path:
                 if any(folder.glob(weights)):
                     return folder
     raise StudioError(f"{name} holds no weights that transformers can load. Check the name.")
-
-
-def load_pretrained(kind: str, name: str, **options: Any) -> Any:
-    """`transformers.<kind>.from_pretrained`, quietly."""
-    import transformers
-
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    folder = locate(name)
-    try:
-        return getattr(transformers, kind).from_pretrained(folder, **options)
-    except Exception as error:  # each file format has its own
-        raise StudioError(f"{name} cannot be loaded ({error}). Delete {folder} and download it again.") from error
-
-
-def frozen_model(name: str, **options: Any) -> Any:
-    return load_pretrained("AutoModel", name, **{"dtype": "float32", **options}).requires_grad_(False)
-
-
-def add_lora(model: Any, rank: int) -> Any:
-    """Gives every linear layer a trainable low-rank adapter."""
-    from peft import LoraConfig, get_peft_model
-
-    return get_peft_model(model, LoraConfig(r=rank, lora_alpha=2 * rank, target_modules="all-linear"))

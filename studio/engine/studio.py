@@ -2,10 +2,11 @@
 
 import math
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import wraps
 from os import PathLike
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import torch
 
@@ -26,7 +27,7 @@ from studio.models.gst_bert_tts.plan import ProsodyPlan
 from studio.models.parts import Parts
 from studio.models.samples import make_samples
 from studio.models.voices import fit_voice, is_fitted
-from studio.runtime.device import choose_device, describe
+from studio.runtime.device import choose_device, describe, exclusive
 from studio.runtime.precision import lowered
 from studio.systems import OutsideSource, Registry, Settings, arguments, load_registry
 from studio.systems.checkpoints import KINDS, pretrained_parts
@@ -35,6 +36,29 @@ from studio.text import Lexicon, LexiconSource, language_of
 
 _PLANNER = "gst-bert-tts"
 Style = str | Mapping[str, object] | None
+
+Job = TypeVar("Job", bound=Callable[..., Any])
+
+
+def _job(method: Job) -> Job:
+    """Marks a method that works on the device."""
+
+    @wraps(method)
+    def run(studio: "Studio", *args: Any, **kwargs: Any) -> Any:
+        with torch.no_grad(), exclusive(studio.device):
+            return method(studio, *args, **kwargs)
+
+    return cast(Job, run)
+
+
+def _in_turn(device: torch.device, takes: Iterator[Take]) -> Iterator[Take]:
+    """Holds the device while each take is made, and not while the caller has it."""
+    while True:
+        with exclusive(device):
+            take = next(takes, None)
+        if take is None:
+            return
+        yield take
 
 
 class Studio:
@@ -68,6 +92,7 @@ class Studio:
         """Drops from memory what was worked out for recent cloned voices, their audio included."""
         self._parts.recent.clear()
 
+    @_job
     def system(self, model: str, language: str | None = None) -> Any:
         """The loaded model, for those who study it."""
         system = self.systems.named(model)
@@ -122,7 +147,7 @@ class Studio:
         reading = self._reading(text, model, asked, lexicon, progress, planned=bool(plan))
         if isinstance(source := reading.system.source, OutsideSource):
             return outside.stream(source, reading)
-        return speaking.stream(self._models, reading, plan)
+        return _in_turn(self.device, speaking.stream(self._models, reading, plan))
 
     def _reading(
         self,
@@ -165,6 +190,7 @@ class Studio:
 
         return comparison.compare([system.name for system in lineup], speak, progress)
 
+    @_job
     def prosody(
         self,
         text: str,
@@ -178,7 +204,7 @@ class Studio:
         asked = arguments.checked_settings(voice, predictor=predictor)
         return speaking.plan(self._models, self._reading(text, model, asked, lexicon, ignore, planned=True))
 
-    @torch.no_grad()
+    @_job
     def examine(
         self,
         clips: Sequence[Clip | ClipReport],
@@ -189,7 +215,7 @@ class Studio:
         """Transcribes and checks clips for cloning."""
         return cloning.examine(self._parts, _listed(clips), transcripts and _listed(transcripts), names, progress)
 
-    @torch.no_grad()
+    @_job
     def adapt(
         self,
         clips: Sequence[Clip | ClipReport],
@@ -214,7 +240,7 @@ class Studio:
         """Whether a cloned voice was fitted to these weights. If not, each new process must fit it before it speaks."""
         return is_fitted(self._parts, voice)
 
-    @torch.no_grad()
+    @_job
     def refit(self, voice: Voice, progress: OnProgress = ignore) -> Voice:
         """The same voice or, if it was made for other weights, one fitted again from its clips. Keep the result."""
         return voice if self.is_fitted(voice) else fit_voice(self._parts, voice, progress)
@@ -228,7 +254,7 @@ class Studio:
             raise StudioError(report.problem)
         return report
 
-    @torch.no_grad()
+    @_job
     def edit(
         self, clip: Clip, text: str, transcript: str | None = None, seed: int = 0, progress: OnProgress = ignore
     ) -> Take:
@@ -237,7 +263,7 @@ class Studio:
         take = editing.edit(self._parts, self._heard(clip, transcript), words, bool(transcript), seed, progress)
         return replace(take, text=text, compute_seconds=time.perf_counter() - began)
 
-    @torch.no_grad()
+    @_job
     def speaker_error(self, query: Clip, query_text: str, candidate: Clip, candidate_text: str, seed: int = 0) -> float:
         """E3-TTS's speaker classification: among candidates, the lowest error names the query's speaker."""
         asked, offered = (
@@ -251,6 +277,7 @@ class Studio:
                 choose_prompt(asked), choose_prompt(offered), system.heard_voice(offered), generator
             )
 
+    @_job
     def resynthesize(
         self,
         clip: Clip,
@@ -263,6 +290,7 @@ class Studio:
         """The recording rebuilt from its SSL features or its mel, at its own level."""
         return rebuild(self._parts, clip, features, iterations, vocoder, seed, progress, slice(-1, None)).iterates[0]
 
+    @_job
     def trace(
         self,
         clip: Clip,

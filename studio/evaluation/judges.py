@@ -15,7 +15,7 @@ from studio.audio import Samples
 from studio.audio.files import Recording, resample
 from studio.audio.level import cut_at_pauses
 from studio.audio.take import Take
-from studio.core.hub import load_pretrained
+from studio.nn.pretrained import load_frozen, load_processor
 from studio.runtime.precision import matrix_type
 
 RATE = 16_000  # Hz, of every judge
@@ -117,16 +117,16 @@ class Judges:
 
     @cached_property
     def _whisper_processor(self) -> Any:
-        return load_pretrained("WhisperProcessor", self.whisper)
+        return load_processor(self.whisper, "WhisperProcessor")
 
     @cached_property
     def _whisper(self) -> Any:
-        return load_pretrained("WhisperForConditionalGeneration", self.whisper, dtype=self.precision).to(self.device)
+        return load_frozen(self.whisper, "WhisperForConditionalGeneration", self.precision).to(self.device)
 
     @cached_property
     def _wav2vec2(self) -> tuple[Any, Any]:
-        model = load_pretrained("Wav2Vec2ForCTC", WAV2VEC2, dtype=self.precision).to(self.device)
-        return load_pretrained("Wav2Vec2Processor", WAV2VEC2), model
+        model = load_frozen(WAV2VEC2, "Wav2Vec2ForCTC", self.precision).to(self.device)
+        return load_processor(WAV2VEC2, "Wav2Vec2Processor"), model
 
     @cached_property
     def _distill_mos(self) -> Any:

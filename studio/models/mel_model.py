@@ -17,7 +17,7 @@ from studio.models.utterances import word_edges
 from studio.models.wave_trainer_fit.vocoder import FRAME_STEP, Vocoder
 from studio.nn.acoustic import STEPS, TEMPERATURE, Renderer
 from studio.nn.prosody import DURATION, PITCH_PER_SEMITONE, to_durations
-from studio.runtime.graphs import Graphed, padded
+from studio.runtime.cuda_graphs import Graphed, padded
 from studio.text import Chunk
 
 TOKEN_STEP = 96
@@ -63,7 +63,7 @@ class MelModel(SpeechModel):
     def __init__(self, parts: Parts, network: Any) -> None:
         super().__init__(parts)
         self.config, self.vocoder = network.config, parts.get(Vocoder, "wave-trainer-fit")
-        self._render = Graphed(network.acoustic.renderer)
+        self._render = Graphed(network.acoustic.renderer, parts.graphs)
 
     def tokens(self, phonemes: str) -> Tensor:
         return padded(torch.tensor([self.config.token_ids(phonemes)]), TOKEN_STEP, self.device)

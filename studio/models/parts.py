@@ -10,6 +10,7 @@ import torch
 from studio.core.cache import Cache
 from studio.core.checkpoint import Checkpoint, read_checkpoint
 from studio.nn.checkpoint import Model
+from studio.runtime.cuda_graphs import GraphPool
 from studio.runtime.precision import lower
 
 M = TypeVar("M", bound=Model)
@@ -22,6 +23,7 @@ class Parts:
 
     def __init__(self, folder: Path, device: torch.device) -> None:
         self.folder, self.device = folder, device
+        self.graphs = GraphPool(device)  # of all its models, which last as long as it does
         self.recent = Cache(_RECENT_VOICES)  # what has been worked out for the last few cloned voices
         self._replaced: dict[str, Path] = {}
         self._loaded, self._made = Cache(), Cache()

@@ -18,7 +18,7 @@ from studio.nn import diffusion
 from studio.nn.blocks import SequenceEncoder, ZeroLinear, conv_stack, fold, fourier, norm, take, time_network, unfold
 from studio.nn.checkpoint import SpeechConfig
 from studio.nn.prosody import PITCH, to_log_f0, token_at
-from studio.runtime.sessions import exported
+from studio.runtime.onnx.sessions import exported
 from studio.text.symbols import PAD, SYMBOLS, VOCABULARY
 
 STEPS, TEMPERATURE = 2, 0.6  # of sampling

@@ -14,7 +14,7 @@ from studio.audio.spectral import FEATURES
 from studio.core.checkpoint import CONFIG, FORMAT, WEIGHTS, BuiltInVoice, damaged, read_checkpoint
 from studio.core.errors import StudioError
 from studio.core.files import write_atomically
-from studio.runtime.int8 import quantise
+from studio.runtime.onnx.int8 import quantise
 
 _SCALE = ":scale"
 
@@ -97,13 +97,17 @@ class Model(nn.Module):
             raise StudioError(f"The checkpoint in {folder} is a {checkpoint.kind} model, not a {cls.kind} model.")
         if checkpoint.features != FEATURES:
             raise StudioError(f"The checkpoint in {folder} was trained on other features than {FEATURES}.")
+        state = read_weights(folder)
+        if not all(tensor.isfinite().all() for tensor in state.values()):
+            raise damaged(folder, "it holds values that are not numbers")
         try:
-            state = read_weights(folder)
-            if not all(tensor.isfinite().all() for tensor in state.values()):
-                raise RuntimeError("it holds values that are not numbers")
-            model = cls(cls.Config(**checkpoint.settings))
+            config = cls.Config(**checkpoint.settings)
+        except TypeError as error:
+            raise damaged(folder, error) from error
+        model = cls(config)  # what fails here, such as the memory, is no fault of the files
+        try:
             model.load_own_state(state)
-        except (RuntimeError, TypeError) as error:
+        except RuntimeError as error:
             raise damaged(folder, error) from error
         return model
 

@@ -8,7 +8,7 @@ import torch
 from torch import nn
 
 from studio.runtime.instructions import has_avx512
-from studio.runtime.sessions import fast_path
+from studio.runtime.onnx.sessions import fast_path
 
 _EXACT = os.environ.get("TTS_STUDIO_PRECISION") == "float32"
 

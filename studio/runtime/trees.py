@@ -18,3 +18,8 @@ def tensors_in(tree: Any) -> list[Tensor]:
     found: list[Tensor] = []
     map_tensors(found.append, tree)
     return found
+
+
+def as_float32(x: Tensor) -> Tensor:
+    """Whole numbers and masks stay as they are."""
+    return x.float() if x.is_floating_point() else x

@@ -75,12 +75,15 @@ class Corpus:
         self.fits = self.column(len(row.durations) <= MAX_TOKENS for row in self.rows) & (self.frames <= MAX_FRAMES)
         self.synthetic = self.column(row.synthetic for row in self.rows)
         self.held_out = self.column(zlib.crc32(row.text.lower().encode()) % _HELD_OUT == 0 for row in self.rows)
-        self.shift = self.column((row.semitones, np.log(row.speed)) for row in self.rows).float()
+        self.shift = self.column((row.semitones, np.log(row.speed)) for row in self.rows)
         self.plain = (self.shift == 0).all(1)
         self.voices = config.voices or self.choose_voices()
 
     def column(self, values: Iterable[object]) -> Tensor:
-        return torch.from_numpy(np.array(list(values))).to(self.device)
+        column = torch.from_numpy(np.array(list(values)))
+        if column.is_floating_point():
+            column = column.float()  # NumPy's are doubles, which Apple's GPU lacks
+        return column.to(self.device)
 
     def choose_voices(self, asked: Sequence[str] = ()) -> tuple[BuiltInVoice, ...]:
         """A recorded speaker's gender is told from their mean pitch."""
@@ -191,7 +194,7 @@ class Corpus:
 
         A row's own pace would not do: short texts are slow by nature, and at synthesis only the mean is known.
         """
-        shift = self.shift * self.column([PITCH_PER_SEMITONE, -PACE_SCALE]).float()
+        shift = self.shift * self.column([PITCH_PER_SEMITONE, -PACE_SCALE])
         weight = self.frames[:, None] * (1 + 20 * self.plain[:, None].float())
         sums = torch.zeros(len(self.speakers), 3, device=self.device)
         sums.index_add_(0, self.speaker, torch.cat([(self._measured[1] - shift) * weight, weight], 1))

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from studio.core.files import write_atomically
 from studio.nn.acoustic import AcousticConfig
 from studio.nn.blocks import Fusable
 from studio.nn.checkpoint import Model, SpeechConfig, read_weights
-from studio.runtime.graphs import capture
+from studio.runtime.cuda_graphs import GraphPool
 from studio.training.recipe import Data, Losses, Recipe
 from studio.training.voices import nearest_voice
 
@@ -52,7 +53,8 @@ def join_processes(device: torch.device) -> torch.device:
     if device.type == "cuda":
         device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
         torch.cuda.set_device(device)
-    distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
+    uses_nccl = device.type == "cuda" and distributed.is_nccl_available()  # Windows has none
+    distributed.init_process_group("nccl" if uses_nccl else "gloo")
     return device
 
 
@@ -134,7 +136,7 @@ class Run:
             return steps
         torch.backends.cudnn.benchmark = True
         torch.set_float32_matmul_precision("high")
-        if self.recipe.compiles:
+        if self.recipe.compiles and find_spec("triton"):  # which torch lacks on Windows
             torch._dynamo.config.recompile_limit = 64
             for module in self.recipe.model.modules():
                 if isinstance(module, Fusable):
@@ -142,7 +144,8 @@ class Run:
         if distributed.is_initialized() or not self.recipe.captures:
             return steps
         # The whole step, from drawing the batch to the update, replays as one graph. Its rate is still zero here.
-        return {bucket: capture(step) for bucket, step in steps.items()}
+        graphs = GraphPool(self.recipe.device)
+        return {bucket: graphs.capture(step, rehearsals=2) for bucket, step in steps.items()}
 
     def _step(self, bucket: int) -> Losses:
         losses = self.recipe.losses(bucket, held_out=False)
@@ -157,7 +160,7 @@ class Run:
         """Clocks differ, and every process must take the same steps at the same rate."""
         if not distributed.is_initialized():
             return spent
-        shared: Tensor = torch.tensor(spent, dtype=torch.float64, device=self.recipe.device)
+        shared: Tensor = torch.tensor(spent, device=self.recipe.device)
         distributed.broadcast(shared, 0)
         return float(shared)
 

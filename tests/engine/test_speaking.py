@@ -107,11 +107,6 @@ def test_bad_arguments_name_the_mend(studio, options, message):
         studio.speak(**{"text": "Hi."} | options)
 
 
-def test_a_device_that_fails_its_check_gives_way_to_the_cpu():
-    studio = Studio("cuda:99")
-    assert studio.device.type == "cpu" and "start-up check" in studio.device_note
-
-
 def test_a_damaged_checkpoint_leaves_the_other_systems(tmp_path):
     for name in ("pl-tts", "pl-tts-style", "wave-trainer-fit", "stable-tts"):
         shutil.copytree(CHECKPOINTS / name, tmp_path / name)

@@ -84,7 +84,7 @@ def test_each_mora_stands_beside_its_subword(studio):
 @shipped
 def test_the_default_tells_rain_from_candy_without_bert(studio, monkeypatch):
     assert [heard(studio, studio.prosody(f"{word}があります。", "kumo"))[0] for word in "雨飴"] == [1, 0]
-    monkeypatch.setattr(japanese, "load_pretrained", None)
+    monkeypatch.setattr(japanese, "load_processor", None)
     parts = Parts(CHECKPOINTS, studio.device).replacing({"gst-bert-tts": CHECKPOINTS / "gst-bert-tts-ja"})
     model = type(studio.system("gst-bert-tts", "ja"))(parts)
     assert [voice.gender for voice in model.config.voices] == ["female", "female", "male", "male"]

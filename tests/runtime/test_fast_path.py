@@ -1,5 +1,5 @@
-import copy
 import gzip
+import runpy
 
 import numpy as np
 import pytest
@@ -7,22 +7,29 @@ import torch
 
 from studio import Studio
 from studio.audio.spectral import mel_of
+from studio.core.paths import CHECKPOINTS
+from studio.nn import acoustic, blocks
 from studio.nn.blocks import ZeroLinear
-from studio.runtime import export, graph_files, precision, sessions
-from studio.runtime.trees import map_tensors, tensors_in
+from studio.runtime.onnx import graph_files, sessions
+from studio.runtime.onnx.call import Call
+from studio.runtime.onnx.fingerprint import fingerprint
+from studio.runtime.onnx.verify import TOLERANCE, relative_error
 
 TEXT = "Please bring the small red basket into the kitchen."
+RENEWING = runpy.run_path(str(CHECKPOINTS / "export.py"))
+FLOOR = 1e-9
 
 
 class Small(torch.nn.Module):
-    def __init__(self, width=64):
+    def __init__(self):
         super().__init__()
-        self.inner, self.out = torch.nn.Linear(width, 96), ZeroLinear(96, 2)
+        self.inner = torch.nn.Linear(64, 96)
+        self.out = ZeroLinear(96, 2)
         torch.nn.init.normal_(self.out.weight)
 
     @sessions.exported
-    def forward(self, x: torch.Tensor) -> torch.Tensor:
-        return self.out(self.inner(x).relu())
+    def forward(self, x: "torch.Tensor") -> "torch.Tensor":
+        return self.out(self.inner((x.relu() + FLOOR).log()).relu())
 
 
 def fast(network, x):
@@ -34,27 +41,66 @@ def refuse(*_):
     raise RuntimeError("no exporting here")
 
 
-def test_lower_precision_agrees_with_full(studio, monkeypatch):
+@pytest.fixture(scope="module")
+def calls(studio):
+    """One for each shipped graph, at other sizes than it was exported with."""
+    return RENEWING["calls_of"](studio, "Bring the basket.", "今日は雨が降る。")
+
+
+def call_of(calls, name):
+    return next(call for call in calls if call.graph_name.startswith(name))
+
+
+def test_each_graph_is_shipped_and_computes_what_torch_does(calls):
+    assert {graph_files.graph_path(graph_files.SHIPPED, call) for call in calls} == set(graph_files.SHIPPED.iterdir())
+    for call in calls:
+        graph = graph_files.read_graph(graph_files.SHIPPED, call)
+        assert graph, f"{call.graph_name} is stale: python checkpoints/export.py"
+        assert relative_error(graph, call) < TOLERANCE, call.graph_name
+
+
+@pytest.mark.parametrize(
+    ("module", "name", "value", "stale"),
+    [
+        (acoustic, "MAX_F0", acoustic.MAX_F0 + 1, "Decoder.voice"),
+        (acoustic, "fourier", lambda t: blocks.fourier(t).flip(1), "Denoiser"),
+        (blocks, "norm", torch.tanh, "TextEncoder"),
+    ],
+)
+def test_a_change_in_what_is_computed_makes_its_graph_stale(calls, module, name, value, stale, monkeypatch):
+    monkeypatch.setattr(module, name, value)
+    assert graph_files.read_graph(graph_files.SHIPPED, call_of(calls, stale)) is None
+
+
+def test_a_fingerprint_sees_constant_tensors_but_no_names_weights_or_inputs():
+    def network(table):
+        class Scaled(torch.nn.Linear):
+            @sessions.exported
+            def scale(self, x):
+                return self(x) * table
+
+        return Scaled(3, 3)
+
+    class Reworded(torch.nn.Linear):
+        @sessions.exported
+        def scale(self, frames):
+            """Other words, and the same arithmetic."""
+            projected = self(frames)
+            return projected * torch.arange(3.0)
+
+    def of(network):
+        return fingerprint(Call(network, "scale", (torch.randn(1, 2, 3),)))
+
+    first = of(network(torch.arange(3.0)))
+    assert first.matches(of(Reworded(3, 3).bfloat16()))
+    assert not first.matches(of(network(torch.arange(3.0).flip(0))))
+
+
+def test_int8_is_close_to_float32(studio):
     plan = studio.prosody(TEXT)
-    lowered = studio.speak(plan).audio
-    monkeypatch.setattr(precision, "_EXACT", True)
-    assert 0 < (mel_of(lowered) - mel_of(Studio("cpu").speak(plan).audio)).abs().mean() < 0.05
-
-
-@pytest.mark.parametrize("model", Studio.models)
-def test_each_graph_is_shipped_and_agrees_with_torch_at_other_sizes(studio, model, monkeypatch):
-    calls, run = [], sessions._run
-    monkeypatch.setattr(sessions, "_run", lambda *call: calls.append((call, result := run(*call))) or result)
-    assert not studio.speak(TEXT, model, "george").notes and len(calls) >= 7
-    exact = {network: copy.deepcopy(network).float() for (_, network, *_), _ in calls}
-    for (method, network, arguments, _), result in calls:
-        name = graph_files.file_name(method, network, arguments)
-        assert (graph_files.SHIPPED / name).is_file(), "python checkpoints/export.py"
-        with torch.no_grad():
-            plain = method(exact[network], *map_tensors(lambda x: x.float() if x.is_floating_point() else x, arguments))
-        assert map_tensors(torch.Tensor.size, result) == map_tensors(torch.Tensor.size, plain)
-        a, b = (torch.cat([x.flatten() for x in tensors_in(outputs)]) for outputs in (result, plain))
-        assert (a - b).norm() < 0.15 * b.norm(), method.__qualname__  # the denoiser's rounding reaches 0.1
+    with sessions.recorded_calls():
+        in_torch = studio.speak(plan).audio
+    assert 0 < (mel_of(studio.speak(plan).audio) - mel_of(in_torch)).abs().mean() < 0.05
 
 
 def test_the_shipped_graphs_hold_no_weights_and_no_paths():
@@ -63,32 +109,39 @@ def test_the_shipped_graphs_hold_no_weights_and_no_paths():
 
 
 @pytest.mark.slow
-def test_other_sizes_are_exported_once_for_any_weights_and_again_if_damaged(tmp_path, monkeypatch):
-    monkeypatch.setenv("TTS_STUDIO_HOME", str(tmp_path))
-    exports, real = [], export.export
-    monkeypatch.setattr(export, "export", lambda *call: exports.append(call) or real(*call))
-
-    def check(network, frames):
-        x = torch.randn(1, frames, network.inner.in_features)
+def test_another_network_is_exported_once_for_any_weights_and_keeps_its_floor(tmp_path, monkeypatch):
+    def check(frames):
+        network = Small()
+        x = torch.randn(1, frames, 64)
         result, notes = fast(network, x)
         assert not notes and 0 < (result - network(x)).norm() < 0.05 * network(x).norm()
 
-    check(Small(), 20)
-    check(Small(), 33)
-    assert len(exports) == 1
-    (kept,) = graph_files.kept_graphs().iterdir()
+    monkeypatch.setenv("TTS_STUDIO_HOME", str(tmp_path))
+    check(20)
+    monkeypatch.setattr(graph_files, "_export_in_another_process", refuse)
+    check(33)
+    (kept,) = (tmp_path / "exported").iterdir()
     kept.write_bytes(kept.read_bytes()[:-40])
-    check(Small(), 20)
-    check(Small(80), 20)
-    assert len(exports) == 3
+    network = Small()
+    x = torch.randn(1, 20, 64)
+    result, (note,) = fast(network, x)
+    assert "torch runs it" in note and torch.equal(result, network(x))
 
 
-def test_a_failed_export_leaves_it_to_torch_with_a_note(studio, tmp_path, monkeypatch):
+def test_a_take_says_so_when_torch_had_to_run_it(tmp_path, monkeypatch):
     monkeypatch.setattr(graph_files, "SHIPPED", tmp_path)
-    monkeypatch.setattr(export, "export", refuse)
-    slow = Studio("cpu").speak(TEXT)
-    (note,) = slow.notes
-    assert "torch runs it" in note and "bring the small red basket" in studio.transcribe(slow)
+    monkeypatch.setattr(graph_files, "_export_in_another_process", refuse)
+    monkeypatch.setenv("TTS_STUDIO_HOME", str(tmp_path))
+    (note,) = Studio("cpu").speak("Hi.").notes
+    assert "torch runs it" in note
+
+
+def test_a_failed_renewal_keeps_the_old_graphs(tmp_path, monkeypatch):
+    (tmp_path / "old.gz").write_bytes(b"a graph")
+    monkeypatch.setitem(RENEWING["renew"].__globals__, "export", refuse)
+    with pytest.raises(RuntimeError, match="no exporting"):
+        RENEWING["renew"]([Call(Small(), "forward", (torch.ones(1, 2, 64),))], tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["old.gz"]
 
 
 def test_audio_does_not_depend_on_what_was_said_first(studio):

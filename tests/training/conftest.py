@@ -4,7 +4,7 @@ import pytest
 import torch
 import transformers
 
-from studio.core.hub import load_pretrained
+from studio.nn.pretrained import load_processor
 
 SIZES = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2}
 LLAMA_2_CHAT = (
@@ -23,8 +23,8 @@ def small_tables(monkeypatch):
 def stand_ins(tmp_path_factory):
     """A folder for each of the settings `bert`, `llm` and `ssl`."""
     folders = {setting: tmp_path_factory.mktemp(setting) for setting in ("bert", "llm", "ssl")}
-    wordpiece = load_pretrained("AutoTokenizer", "sentence-transformers/all-MiniLM-L6-v2")
-    chat = load_pretrained("AutoTokenizer", "HuggingFaceTB/SmolLM2-360M-Instruct")
+    wordpiece = load_processor("sentence-transformers/all-MiniLM-L6-v2")
+    chat = load_processor("HuggingFaceTB/SmolLM2-360M-Instruct")
     chat.chat_template = LLAMA_2_CHAT
     torch.manual_seed(0)
     bert = transformers.BertModel(transformers.BertConfig(vocab_size=len(wordpiece), **SIZES))

@@ -1,4 +1,4 @@
-"""Every recipe overfits one batch, from nothing and at a tiny size."""
+"""Every recipe, from nothing and at a tiny size: it overfits one batch, and it runs on the imitated GPU."""
 
 from dataclasses import fields
 from functools import partial
@@ -20,6 +20,7 @@ from studio.training.japanese.written import write_sentences
 from studio.training.recipe import Data
 from studio.training.recipes import ADVERSARIAL_STAGES, RECIPES, find_recipe, vocoder
 from studio.training.store import Origin, write_corpus
+from tests.imitated_cuda import CUDA, imitated_gpu
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("small_tables")]
 
@@ -57,17 +58,56 @@ def japanese(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize(
-    ("name", "adversarial"), [*((name, False) for name in RECIPES), *((name, True) for name in ADVERSARIAL_STAGES)]
+@pytest.fixture(
+    params=[*((name, False) for name in RECIPES), *((name, True) for name in ADVERSARIAL_STAGES)],
+    ids=lambda recipe: f"{recipe[0]}{' adversarial' if recipe[1] else ''}",
 )
-def test_a_recipe_overfits_one_batch(name, adversarial, stand_ins, request, tmp_path):
-    kind, base = find_recipe(name, adversarial), find_recipe(name)
+def tiny_run(request, stand_ins, tmp_path):
+    """Makes a run of each recipe in turn, on a given device."""
+    name, adversarial = request.param
+    kind = find_recipe(name, adversarial)
     corpus = request.getfixturevalue("japanese" if name.endswith("-ja") else "english")
     own = {field.name for field in fields(kind.Network.Config)} - ({"ssl"} - kind.settings.keys())
     settings = {setting: value for setting, value in (TINY | stand_ins).items() if setting in own}
-    data = Data([corpus], None, torch.device("cpu"))
-    torch.manual_seed(0)
-    run = loop.Run(kind(loop.build_model(base, data, None, False, settings, ()), data, 1), tmp_path)
+
+    def on(device):
+        data = Data([corpus], None, device)
+        torch.manual_seed(0)
+        model = loop.build_model(find_recipe(name), data, None, False, settings, ()).to(device)
+        return loop.Run(kind(model, data, 1), tmp_path)
+
+    return on
+
+
+def test_a_recipe_trains_on_cuda_in_graphs_that_share_their_memory(tiny_run, tmp_path, capsys):
+    with imitated_gpu() as gpu:
+        run = tiny_run(CUDA)
+        run.recipe.buckets = run.recipe.buckets[:2]
+        before = {name: weight.cpu() for name, weight in run.recipe.model.named_parameters() if weight.requires_grad}
+        run.train(loop.Budget(steps=2))
+        after = {name: weight.cpu() for name, weight in run.recipe.model.named_parameters()}
+    assert "held out step 2" in capsys.readouterr().out and (tmp_path / "model.safetensors").is_file()
+    assert all(weight.isfinite().all() for weight in after.values())
+    assert any(not torch.equal(weight, after[name]) for name, weight in before.items())
+    assert (gpu.replays, len(set(gpu.captures))) == ((2, 1) if run.recipe.captures else (0, 0))
+    assert not gpu.doubles  # which Apple's GPU lacks
+
+
+@pytest.mark.parametrize("tiny_run", [("pl-tts", False)], indirect=True)
+@pytest.mark.parametrize("has_triton", [True, False])
+def test_training_compiles_only_where_there_is_triton(has_triton, tiny_run, monkeypatch):
+    monkeypatch.setattr(loop, "find_spec", lambda _: has_triton)
+    with imitated_gpu() as gpu:
+        run = tiny_run(CUDA)
+        run.recipe.captures = False
+        run._steps()
+    assert bool(gpu.compiled) == has_triton
+
+
+def test_a_recipe_overfits_one_batch(tiny_run):
+    run = tiny_run(torch.device("cpu"))
+    data = run.recipe.data
+    kind = type(run.recipe)
     step = run._steps()[run.recipe.buckets[0]]
 
     def losses():
@@ -79,6 +119,8 @@ def test_a_recipe_overfits_one_batch(name, adversarial, stand_ins, request, tmp_
         optimiser.rate.fill_(optimiser.peak)
     run.optimisers[0].rate.fill_(1e-3 if kind.Network.kind == "vocoder" else 6e-3)
     first, *_, last = (losses() for _ in range(STEPS))
-    learned = first.keys() - CONTESTED - ({"contour"} if name == "pl-tts" else set())  # which starts at its floor here
+    learned = (
+        first.keys() - CONTESTED - ({"contour"} if kind.Network.kind == "pl-tts" else set())
+    )  # which starts at its floor here
     assert {loss: (first[loss], last[loss]) for loss in learned if not last[loss] < first[loss]} == {}
     assert sum(first[loss] - last[loss] for loss in learned) > 0.15 * sum(abs(first[loss]) for loss in learned)

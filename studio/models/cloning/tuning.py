@@ -5,6 +5,7 @@ The clips teach what stands clear of their noise. What that noise would cover is
 
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import closing
 from typing import Any, NamedTuple
 
 import torch
@@ -19,7 +20,7 @@ from studio.nn.acoustic import LAST_TIME, START_TIME, STEPS, TEMPERATURE, Acoust
 from studio.nn.blocks import fold, take, unfold
 from studio.nn.prosody import measure_prosody
 from studio.nn.reconstruction import Draw, reconstruction_losses
-from studio.runtime.graphs import Graphed
+from studio.runtime.cuda_graphs import Graphed, GraphPool
 from studio.runtime.precision import lowered
 
 DEFAULT_STEPS = 400
@@ -149,8 +150,13 @@ class Tuning:
 
     def run(self, steps: int, progress: OnProgress) -> dict[str, Tensor]:
         """The voice's tensors. All chance comes from the generator, so other work cannot change the result."""
+        with closing(GraphPool(self.device)) as graphs:
+            self._train(Graphed(self._gradients, graphs), steps, progress)
+        return {"shift": self.shift, **self.adapters}
+
+    def _train(self, gradients: Graphed, steps: int, progress: OnProgress) -> None:
         groups = [{"params": list(self.adapters.values()), "peak": RATE}, {"params": [self.shift], "peak": STYLE_RATE}]
-        optimiser, gradients = torch.optim.Adam(groups, betas=(0.9, 0.98), fused=True), Graphed(self._gradients)
+        optimiser = torch.optim.Adam(groups, betas=(0.9, 0.98), fused=True)
         recent: dict[str, list[Tensor]] = defaultdict(list)
         for step in range(steps):
             places = torch.randint(1 << 30, (2,), generator=self.generator)
@@ -170,4 +176,3 @@ class Tuning:
                 means = {name: torch.stack(values).mean().item() for name, values in recent.items()}
                 progress(Progress((step + 1) / steps, f"Fine-tuning, step {step + 1} of {steps}", means))
                 recent.clear()
-        return {"shift": self.shift, **self.adapters}

@@ -8,7 +8,6 @@ from torch.nn import functional as F
 
 from studio.audio import HOP
 from studio.audio.spectral import MELS, istft, mel_spectrogram, stft
-from studio.core.hub import frozen_model, load_pretrained
 from studio.models.e3_tts.layout import CHARACTERS, COARSE, Layout
 from studio.models.e3_tts.unet import Conditions, Denoised, UNet
 from studio.nn.blocks import (
@@ -23,8 +22,9 @@ from studio.nn.blocks import (
     time_network,
 )
 from studio.nn.checkpoint import Model, SpeechConfig
+from studio.nn.pretrained import load_frozen, load_processor
 from studio.nn.timbre import TimbreEncoder
-from studio.runtime.sessions import exported
+from studio.runtime.onnx.sessions import exported
 
 LOWEST, HIGHEST = -6.0, 4.2  # the range of the noise's log standard deviation
 _REACH = 14  # coarse steps: how far from its expected place a character is still easy to attend to
@@ -45,8 +45,8 @@ class E3Network(Model):
     def __init__(self, config: E3Config) -> None:
         super().__init__()
         self.config = config
-        self.tokenizer = load_pretrained("AutoTokenizer", config.bert)
-        self.pretrained = frozen_model(config.bert, add_pooling_layer=False)
+        self.tokenizer = load_processor(config.bert)
+        self.pretrained = load_frozen(config.bert, add_pooling_layer=False)
         self.bert_in = ZeroLinear(self.pretrained.config.hidden_size, config.width)
         self.character, self.text = (
             nn.Embedding(len(config.symbols), config.width),

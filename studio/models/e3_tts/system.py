@@ -19,7 +19,7 @@ from studio.models.parts import Parts
 from studio.models.samples import Sample, aligner_of, reference_mel, samples_of, statistics_of
 from studio.models.speech_model import Request, Said, SpeechModel, Synthesizer
 from studio.models.utterances import Utterance, time_words, word_edges
-from studio.runtime.graphs import Graphed, padded
+from studio.runtime.cuda_graphs import Graphed, padded
 from studio.text import LONGEST_CHUNK, Chunk
 from studio.text.symbols import MARKS
 
@@ -74,7 +74,7 @@ class E3TTS(SpeechModel):
     def __init__(self, parts: Parts) -> None:
         super().__init__(parts)
         self.network = parts.network(E3Network, "e3-tts")
-        self._read, self._sample = Graphed(self._read_text), Graphed(self._sample_canvas)
+        self._read, self._sample = Graphed(self._read_text, parts.graphs), Graphed(self._sample_canvas, parts.graphs)
 
     def heard_voice(self, samples: list[Sample]) -> Tensor:
         register = statistics_of(samples)[:, :1]

@@ -9,7 +9,7 @@ from torch.nn import functional as F
 
 from studio.audio.spectral import BINS, MELS, bands_to_bins, bins_to_bands, istft, log_amplitude, stft
 from studio.nn.blocks import AdaptiveBlock, Attention, Fusable, Stack, ZeroLinear, conv_stack, fold, norm, unfold
-from studio.runtime.sessions import exported
+from studio.runtime.onnx.sessions import exported
 from studio.text.symbols import VOCABULARY
 
 COARSE_LAYERS = 6

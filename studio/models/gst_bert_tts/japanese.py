@@ -6,10 +6,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from studio.core.hub import add_lora, frozen_model, load_pretrained
 from studio.models.gst_bert_tts.layout import PLACES, SLOTS, Layout
 from studio.models.gst_bert_tts.network import GSTBertConfig, GSTNetwork
 from studio.nn.blocks import STYLE_SIZE, ZeroLinear, conv_stack, norm, take
+from studio.nn.pretrained import add_lora, load_frozen, load_processor
 
 _NO_DROPOUT: dict[str, Any] = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
 _EMBEDDING_SCALE = 0.06  # brings a layer's output to the size of BERT's own embeddings
@@ -41,8 +41,8 @@ class JapaneseSpeech(GSTNetwork):
 class JapaneseNetwork(JapaneseSpeech):
     def __init__(self, config: JapaneseConfig) -> None:
         super().__init__(config)
-        self.tokenizer = load_pretrained("AutoTokenizer", config.bert)
-        bert = frozen_model(config.bert, num_hidden_layers=config.layers, add_pooling_layer=False, **_NO_DROPOUT)
+        self.tokenizer = load_processor(config.bert)
+        bert = load_frozen(config.bert, num_hidden_layers=config.layers, add_pooling_layer=False, **_NO_DROPOUT)
         self.pretrained = add_lora(bert, config.rank)
         width, narrow = self.pretrained.config.hidden_size, config.text_width
         self.lexical = nn.Embedding(_LEXICAL_ROWS, _LEXICAL_WIDTH, _weight=torch.zeros(_LEXICAL_ROWS, _LEXICAL_WIDTH))

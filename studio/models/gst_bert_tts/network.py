@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from studio.core.hub import add_lora, frozen_model, load_pretrained
 from studio.nn.acoustic import Acoustic, AcousticConfig
 from studio.nn.blocks import STYLE_SIZE
 from studio.nn.checkpoint import Model
+from studio.nn.pretrained import add_lora, load_frozen, load_processor
 from studio.nn.timbre import TimbreEncoder
-from studio.runtime.sessions import exported
+from studio.runtime.onnx.sessions import exported
 
 REFERENCE_FRAMES = 320  # from which one style is read
 SUBWORDS = 64  # positions kept for the text; the pronunciation's positions start after them
@@ -57,8 +57,8 @@ class GSTBertNetwork(GSTNetwork):
 
     def __init__(self, config: GSTBertConfig) -> None:
         super().__init__(config)
-        self.tokenizer = load_pretrained("AutoTokenizer", config.bert)
-        self.pretrained = add_lora(frozen_model(config.bert, add_pooling_layer=False), config.rank)
+        self.tokenizer = load_processor(config.bert)
+        self.pretrained = add_lora(load_frozen(config.bert, add_pooling_layer=False), config.rank)
         width = self.pretrained.config.hidden_size
         self.phoneme_in = nn.Linear(config.text_width, width)
         self.style_in = nn.Linear(STYLE_SIZE, width, bias=False)

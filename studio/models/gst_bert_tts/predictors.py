@@ -10,7 +10,7 @@ from studio.models.gst_bert_tts.network import SUBWORDS, GSTBertNetwork
 from studio.models.parts import Parts
 from studio.nn.acoustic import token_mask
 from studio.nn.prosody import PITCH
-from studio.runtime.graphs import Graphed, padded
+from studio.runtime.cuda_graphs import Graphed, padded
 from studio.text import Chunk
 from studio.text.japanese import phrases_of
 
@@ -20,7 +20,7 @@ ROLE = "gst-bert-tts"
 class EnglishPredictors:
     def __init__(self, parts: Parts) -> None:
         self.network, self._device = parts.network(GSTBertNetwork, ROLE), parts.device
-        self._predict = Graphed(self._prosody)
+        self._predict = Graphed(self._prosody, parts.graphs)
 
     def __call__(self, chunk: Chunk, tokens: Tensor, style: Tensor, predictor: str) -> tuple[Tensor, Tensor]:
         """The (1, tokens, text_width) encoded phonemes and their (1, tokens, 3) prosody."""

@@ -8,9 +8,9 @@ from typing import NamedTuple, Self
 import torch
 from torch import Tensor, nn
 
-from studio.core.hub import add_lora, frozen_model, load_pretrained
 from studio.nn.blocks import norm, take
 from studio.nn.checkpoint import Model
+from studio.nn.pretrained import add_lora, load_frozen, load_processor
 from studio.runtime.precision import trains_in_bfloat16
 from studio.systems.style import AXES, GENDERS, GRADES
 
@@ -52,8 +52,8 @@ class StyleEncoder(Model):
     def __init__(self, config: StyleConfig) -> None:
         super().__init__()
         self.config = config
-        self.tokenizer = load_pretrained("AutoTokenizer", config.llm)
-        model = frozen_model(config.llm, dtype="bfloat16")
+        self.tokenizer = load_processor(config.llm)
+        model = load_frozen(config.llm, dtype=torch.bfloat16)
         self.causal = model.config.model_type != "bert"
         self.pretrained = add_lora(model, config.rank) if config.rank else model
         self.classifier = nn.Linear(model.config.hidden_size, sum(map(len, config.classes.values())))

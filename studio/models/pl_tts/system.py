@@ -18,7 +18,7 @@ from studio.models.speech_model import Request, Said, Synthesizer
 from studio.nn.acoustic import token_mask
 from studio.nn.blocks import STYLE_SIZE, masked_mean
 from studio.nn.prosody import measure_prosody
-from studio.runtime.graphs import Graphed
+from studio.runtime.cuda_graphs import Graphed
 from studio.systems.style import NOTICEABLE
 from studio.text import Chunk
 
@@ -39,7 +39,7 @@ class PLTTS(CloningModel):
     def __init__(self, parts: Parts) -> None:
         super().__init__(parts, parts.network(PLNetwork, "pl-tts"))
         self.speaker_shapes = {"embedding": (1, STYLE_SIZE), "register": (1, 3)}
-        self.understand, self._predict = StyleReader(parts), Graphed(self._prosody)
+        self.understand, self._predict = StyleReader(parts), Graphed(self._prosody, parts.graphs)
         self._no_style = torch.zeros(1, len(self.config.axes), device=self.device)
 
     def _built_in(self, index: int) -> dict[str, Tensor]:

@@ -12,7 +12,7 @@ from studio.audio.take import Understood
 from studio.core.cache import Cache
 from studio.models.parts import Parts
 from studio.models.pl_tts.style_encoder import StyleEncoder
-from studio.runtime.graphs import Graphed, padded
+from studio.runtime.cuda_graphs import Graphed, padded
 from studio.systems.style import AXES, NOTICEABLE, WIDEST, grade, parse_style
 
 _LIMITS = {
@@ -66,7 +66,7 @@ def _stated(reading: Reading) -> dict[str, str]:
 
 class StyleReader:
     def __init__(self, parts: Parts) -> None:
-        self._parts, self._encode, self._known = parts, Graphed(self._forward), Cache(256)
+        self._parts, self._encode, self._known = parts, Graphed(self._forward, parts.graphs), Cache(256)
 
     @property
     def encoder(self) -> StyleEncoder:

@@ -9,7 +9,7 @@ from torch.nn import functional as F
 
 from studio.nn.blocks import STYLE_SIZE, Attention, conv_stack, fold, norm, rotation
 from studio.nn.prosody import token_means
-from studio.runtime.sessions import exported
+from studio.runtime.onnx.sessions import exported
 
 LOW_BANDS = 20  # up to 540 Hz, as the paper's lowest 15 of 80
 CODE_SIZE = 4

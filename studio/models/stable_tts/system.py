@@ -14,7 +14,7 @@ from studio.models.stable_tts.network import StableNetwork
 from studio.nn.acoustic import token_mask
 from studio.nn.blocks import STYLE_SIZE
 from studio.nn.prosody import FEMALE_PITCH
-from studio.runtime.graphs import Graphed
+from studio.runtime.cuda_graphs import Graphed
 from studio.text import Chunk
 
 
@@ -24,7 +24,7 @@ class StableTTS(CloningModel):
     def __init__(self, parts: Parts) -> None:
         super().__init__(parts, parts.network(StableNetwork, "stable-tts"))
         self.speaker_shapes = {"timbre": (1, STYLE_SIZE), "statistics": (1, 2)}
-        self._read, self._predict = Graphed(self._context), Graphed(self._prosody)
+        self._read, self._predict = Graphed(self._context, parts.graphs), Graphed(self._prosody, parts.graphs)
         self._prompts: dict[str, tuple[Tensor, Tensor]] = {}
 
     def describe(self, samples: list[Sample]) -> dict[str, Tensor]:

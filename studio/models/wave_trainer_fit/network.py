@@ -13,7 +13,7 @@ from studio.audio.spectral import BINS, MELS, bands_to_bins, istft, log_amplitud
 from studio.models.wave_trainer_fit.ssl import Upsampler
 from studio.nn.blocks import STYLE_SIZE, ConvBlock, Stack, ZeroLinear, conv_stack, norm
 from studio.nn.checkpoint import Model
-from studio.runtime.sessions import exported
+from studio.runtime.onnx.sessions import exported
 
 WIDTH, PITCH_WIDTH, PITCH_BINS = 320, 192, 160
 _LOUDEST = 4.0  # bounds a log amplitude, so that a wild step in training stays finite

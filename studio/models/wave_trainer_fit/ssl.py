@@ -10,8 +10,8 @@ from studio.audio import SAMPLE_RATE
 from studio.audio.level import SPEECH_DB
 from studio.audio.spectral import MELS
 from studio.core.errors import StudioError
-from studio.core.hub import frozen_model
 from studio.nn.blocks import conv_stack, norm
+from studio.nn.pretrained import load_frozen
 
 SSL_RATE = 16_000  # Hz
 WINDOW_FRAMES = 800  # these models normalise over time, so they always hear about 8 s at once
@@ -29,7 +29,7 @@ class SSLFeatures(nn.Module):
         from torchaudio.transforms import Resample
 
         super().__init__()
-        self.pretrained: Any = frozen_model(name).eval()
+        self.pretrained: Any = load_frozen(name).eval()
         encoder = self.pretrained.encoder
         if not 1 <= layer <= len(encoder.layers):
             raise StudioError(f"{name} has no layer {layer}. Choose one from 1 to {len(encoder.layers)}.")

@@ -13,7 +13,7 @@ from studio.core.progress import OnProgress, Progress
 from studio.models.parts import Parts
 from studio.models.wave_trainer_fit.network import Encoded, VocoderNetwork
 from studio.models.wave_trainer_fit.ssl import WINDOW_FRAMES, SSLFeatures, window_gain
-from studio.runtime.graphs import Graphed, padded
+from studio.runtime.cuda_graphs import Graphed, padded
 from studio.runtime.precision import lower
 
 FRAME_STEP = 128
@@ -38,7 +38,7 @@ class Vocoder:
         self.network = parts.network(VocoderNetwork, name)
         config = self.network.config
         self._features = parts.get(_ssl_features, config.ssl, str(config.layer)) if config.ssl else mel_spectrogram
-        self._from_mel = Graphed(self._last_iterate)
+        self._from_mel = Graphed(self._last_iterate, parts.graphs)
 
     def from_mel(self, mel: Tensor, generator: torch.Generator, iterations: int | None = None) -> Tensor:
         phase, noise = torch.rand(1, 1, generator=generator), torch.randn(1, mel.shape[1] * HOP, generator=generator)

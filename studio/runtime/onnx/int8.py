@@ -5,9 +5,11 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from studio.runtime.instructions import has_avx512
+from studio.runtime.trees import as_float32
 
 _SMALLEST = 64  # a matrix with a shorter side stays in float32: it costs little, and often holds a sensitive output
-_WIDE_OUTPUT, _LOUD_CHANNELS = 500_000, 8  # weights of an output layer that is too costly in float32
+_WIDE_OUTPUT = 500_000  # weights of an output layer that is too costly in float32
+_LOUD_CHANNELS = 8
 
 
 def quantise(matrix: Tensor, steps: int = 127) -> tuple[Tensor, Tensor]:
@@ -16,23 +18,34 @@ def quantise(matrix: Tensor, steps: int = 127) -> tuple[Tensor, Tensor]:
     return (matrix / scale).round().to(torch.int8), scale
 
 
-def _is_output(layer: nn.Module) -> bool:
-    """An output layer reads a stream in which a few channels are a hundred times the rest: one scale drowns those."""
-    return getattr(layer, "is_output", False)
+def scheme_of(layer: nn.Linear) -> str:
+    """How a graph multiplies by this layer.
+
+    An output layer reads a stream in which a few channels are a hundred times the rest, and one scale drowns those.
+    """
+    is_output = getattr(layer, "is_output", False)
+    if min(layer.weight.shape) < _SMALLEST or layer.bias is None:
+        return "float32"
+    if not is_output:
+        return "int8"
+    return "float32" if layer.weight.numel() < _WIDE_OUTPUT else f"int8 but for {_LOUD_CHANNELS} channels"
 
 
 def operands(module: nn.Module) -> dict[str, Tensor]:
     """A module's own tensors, as a graph takes them."""
     own = dict(module.named_parameters(recurse=False)) | dict(module.named_buffers(recurse=False))
-    own = {name: x.detach().float() if x.is_floating_point() else x for name, x in own.items()}
+    own = {name: as_float32(x.detach()) for name, x in own.items()}
     if not isinstance(module, nn.Linear):
         return own
     weight = own.pop("weight")
-    if min(weight.shape) < _SMALLEST or "bias" not in own or (_is_output(module) and weight.numel() < _WIDE_OUTPUT):
-        return own | {"matrix": weight.T}
-    # Without VNNI, the sum of two full-range products would overflow its 16 bits.
-    steps, scale = quantise(weight, 127 if has_avx512("vnni") else 63)
-    return own | {"steps": steps.T, "scale": scale[:, 0]} | ({"matrix": weight.T} if _is_output(module) else {})
+    scheme = scheme_of(module)
+    if scheme != "float32":
+        # Without VNNI, the sum of two full-range products would overflow its 16 bits.
+        steps, scale = quantise(weight, 127 if has_avx512("vnni") else 63)
+        own |= {"steps": steps.T, "scale": scale[:, 0]}
+    if scheme != "int8":
+        own["matrix"] = weight.T
+    return own
 
 
 class ExportedLinear(nn.Module):
@@ -58,7 +71,8 @@ class ExportedLinear(nn.Module):
 
 
 def _product(x: Tensor, steps: Tensor, scale: Tensor, bias: Tensor) -> Tensor:
-    inputs, shape = (x, steps, scale, None, bias), (*x.shape[:-1], len(bias))
+    inputs = (x, steps, scale, None, bias)
+    shape = (*x.shape[:-1], len(bias))
     return torch.onnx.ops.symbolic(
         "com.microsoft::DynamicQuantizeMatMul", inputs, dtype=x.dtype, shape=shape, version=1
     )
