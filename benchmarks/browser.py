@@ -9,7 +9,7 @@ from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
 
-from studio.evaluation import scoreboard
+from studio.evaluation.reports import scoreboard
 from studio.server.app import start
 from studio.server.context import AppContext
 from studio.server.memory import cap_kernel_caches

@@ -19,14 +19,14 @@ import numpy as np
 
 from studio import Studio
 from studio.audio.take import Take
-from studio.listening.build import build_study
-from studio.listening.design import Design
-from studio.listening.plan import plan_study
-from studio.listening.rendering import rehearse
-from studio.listening.results import read_results
-from studio.listening.sitting import Sitting, listener_code
-from studio.listening.sources import Sources
-from studio.listening.store import Study
+from studio.listening.analysis.results import read_results
+from studio.listening.build.build import build_study
+from studio.listening.build.plan import plan_study
+from studio.listening.build.rendering import rehearse
+from studio.listening.design.design import Design
+from studio.listening.design.paths import Sources
+from studio.listening.serve.sitting import Sitting, listener_code
+from studio.listening.study import Study
 
 CONDITIONS = [{"name": name, "system": name} for name in ("stable-tts", "pl-tts", "gst-bert-tts", "e3-tts")]
 CONDITIONS.append({"name": "four steps", "system": "stable-tts", "steps": 4})

@@ -7,8 +7,8 @@ import numpy as np
 from scipy import special
 
 from benchmarks.simulation import NOISE, Layout, judge, rate
-from studio.listening.kinds import KINDS
-from studio.listening.statistics import ALPHA
+from studio.listening.analysis.statistics import ALPHA
+from studio.listening.design.kinds import KINDS
 
 # In units of the noise: a listener's and a sentence's liking for one system, then their levels for all.
 EFFECTS = {

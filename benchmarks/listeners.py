@@ -20,11 +20,11 @@ import httpx
 import numpy as np
 
 from studio.audio.files import write_audio
-from studio.listening.build import build_study
-from studio.listening.plan import plan_study
-from studio.listening.sitting import read_sittings
-from studio.listening.store import Study, studies_home
-from studio.listening.studyfile import read_study_file
+from studio.listening.build.build import build_study
+from studio.listening.build.plan import plan_study
+from studio.listening.design.study_file import read_study_file
+from studio.listening.serve.sitting import read_sittings
+from studio.listening.study import Study, studies_home
 
 CLIP_SECONDS = 2.5
 SECRET = "a-secret-for-this-benchmark-only"
@@ -87,7 +87,7 @@ class Run:
     async def synthesise(self) -> None:
         from gradio_client import Client
 
-        from studio.server.access import KEY_HEADER
+        from studio.server.visitors.access import KEY_HEADER
 
         # As the owner, whom no rate limit slows down.
         client = await asyncio.to_thread(Client, self.address, headers={KEY_HEADER: SECRET}, verbose=False)

@@ -13,15 +13,15 @@ import pandas as pd
 
 from benchmarks.intervals import EFFECTS
 from benchmarks.simulation import NOISE, Layout, judge, rate
-from studio.listening.analysis import analyze
-from studio.listening.design import Design
-from studio.listening.exports import analysis_exports
-from studio.listening.kinds import KINDS
-from studio.listening.power import Planner
-from studio.listening.ratings import Ratings, read_ratings
-from studio.listening.schedule import Schedule, units
-from studio.listening.statistics import ALPHA, holm
-from studio.listening.variances import Variances, fit_variances
+from studio.listening.analysis.analysis import analyze
+from studio.listening.analysis.exports import analysis_exports
+from studio.listening.analysis.power import Planner
+from studio.listening.analysis.ratings import Ratings, read_ratings
+from studio.listening.analysis.statistics import ALPHA, holm
+from studio.listening.analysis.variances import Variances, fit_variances
+from studio.listening.design.design import Design
+from studio.listening.design.kinds import KINDS
+from studio.listening.design.schedule import Schedule, units
 
 # Systems, listeners, sentences, and sentences that a listener hears of each system or pair.
 DESIGNS = [(2, 12, 10, 10), (3, 20, 12, 12), (4, 30, 40, 10), (5, 20, 100, 12), (3, 60, 30, 4), (2, 10, 60, 30)]

@@ -17,8 +17,9 @@ from pathlib import Path
 
 from studio.core.checkpoint import read_checkpoint
 from studio.core.files import write_file
-from studio.evaluation import QUALITY, SPEED, scoreboard
-from studio.evaluation.scoreboard import Result
+from studio.evaluation import QUALITY, SPEED
+from studio.evaluation.reports import scoreboard
+from studio.evaluation.reports.scoreboard import Result
 from studio.systems import load_registry
 
 PAGE = Path(__file__).parents[1] / "docs" / "scoreboard.md"

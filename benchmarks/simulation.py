@@ -5,9 +5,9 @@ from itertools import combinations
 
 import numpy as np
 
-from studio.listening.kinds import KINDS
-from studio.listening.scales import Scale
-from studio.listening.statistics import Codes, Estimates, Floats, Groups
+from studio.listening.analysis.scales import Scale
+from studio.listening.analysis.statistics import Codes, Estimates, Floats, Groups
+from studio.listening.design.kinds import KINDS
 
 NOISE = {"mos": 0.7, "ab": 1.0, "cmos": 1.0, "sliders": 14.0}  # its standard deviation, in points of each scale
 

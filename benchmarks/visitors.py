@@ -24,7 +24,7 @@ import httpx
 import numpy as np
 from serving import Served, serving
 
-from studio.server.limits import MB, Limits
+from studio.server.visitors.limits import MB, Limits
 from studio.systems import load_registry
 
 SYSTEMS = list(load_registry())

@@ -17,9 +17,9 @@ import numpy as np
 
 from studio import Studio, Take
 from studio.audio.files import read_audio
-from studio.evaluation.judges import Judges
-from studio.server.perth import perth
-from studio.server.watermark import Detection, detect, mark
+from studio.evaluation.judges.learned import Judges
+from studio.server.jobs.perth import perth
+from studio.server.jobs.watermark import Detection, detect, mark
 
 
 def saved(take: Take, extension: str) -> Detection:

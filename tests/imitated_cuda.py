@@ -31,6 +31,10 @@ WAITS_FOR_THE_GPU = {"_local_scalar_dense", "nonzero", "masked_select", "equal",
 INDEXING = {"index", "index_put", "index_put_", "_index_put_impl_"}
 TAKES_HOST_TENSORS = {"copy_", "set_", *INDEXING}
 RESHAPES_IN_PLACE = {"squeeze_", "unsqueeze_", "transpose_", "t_", "detach_", "as_strided_"}
+NO_DOUBLES_ON_APPLE = (
+    "quantile(",  # torch ranks in doubles on every device but Apple's
+    "self.model.generate(",  # and transformers keeps Whisper's times likewise
+)
 
 
 def storage_of(tensor):
@@ -66,6 +70,11 @@ class ImitatedGPU:
 
     def fault(self, what):
         self.faults.add(f"{what}: {_calling_line()}")
+
+    def note_double(self):
+        line = _calling_line()
+        if not any(call in line for call in NO_DOUBLES_ON_APPLE):
+            self.doubles.add(line)
 
     def host_access(self, what):
         if self.capturing:
@@ -175,7 +184,7 @@ class Operations(TorchDispatchMode):
                 for output in new:
                     storage_of(output).on_gpu = True
                     if output.dtype in (torch.float64, torch.complex128):
-                        gpu.doubles.add(_calling_line())
+                        gpu.note_double()
             if gpu.capturing and made_on_gpu and not operation.is_view and name not in RESHAPES_IN_PLACE:
                 gpu.capturing.operations.append((operation, args, kwargs, outputs))
                 gpu.capturing.memory += new

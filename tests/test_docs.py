@@ -24,11 +24,11 @@ from markdown_it import MarkdownIt
 from studio.audio.files import read_audio, write_audio
 from studio.cli import COMMANDS, main
 from studio.core.paths import CHECKPOINTS
-from studio.listening.plan import plan_study
-from studio.listening.store import studies_home
-from studio.listening.studyfile import read_study_file
-from studio.server.limits import MB, Limits
-from studio.server.settings import SETTINGS_FILE, read_settings
+from studio.listening.build.plan import plan_study
+from studio.listening.design.study_file import read_study_file
+from studio.listening.study import studies_home
+from studio.server.visitors.limits import MB, Limits
+from studio.server.visitors.settings import SETTINGS_FILE, read_settings
 from studio.systems import load_registry
 from studio.text import Lexicon, normalize, prepare
 

@@ -35,9 +35,9 @@ def run(args: argparse.Namespace) -> None:
 
     from studio.core.textfile import read_text
     from studio.runtime.device import choose_device
-    from studio.training import prepare
-    from studio.training.sources import find_sources
-    from studio.training.store import write_corpus
+    from studio.training.corpora import prepare
+    from studio.training.corpora.sources import find_sources
+    from studio.training.corpora.store import write_corpus
 
     if not (args.sources or args.read or args.written):
         raise StudioError("There is nothing to prepare. Name a folder or a tar file, or a text file with --read.")

@@ -16,7 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from studio.audio.files import read_audio
-    from studio.server.watermark import detect
+    from studio.server.jobs.watermark import detect
 
     found, failures = {}, []
     for name in args.files:

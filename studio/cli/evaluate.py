@@ -7,7 +7,7 @@ from typing import Any
 
 from studio.cli.options import add_device, positive
 from studio.evaluation import QUALITY, Suite
-from studio.evaluation.formats import FORMATS, SUFFIXES
+from studio.evaluation.reports.formats import FORMATS, SUFFIXES
 
 _MANY: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
 

@@ -20,7 +20,7 @@ def run(args: argparse.Namespace) -> None:
     from studio.cli import making
     from studio.evaluation.folders import find_folders, read_sentences
     from studio.evaluation.lineup import read_choice, with_peers
-    from studio.evaluation.render import PAGE, Rendering, from_folder, from_system
+    from studio.evaluation.reports.render import PAGE, Rendering, from_folder, from_system
     from studio.systems.arguments import checked_settings
     from studio.text import language_of
 

@@ -56,7 +56,7 @@ def run(args: argparse.Namespace) -> None:
 
 def _check_device(name: str) -> None:
     """The models load once the pages are up, which is too late to refuse a GPU that does not work."""
-    from studio.server.zerogpu import on_zero_gpu
+    from studio.server.jobs.zerogpu import on_zero_gpu
 
     if name not in ("auto", "cpu") and not on_zero_gpu():
         from studio.runtime.device import choose_device

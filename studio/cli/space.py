@@ -25,7 +25,7 @@ def run(args: argparse.Namespace) -> None:
     from huggingface_hub import HfApi
 
     from studio.core.hub import locate
-    from studio.listening.store import find_study
+    from studio.listening.study import find_study
     from studio.server.space.folder import assemble
     from studio.server.space.systems import key_variables
     from studio.server.space.upload import hardware_named, upload

@@ -8,9 +8,9 @@ from pathlib import Path
 from studio.audio.files import Recording, read_audio
 from studio.core.errors import StudioError
 from studio.evaluation.inputs import read_lines
-from studio.evaluation.manifest import read_manifest
-from studio.listening.sentence_list import named_sentences
-from studio.listening.sources import contents, is_audio, item_key
+from studio.evaluation.reports.manifest import read_manifest
+from studio.listening.design.paths import contents, is_audio, item_key
+from studio.listening.design.sentence_list import named_sentences
 
 _NAMED = 5  # in one message
 

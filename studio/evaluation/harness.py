@@ -16,12 +16,12 @@ from studio.audio.take import Take
 from studio.core.errors import StudioError
 from studio.evaluation.folders import Folder
 from studio.evaluation.inputs import Speaker, read_speakers
-from studio.evaluation.intervals import error_rate_columns, mos_columns
-from studio.evaluation.scoreboard import Row
+from studio.evaluation.reports.intervals import error_rate_columns, mos_columns
+from studio.evaluation.reports.scoreboard import Row
 
 if TYPE_CHECKING:
     from studio.engine.studio import Studio
-    from studio.evaluation.judges import Judges, Sound
+    from studio.evaluation.judges.learned import Judges, Sound
 
 T = TypeVar("T")
 PLAIN_STYLE = "A clear voice at a normal pace."  # what PL-TTS is told where style is not under test
@@ -81,7 +81,7 @@ class Harness:
 
     @cached_property
     def judges(self) -> "Judges":
-        from studio.evaluation.judges import Judges
+        from studio.evaluation.judges.learned import Judges
 
         return Judges(self.studio.device if self.studio.device.type == "cuda" else "cpu")
 

@@ -15,12 +15,13 @@ from studio.core.checkpoint import read_checkpoint
 from studio.core.errors import StudioError
 from studio.core.files import prepare_output, write_file
 from studio.engine.studio import Studio
-from studio.evaluation import Suite, scoreboard
+from studio.evaluation import Suite
 from studio.evaluation.folders import find_folders, read_sentences
-from studio.evaluation.formats import FORMATS, SUFFIXES
 from studio.evaluation.harness import Harness
 from studio.evaluation.lineup import everyone, read_choice, with_peers
-from studio.evaluation.scoreboard import Result, Table
+from studio.evaluation.reports import scoreboard
+from studio.evaluation.reports.formats import FORMATS, SUFFIXES
+from studio.evaluation.reports.scoreboard import Result, Table
 from studio.text import language_of, normalize
 
 _DATA = ("voices", "styles", "corpus", "japanese", "kokoro_voices")
@@ -96,7 +97,7 @@ def _measure(harness: Harness, suite: Suite) -> Sequence[Table]:
     harness.failures.clear()
     module, function = suite.function.split(":")
     try:
-        tables = getattr(import_module(f"studio.evaluation.{module}"), function)(harness)
+        tables = getattr(import_module(f"studio.evaluation.suites.{module}"), function)(harness)
     except ModuleNotFoundError as error:
         raise StudioError(f"{error.name} is not installed. Run: pip install 'tts-studio[eval]'") from error
     systems = harness.studio.systems

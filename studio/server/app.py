@@ -17,15 +17,15 @@ from starlette.responses import JSONResponse
 from starlette.routing import BaseRoute, Mount, Route
 
 from studio.core.errors import StudioError
-from studio.listening.store import studies_home
-from studio.listening.web import listener_app
-from studio.server.api import add_endpoints
+from studio.listening.serve.app import listener_app
+from studio.listening.study import studies_home
+from studio.server.api.named import add_endpoints
+from studio.server.api.openai import OpenAIEndpoints
 from studio.server.context import AppContext
-from studio.server.gate import Gate
+from studio.server.gradio.gate import Gate
+from studio.server.gradio.privacy import Privacy
+from studio.server.gradio.selfcheck import add_probe, check_privacy
 from studio.server.housekeeping import keep_house
-from studio.server.openai_api import OpenAIEndpoints
-from studio.server.privacy import Privacy
-from studio.server.selfcheck import add_probe, check_privacy
 
 LOOPBACK = "127.0.0.1"
 _THREADS = 160  # a waiting job holds one, so there must be more than the queues admit

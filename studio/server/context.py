@@ -18,18 +18,18 @@ from studio.audio.voice import Voice
 from studio.core.errors import StudioError
 from studio.core.paths import data_home
 from studio.core.progress import OnProgress, ignore
-from studio.server.access import Authenticator, Caller, is_local, owner_secret
-from studio.server.blocklist import Blocklist
 from studio.server.failures import explained, without_folders
-from studio.server.host import Host, make_studio
-from studio.server.jobs import HostedStudio, StudyStudio
-from studio.server.lexicons import LexiconStore
-from studio.server.queues import OnWaiting, unwatched
-from studio.server.settings import Page, Settings, read_settings
-from studio.server.usage import Usage
-from studio.server.visits import Visits
-from studio.server.voices import VoiceStore, voice_bytes
-from studio.server.zerogpu import ZeroGPU, on_zero_gpu
+from studio.server.jobs.host import Host, make_studio
+from studio.server.jobs.queues import OnWaiting, unwatched
+from studio.server.jobs.table import HostedStudio, StudyStudio
+from studio.server.jobs.zerogpu import ZeroGPU, on_zero_gpu
+from studio.server.visitors.access import Authenticator, Caller, is_local, owner_secret
+from studio.server.visitors.blocklist import Blocklist
+from studio.server.visitors.lexicons import LexiconStore
+from studio.server.visitors.settings import Page, Settings, read_settings
+from studio.server.visitors.usage import Usage
+from studio.server.visitors.visits import Visits
+from studio.server.visitors.voices import VoiceStore, voice_bytes
 from studio.systems import load_registry
 from studio.text import Lexicon
 

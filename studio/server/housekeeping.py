@@ -11,8 +11,8 @@ from pathlib import Path
 
 from studio.core.files import sweep_partials
 from studio.server.context import AppContext
+from studio.server.gradio.privacy import Privacy
 from studio.server.memory import release_freed
-from studio.server.privacy import Privacy
 
 _ROUND_SECONDS = 10.0
 

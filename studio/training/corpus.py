@@ -24,7 +24,7 @@ from studio.nn.prosody import (
     to_pitch,
 )
 from studio.nn.reconstruction import Crop
-from studio.training.store import Row, read_parts
+from studio.training.corpora.store import Row, read_parts
 from studio.training.voices import choose_voices
 
 MAX_TOKENS, MAX_FRAMES = 160, 1088  # longer utterances teach only the models that read no text

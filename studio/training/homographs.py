@@ -22,8 +22,8 @@ from scipy.special import expit
 from studio.core.files import write_file
 from studio.core.hub import locate
 from studio.text import get_language, normalize
-from studio.text.english.context import Context, tokens_of
-from studio.text.english.homographs import Classifier, Sense, load, senses
+from studio.text.english.pronounce.context import Context, tokens_of
+from studio.text.english.pronounce.homographs import Classifier, Sense, load, senses
 
 BERT, SIZE = "sentence-transformers/all-MiniLM-L6-v2", 64
 # The spread of each kind of weight's Gaussian prior. Shared weights have the most room, since everyday sentences use

@@ -1,10 +1,12 @@
 """Vocal effort and body size, put on a batch of speech in the spectrum, so that PL-TTS needs no recordings of them."""
 
+import math
+
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from studio.audio import SAMPLE_RATE
+from studio.audio import MAX_F0, SAMPLE_RATE
 from studio.audio.spectral import BINS, N_FFT, istft, power, stft
 from studio.nn.prosody import to_log_f0
 from studio.systems.style import UNIT_SIZE, WHISPER
@@ -14,6 +16,7 @@ TILT_HZ = (450, 2800)  # the slope of the spectrum changes between these
 PRESSED_DB, LAX_DB = 3.2, 2.2  # an octave, for a unit of effort up or down
 _GLOTTAL_HZ = 700  # a whisper has little below this
 _NARROWEST_HZ = 130  # of the smoothing, so that a low voice's envelope does not ripple
+_FURTHEST = math.ceil(MAX_F0 / _BIN_HZ / 2)  # bins that the smoothing can reach
 
 
 def _interpolate(x: Tensor, bins: Tensor) -> Tensor:
@@ -24,13 +27,18 @@ def _interpolate(x: Tensor, bins: Tensor) -> Tensor:
 
 def spectral_envelope(spectrum: Tensor, f0: Tensor) -> Tensor:
     """(batch, frames, BINS) power without its harmonics: a moving average one harmonic wide, taken twice."""
-    reach = f0.clamp(min=_NARROWEST_HZ)[..., None] / _BIN_HZ / 2
-    centres, smooth = torch.arange(BINS, device=spectrum.device) + 0.5, spectrum.double()
-    for _ in range(2):
-        integral = F.pad(smooth.cumsum(-1), (1, 0))
-        smooth = (_interpolate(integral, centres + reach) - _interpolate(integral, centres - reach)) / (2 * reach)
-        smooth = smooth.clamp(min=1e-12)
-    return smooth.float()
+    reach = f0.clamp(_NARROWEST_HZ, MAX_F0)[..., None] / _BIN_HZ / 2
+    return _moving_average(_moving_average(spectrum, reach), reach).clamp(min=1e-12)
+
+
+def _moving_average(spectrum: Tensor, reach: Tensor) -> Tensor:
+    """Over `reach` bins to either side. It adds shifted copies, since a running sum in float32 loses the quiet bins."""
+    padded = F.pad(spectrum, (_FURTHEST, _FURTHEST))
+    total = torch.zeros_like(spectrum)
+    for start in range(2 * _FURTHEST + 1):
+        overlap = (reach + 0.5 - abs(start - _FURTHEST)).clamp(0, 1)
+        total.addcmul_(padded[..., start : start + BINS], overlap)
+    return total / (2 * reach)
 
 
 def with_effort_and_size(audio: Tensor, pitch: Tensor, voiced: Tensor, effort: Tensor, size: Tensor) -> Tensor:

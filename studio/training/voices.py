@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from studio.core.checkpoint import BuiltInVoice
 from studio.core.errors import StudioError
 from studio.systems.peers import ENGLISH_READERS, kokoro_voice
-from studio.training.store import Row
+from studio.training.corpora.store import Row
 
 MOST_VOICES = 8  # unless more are asked for
 

@@ -5,8 +5,10 @@ from typing import Any
 import gradio as gr
 
 from studio.server.context import AppContext
-from studio.ui import about, arena, clone, edit, prosody, studies, usage, vocoder
-from studio.ui.compare import ComparePage
+from studio.ui.pages import about, arena, edit, studies, usage, vocoder
+from studio.ui.pages.clone import page as clone
+from studio.ui.pages.compare import ComparePage
+from studio.ui.pages.prosody import page as prosody
 from studio.ui.tasks import Shell, Task
 from studio.ui.theme import theme
 from studio.ui.views import STATIC, UNQUEUED, render, view

@@ -21,9 +21,9 @@ from studio.audio.voice import Voice
 from studio.core.progress import Progress
 from studio.server.context import AppContext
 from studio.server.failures import Stopped
-from studio.server.jobs import HostedStudio
-from studio.ui.cards import Card, Sound
+from studio.server.jobs.table import HostedStudio
 from studio.ui.views import UNQUEUED, render, view
+from studio.ui.widgets.cards import Card, Sound
 from studio.ui.workspace import Kept, Workspaces
 
 __all__ = ["Runner", "Shell", "Stopped", "Task"]
@@ -132,7 +132,7 @@ class Task:
         card.subtitles = {
             suffix[1:].upper(): self._subtitles(take, card.sound.path.stem + suffix)
             for suffix in SUBTITLES
-            if take.words
+            if take.typed
         }
         self.offer(f"{', '.join(filter(None, [card.title, take.voice]))}: {take.text[:60]}", card.sound)
 
@@ -143,7 +143,7 @@ class Task:
         self.show(dict.fromkeys(self._take_lists, render("takes", takes=self.takes)))
 
     def _subtitles(self, take: Take, name: str) -> str:
-        return self.app.url(self.app.publish(self.request, subtitles(take.words, Path(name).suffix).encode(), name))
+        return self.app.url(self.app.publish(self.request, subtitles(take.typed, Path(name).suffix).encode(), name))
 
     def start(self, work: Callable[[], str | None], after: "Task | None", uploads: list[Path]) -> None:
         self._workspace.hear()

@@ -9,7 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from studio.systems.style import GRADES, WIDEST
-from studio.ui import plots
+from studio.ui.widgets import plots
 
 STATIC = Path(__file__).parent / "static"
 _TEMPLATES = Environment(

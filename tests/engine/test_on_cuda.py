@@ -12,10 +12,6 @@ from tests.imitated_cuda import imitated_gpu
 
 pytestmark = pytest.mark.slow
 TEXT = "The ferry leaves."
-NOT_ON_APPLE = (
-    ".quantile(",  # torch ranks in doubles on every device but Apple's
-    "self.model.generate(",  # and transformers keeps Whisper's times likewise
-)
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +27,7 @@ def on_cuda(loaded):
         studio, gpu = loaded
         with imitated_gpu(gpu):
             yield studio, gpu
-        assert [line for line in gpu.doubles if not any(call in line for call in NOT_ON_APPLE)] == []
+        assert not gpu.doubles
 
     return work
 

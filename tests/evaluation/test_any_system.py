@@ -13,8 +13,9 @@ from playwright.sync_api import expect, sync_playwright
 from studio.audio.files import read_audio, write_audio
 from studio.cli import main
 from studio.core.errors import StudioError
-from studio.evaluation import lineup, scoreboard
-from studio.evaluation.judges import Judges
+from studio.evaluation import lineup
+from studio.evaluation.judges.learned import Judges
+from studio.evaluation.reports import scoreboard
 from studio.systems import OutsideSource, Registry, System
 
 TEXTS = ["One two.", "Tom & <b>Jerry</b> ran off.", "Three more words here today."]

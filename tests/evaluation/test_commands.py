@@ -3,7 +3,8 @@ import copy
 import pytest
 
 from studio.cli import main
-from studio.evaluation import run, scoreboard
+from studio.evaluation import run
+from studio.evaluation.reports import scoreboard
 from studio.systems import Registry
 
 

@@ -7,7 +7,7 @@ from studio.audio.files import write_audio
 from studio.core.errors import StudioError
 from studio.evaluation.folders import read_sentences
 from studio.evaluation.inputs import read_lines, read_speakers
-from studio.evaluation.wordings import Wording, named_levels, read_wordings
+from studio.evaluation.suites.wordings import Wording, named_levels, read_wordings
 
 LEVELS = {-1: "low", 0: "normal", 1: "high"}
 FORMS = ["{level} {noun}", "the {noun} is {level}", "{level} in {noun}", "keep the {noun} {level}"]

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from studio.evaluation.intervals import error_rate_columns, mos_columns
+from studio.evaluation.reports.intervals import error_rate_columns, mos_columns
 
 
 def test_worked_values():

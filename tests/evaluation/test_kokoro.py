@@ -7,9 +7,9 @@ import torch
 
 from studio.core.errors import StudioError
 from studio.systems.kokoro import _F0, Kokoro, graph_file, onnx_session
-from studio.training.kokoro_decoder import KokoroDecoder
-from studio.training.reader import _lengthened, read_in_batches
-from studio.training.store import Origin
+from studio.training.corpora.kokoro_decoder import KokoroDecoder
+from studio.training.corpora.reader import _lengthened, read_in_batches
+from studio.training.corpora.store import Origin
 
 PHONEMES = "həlˈO."
 

@@ -7,12 +7,12 @@ from scipy.linalg import sqrtm
 from studio.audio.files import Recording
 from studio.audio.level import cut_at_pauses
 from studio.core.errors import StudioError
-from studio.evaluation import acoustics
-from studio.evaluation.axes import direction
-from studio.evaluation.cloning import remix
-from studio.evaluation.editing import change
-from studio.evaluation.judges import RATE, Judges
-from studio.evaluation.speakers import frechet_speaker_distance
+from studio.evaluation.judges import acoustics
+from studio.evaluation.judges.axes import direction
+from studio.evaluation.judges.learned import RATE, Judges
+from studio.evaluation.suites.cloning import remix
+from studio.evaluation.suites.editing import change
+from studio.evaluation.suites.speakers import frechet_speaker_distance
 
 
 def tone(*parts):

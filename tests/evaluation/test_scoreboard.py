@@ -6,8 +6,8 @@ import pytest
 
 from benchmarks import scoreboard as published
 from studio.core.errors import StudioError
-from studio.evaluation import scoreboard
-from studio.evaluation.scoreboard import Result, Table
+from studio.evaluation.reports import scoreboard
+from studio.evaluation.reports.scoreboard import Result, Table
 
 
 def result(mos):
@@ -34,7 +34,8 @@ def test_another_kind_of_file_is_not_overwritten(tmp_path, content):
 
 
 def test_the_scoreboard_and_the_help_load_no_torch():
-    code = "import sys, studio.cli.bench, studio.evaluation.scoreboard as s; s.load(); exit('torch' in sys.modules)"
+    code = "import sys, studio.cli.bench, studio.evaluation.reports.scoreboard as s; s.load()"
+    code += "; exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 

@@ -6,12 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from studio.evaluation import QUALITY, SPEED, cold, judges, run, speed
+from studio.evaluation import QUALITY, SPEED, run
 from studio.evaluation.harness import Harness
+from studio.evaluation.judges import learned as judges
+from studio.evaluation.suites import cold, speed
 from studio.models.samples import aligner_of
 from studio.models.utterances import cut_utterances
 from studio.models.whisper import Whisper
-from studio.training.store import Origin, write_corpus
+from studio.training.corpora.store import Origin, write_corpus
 
 SENTENCES = [
     "The children walked home along the river after school that day.",
@@ -78,10 +80,10 @@ def transcribe_once(whisper, audio, known={}, transcribe=Whisper.transcribe):  #
 def quick(studio, monkeypatch):
     monkeypatch.setattr(judges.Judges, "transcribe", lambda _, sounds: [getattr(s, "text", "-") for s in sounds])
     monkeypatch.setattr(judges.Judges, "mos", lambda _, sounds: [3 + s.audio.std().item() for s in sounds])
-    monkeypatch.setattr("studio.evaluation.japanese.WHISPER", judges.WHISPER)
-    monkeypatch.setattr("studio.evaluation.japanese.MINIMAL_PAIRS", [[("雨", 1), ("飴", 0)]])
+    monkeypatch.setattr("studio.evaluation.suites.japanese.WHISPER", judges.WHISPER)
+    monkeypatch.setattr("studio.evaluation.suites.japanese.MINIMAL_PAIRS", [[("雨", 1), ("飴", 0)]])
     monkeypatch.setattr("studio.engine.studio.DEFAULT_STEPS", 2)
-    monkeypatch.setattr("studio.evaluation.mechanisms.Parts", lambda *_: studio._parts)
+    monkeypatch.setattr("studio.evaluation.suites.mechanisms.Parts", lambda *_: studio._parts)
     monkeypatch.setattr(Whisper, "transcribe", transcribe_once)
     monkeypatch.setattr(speed, "CLIPS_SECONDS", 9)
     monkeypatch.setattr(cold, "SETTLE_SECONDS", 0)

@@ -7,12 +7,15 @@ from fastapi.testclient import TestClient
 from playwright.sync_api import expect, sync_playwright
 
 from studio.core.validation import validated
-from studio.listening import build, proctor, sitting, wording
-from studio.listening.design import Design
-from studio.listening.plan import plan_study
-from studio.listening.sources import Sources
-from studio.listening.store import studies_home
-from studio.listening.web import standalone_app
+from studio.listening.build import build
+from studio.listening.build.plan import plan_study
+from studio.listening.design import translations as wording
+from studio.listening.design.design import Design
+from studio.listening.design.paths import Sources
+from studio.listening.serve import session as proctor
+from studio.listening.serve import sitting
+from studio.listening.serve.app import standalone_app
+from studio.listening.study import studies_home
 from tests.listening.helpers import CONDITIONS, PROMPTS, Clock, Listener, ToneStudio, tone, write_folders
 
 
@@ -80,8 +83,8 @@ def server(tmp_path_factory):
 
     from studio.server.app import start
     from studio.server.context import AppContext
-    from studio.ui import studies
     from studio.ui.layout import appearance
+    from studio.ui.pages import studies
     from studio.ui.tasks import Shell
     from studio.ui.workspace import Workspaces
 

@@ -9,8 +9,8 @@ import yaml
 
 from studio.audio.take import Take
 from studio.audio.voice import Voice, VoiceClip
-from studio.listening.plan import plan_study
-from studio.listening.studyfile import read_study_file
+from studio.listening.build.plan import plan_study
+from studio.listening.design.study_file import read_study_file
 from studio.systems import load_registry
 
 # Names that nothing else in a page or header could contain: pitch in Hz, sample rate, seconds.

@@ -11,13 +11,13 @@ from playwright.sync_api import expect
 
 from studio import Studio
 from studio.core.errors import StudioError
-from studio.listening.arena import Arena, Battle, draw
-from studio.listening.ranking import Entrant, Vote, bradley_terry
+from studio.listening.arena.bradley_terry import Entrant, Vote, bradley_terry
+from studio.listening.arena.votes import Arena, Battle, draw
 from studio.server.app import start
 from studio.server.context import AppContext
 from studio.systems import OutsideSource, Registry, System, load_registry
-from studio.ui import arena as arena_page
 from studio.ui.layout import appearance
+from studio.ui.pages import arena as arena_page
 from studio.ui.tasks import Shell
 from studio.ui.workspace import Workspaces
 from tests.listening.helpers import tone

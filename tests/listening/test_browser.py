@@ -17,14 +17,14 @@ from playwright.sync_api import expect
 from studio.audio.voice import Voice
 from studio.core.errors import StudioError
 from studio.core.files import write_file
-from studio.listening.design import Design
-from studio.listening.kinds import KINDS
-from studio.listening.record import to_approve
-from studio.listening.sitting import erase, read_sittings
-from studio.listening.store import read_studies, studies_home
-from studio.server.access import Caller
-from studio.ui.studies.draft import Draft
-from studio.ui.studies.owner import owners
+from studio.listening.analysis.description import to_approve
+from studio.listening.design.design import Design
+from studio.listening.design.kinds import KINDS
+from studio.listening.serve.sitting import erase, read_sittings
+from studio.listening.study import read_studies, studies_home
+from studio.server.visitors.access import Caller
+from studio.ui.pages.studies.draft import Draft
+from studio.ui.pages.studies.owner import owners
 from tests.listening.helpers import CONDITIONS, honest_scores, save_voice, write, wrong, zipped
 
 MARKUP = "<img src=x onerror=\"document.title='run'\">${1+1}{{a}}"

@@ -15,15 +15,15 @@ from hypothesis import strategies as st
 from studio.audio.loudness import level, loudness
 from studio.cli import main
 from studio.core.errors import StudioError
-from studio.listening.build import build_study
-from studio.listening.conditions import Condition
-from studio.listening.design import Design
-from studio.listening.filters import low_pass
-from studio.listening.rendering import rehearse
-from studio.listening.sources import unpack
-from studio.listening.store import Study, read_studies, studies_home
-from studio.listening.studyfile import read_study_file
-from studio.listening.trials import Stimulus
+from studio.listening.build.build import build_study
+from studio.listening.build.filters import low_pass
+from studio.listening.build.rendering import rehearse
+from studio.listening.design.conditions import Condition
+from studio.listening.design.design import Design
+from studio.listening.design.paths import unpack
+from studio.listening.design.study_file import read_study_file
+from studio.listening.design.trials import Stimulus
+from studio.listening.study import Study, read_studies, studies_home
 from tests.listening.helpers import ToneStudio, plan_file, save_voice, tone, write, zipped
 
 seeded = settings(derandomize=True, deadline=None, max_examples=120, suppress_health_check=list(HealthCheck))

@@ -17,14 +17,14 @@ from markdown_it import MarkdownIt
 
 from studio.cli import main
 from studio.core.errors import StudioError
-from studio.listening import record
-from studio.listening.budget import budget
-from studio.listening.build import build_study
+from studio.listening.analysis import description as record
+from studio.listening.analysis.cost import budget
+from studio.listening.analysis.results import read_results
+from studio.listening.build.build import build_study
+from studio.listening.design.study_file import copy_study
+from studio.listening.design.trials import Stimulus
 from studio.listening.markup import escape_markdown
-from studio.listening.results import read_results
-from studio.listening.store import find_study, read_studies, studies_home
-from studio.listening.studyfile import copy_study
-from studio.listening.trials import Stimulus
+from studio.listening.study import find_study, read_studies, studies_home
 from tests.listening.helpers import ToneStudio, plan_file, save_voice, write, wrong
 
 PROLIFIC = "https://platform.example/submissions/complete?cc="

@@ -7,12 +7,12 @@ from matplotlib.image import imread
 
 from benchmarks.power import as_ratings
 from benchmarks.simulation import Layout, rate
-from studio.listening.analysis import analyze
-from studio.listening.figures import figure_file
-from studio.listening.paper import escape_latex, latex_table, methods
-from studio.listening.ratings import read_ratings
-from studio.listening.results import read_results
-from studio.listening.sitting import DROPOUT_SECONDS
+from studio.listening.analysis.analysis import analyze
+from studio.listening.analysis.figures import figure_file
+from studio.listening.analysis.paper import escape_latex, latex_table, methods
+from studio.listening.analysis.ratings import read_ratings
+from studio.listening.analysis.results import read_results
+from studio.listening.serve.sitting import DROPOUT_SECONDS
 from tests.listening.helpers import wrong
 
 

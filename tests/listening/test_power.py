@@ -6,9 +6,9 @@ import pytest
 from benchmarks.power import DESIGNS, as_ratings, compare, scheduled
 from benchmarks.simulation import Layout, rate
 from studio.core.errors import StudioError
-from studio.listening.analysis import analyze
-from studio.listening.power import forecast
-from studio.listening.variances import fit_variances
+from studio.listening.analysis.analysis import analyze
+from studio.listening.analysis.power import forecast
+from studio.listening.analysis.variances import fit_variances
 
 
 def planned(kind, size, *more):

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from studio.cli import main
 from studio.core.errors import StudioError
-from studio.listening.analysis import analyze
-from studio.listening.ratings import read_ratings, to_csv
+from studio.listening.analysis.analysis import analyze
+from studio.listening.analysis.ratings import read_ratings, to_csv
 
 CLEAN = "listener,system,item,score\nZoë,A,s1,3.5\nZoë,B,s1,2\nBo,A,s2,4.5\nBo,B,s2,1\n"
 SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")

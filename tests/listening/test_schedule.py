@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from studio.listening.design import Design
-from studio.listening.schedule import Schedule, units, williams_row
+from studio.listening.design.design import Design
+from studio.listening.design.schedule import Schedule, units, williams_row
 
 
 def schedule(kind, conditions, items, blocks):

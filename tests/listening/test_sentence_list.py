@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from studio.core.errors import StudioError
-from studio.listening.sentence_list import named_sentences
+from studio.listening.design.sentence_list import named_sentences
 
 PROSE = [
     "Wait; it moves.",

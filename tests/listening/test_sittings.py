@@ -10,10 +10,10 @@ from fastapi.testclient import TestClient
 
 from studio.cli import main
 from studio.core.errors import StudioError
-from studio.listening import proctor
-from studio.listening.results import read_results
-from studio.listening.sitting import DROPOUT_SECONDS, Erased, erase, read_sittings
-from studio.listening.web import standalone_app
+from studio.listening.analysis.results import read_results
+from studio.listening.serve import session as proctor
+from studio.listening.serve.app import standalone_app
+from studio.listening.serve.sitting import DROPOUT_SECONDS, Erased, erase, read_sittings
 from tests.listening.helpers import Listener, wrong
 
 

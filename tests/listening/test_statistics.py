@@ -10,11 +10,11 @@ from statsmodels.stats.multitest import multipletests
 
 from benchmarks.intervals import study
 from benchmarks.simulation import NOISE, Layout, judge, rate
-from studio.listening.analysis import analyze
-from studio.listening.kinds import KINDS
-from studio.listening.ratings import Ratings
-from studio.listening.report import comparison_table, sentence_table
-from studio.listening.statistics import quartiles
+from studio.listening.analysis.analysis import analyze
+from studio.listening.analysis.ratings import Ratings
+from studio.listening.analysis.statistics import quartiles
+from studio.listening.analysis.tables import comparison_table, sentence_table
+from studio.listening.design.kinds import KINDS
 
 
 def ratings(rows, **options):

@@ -9,13 +9,13 @@ import soundfile
 import yaml
 
 from studio.cli import main
-from studio.listening import web
-from studio.listening.build import build_study
-from studio.listening.design import Question
-from studio.listening.kinds import KINDS
-from studio.listening.store import studies_home
-from studio.listening.trials import PROMPTS, Stimulus
-from studio.listening.wording import SHIPPED, shipped_prompt, split_bars, wording
+from studio.listening.build.build import build_study
+from studio.listening.design.design import Question
+from studio.listening.design.kinds import KINDS
+from studio.listening.design.translations import SHIPPED, shipped_prompt, split_bars, wording
+from studio.listening.design.trials import PROMPTS, Stimulus
+from studio.listening.serve import app as web
+from studio.listening.study import studies_home
 from tests.listening.helpers import ToneStudio, plan_file, write
 
 PACKAGE = Path(web.__file__).parent

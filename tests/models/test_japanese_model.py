@@ -6,7 +6,7 @@ from studio import Studio
 from studio.cli import main
 from studio.core.errors import StudioError
 from studio.core.paths import CHECKPOINTS
-from studio.evaluation.accents import MINIMAL_PAIRS, Labelled, measured_accents
+from studio.evaluation.judges.accents import MINIMAL_PAIRS, Labelled, measured_accents
 from studio.models.gst_bert_tts import japanese
 from studio.models.gst_bert_tts.layout import lay_out
 from studio.models.parts import Parts
@@ -14,10 +14,10 @@ from studio.systems import load_registry
 from studio.text import prepare
 from studio.text.japanese import phrases_of
 from studio.text.japanese.phrases import analyse, phonemes_of
-from studio.training.japanese.script import JapaneseReading
-from studio.training.japanese.written import Written, read_sentences, write_sentences
+from studio.training.corpora.japanese.script import JapaneseReading
+from studio.training.corpora.japanese.written import Written, read_sentences, write_sentences
+from studio.training.corpora.store import Origin, Row, write_corpus
 from studio.training.recipes.gst_bert_tts_ja import morae_in_words, pitch_loss
-from studio.training.store import Origin, Row, write_corpus
 
 shipped = pytest.mark.skipif(not (CHECKPOINTS / "gst-bert-tts-ja").is_dir(), reason="There is no Japanese checkpoint.")
 

@@ -10,7 +10,7 @@ import torch
 from studio import StudioError
 from studio.audio.pitch import track_pitch
 from studio.audio.take import Take
-from studio.evaluation.axes import Acoustics, amounts
+from studio.evaluation.judges.axes import Acoustics, amounts
 from studio.nn.prosody import to_pitch
 from studio.systems.style import AXES, Style, parse_style, style_text
 from studio.training.manner import with_effort_and_size

@@ -9,12 +9,12 @@ import soundfile
 from gradio_client import Client
 
 from studio.audio.take import Take
-from studio.server.access import KEY_HEADER, Caller
 from studio.server.app import start
 from studio.server.context import AppContext
-from studio.server.jobs import HostedStudio
-from studio.server.limits import Limits
-from studio.server.settings import PAGES, Settings
+from studio.server.jobs.table import HostedStudio
+from studio.server.visitors.access import KEY_HEADER, Caller
+from studio.server.visitors.limits import Limits
+from studio.server.visitors.settings import PAGES, Settings
 from studio.text import Lexicon
 
 

@@ -14,7 +14,7 @@ from safetensors.numpy import save_file
 
 from studio import StudioError, Voice
 from studio.audio.files import Recording, read_audio
-from studio.server.watermark import detect, mark
+from studio.server.jobs.watermark import detect, mark
 
 
 def seeded(examples):

@@ -14,7 +14,7 @@ from studio import Studio, StudioError
 from studio.audio.files import read_audio
 from studio.cli import main
 from studio.core.paths import CHECKPOINTS
-from studio.server.watermark import NOTE
+from studio.server.jobs.watermark import NOTE
 
 
 def test_every_endpoint_works_and_is_documented(serve, connect, studio, speech, tmp_path):

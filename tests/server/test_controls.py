@@ -9,14 +9,14 @@ from gradio_client.exceptions import AppError
 
 from studio.core.errors import StudioError
 from studio.core.paths import data_home
-from studio.server.access import KEY_HEADER, Caller
-from studio.server.blocklist import Blocklist
 from studio.server.context import AppContext
-from studio.server.lexicons import LexiconStore
-from studio.server.limits import Closed, Limits
-from studio.server.settings import Settings, read_settings
-from studio.server.usage import Usage
-from studio.server.visits import Visit
+from studio.server.visitors.access import KEY_HEADER, Caller
+from studio.server.visitors.blocklist import Blocklist
+from studio.server.visitors.lexicons import LexiconStore
+from studio.server.visitors.limits import Closed, Limits
+from studio.server.visitors.settings import Settings, read_settings
+from studio.server.visitors.usage import Usage
+from studio.server.visitors.visits import Visit
 
 
 def test_the_settings_file_is_read_at_the_start(engine):

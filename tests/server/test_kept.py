@@ -14,8 +14,8 @@ from gradio_client.exceptions import AppError
 from studio.audio.voice import Voice
 from studio.core.errors import StudioError
 from studio.core.paths import data_home
-from studio.server.access import VISITOR_COOKIE, Caller
 from studio.server.context import AppContext
+from studio.server.visitors.access import VISITOR_COOKIE, Caller
 
 RELEASED = Path(__file__).parents[1] / "audio/released/zero-shot.safetensors"
 

@@ -5,10 +5,10 @@ import pytest
 
 from studio.audio.files import Recording
 from studio.audio.take import Take
-from studio.server.job import Call
-from studio.server.jobs import HostedStudio
-from studio.server.lengths import least_seconds
-from studio.server.limits import Limits, OverLimit
+from studio.server.jobs.job import Call
+from studio.server.jobs.lengths import least_seconds
+from studio.server.jobs.table import HostedStudio
+from studio.server.visitors.limits import Limits, OverLimit
 from studio.systems import load_registry
 
 LONG_BREAK = 'One <break time="300s"/> two.'

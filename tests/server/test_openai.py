@@ -16,10 +16,10 @@ import soundfile
 
 from studio.audio.files import Recording, read_audio, to_pcm16
 from studio.audio.voice import Voice, VoiceClip
-from studio.server.access import Caller
-from studio.server.chat import is_wordless, readable
-from studio.server.openai_api import STOCK_VOICES
-from studio.server.watermark import detect
+from studio.server.api.chat import is_wordless, readable
+from studio.server.api.openai import STOCK_VOICES
+from studio.server.jobs.watermark import detect
+from studio.server.visitors.access import Caller
 from studio.text import Lexicon, normalize
 
 TEXT = "The kettle is on. Has the last train left?"

@@ -9,7 +9,7 @@ import pytest
 
 from studio import Studio, StudioError
 from studio.audio.files import Recording
-from studio.server.watermark import NOTE, detect
+from studio.server.jobs.watermark import NOTE, detect
 from studio.systems import OutsideSource, Registry, System, load_registry
 
 

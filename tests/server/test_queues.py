@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 
 from studio.server.failures import Stopped
-from studio.server.limits import Busy, Limits, Rate
-from studio.server.queues import FairQueue
+from studio.server.jobs.queues import FairQueue
+from studio.server.visitors.limits import Busy, Limits, Rate
 
 
 def order_of_service(jobs):

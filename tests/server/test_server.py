@@ -14,8 +14,8 @@ from gradio_client.exceptions import AppError
 
 from studio.cli import main
 from studio.core.errors import StudioError
-from studio.server.access import KEY_HEADER, owner_secret
 from studio.server.failures import without_folders
+from studio.server.visitors.access import KEY_HEADER, owner_secret
 
 pytestmark = pytest.mark.slow
 

@@ -11,10 +11,10 @@ from packaging.requirements import Requirement
 from studio.cli import main
 from studio.core.errors import StudioError
 from studio.core.paths import CHECKPOINTS
-from studio.listening.store import studies_home
-from studio.server.access import stored_secret
+from studio.listening.study import studies_home
 from studio.server.space.folder import assemble
 from studio.server.space.upload import hardware_named, upload
+from studio.server.visitors.access import stored_secret
 from studio.systems import load_registry
 
 

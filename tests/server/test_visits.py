@@ -10,8 +10,8 @@ import pytest
 
 from studio.core.errors import StudioError
 from studio.server.housekeeping import keep_house
-from studio.server.limits import Busy, Limits
-from studio.server.visits import Visits
+from studio.server.visitors.limits import Busy, Limits
+from studio.server.visitors.visits import Visits
 
 
 @pytest.fixture

@@ -9,8 +9,8 @@ import pytest
 from studio.audio.files import Recording, read_audio, resample
 from studio.audio.take import Take
 from studio.cli import main
-from studio.server.jobs import HostedStudio, Job
-from studio.server.watermark import BRIEF_NOTE, NOTE, detect, mark
+from studio.server.jobs.table import HostedStudio, Job
+from studio.server.jobs.watermark import BRIEF_NOTE, NOTE, detect, mark
 
 
 def is_marked(take):

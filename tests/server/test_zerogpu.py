@@ -22,13 +22,13 @@ from gradio_client.exceptions import AppError
 from studio.audio.voice import Voice
 from studio.cli import main
 from studio.core.paths import CHECKPOINTS
-from studio.listening.design import Design
-from studio.listening.plan import plan_study
-from studio.listening.rendering import rehearse
-from studio.listening.sources import Sources
+from studio.listening.build.plan import plan_study
+from studio.listening.build.rendering import rehearse
+from studio.listening.design.design import Design
+from studio.listening.design.paths import Sources
 from studio.server.context import AppContext
-from studio.server.watermark import NOTE
-from studio.server.zerogpu import CPU_NOTE, NoGPU
+from studio.server.jobs.watermark import NOTE
+from studio.server.jobs.zerogpu import CPU_NOTE, NoGPU
 from studio.systems import load_registry
 
 # Runs app.py. It refuses and reports any use of the network beyond loopback, and reports any backward pass in the

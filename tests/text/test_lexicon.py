@@ -4,7 +4,7 @@ import pytest
 
 from studio import StudioError
 from studio.text import Lexicon, normalize, passages, prepare, pronounce
-from studio.text.english.ipa import from_ipa
+from studio.text.english.pronounce.ipa import from_ipa
 
 ENTRIES = {"Nike": "nigh-kee", "São Paulo": "sown pow-loo"}
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from studio.text import prepare, pronounce
-from studio.text.english import homographs
-from studio.text.english.ipa import SOUNDS
+from studio.text.english.pronounce import homographs
+from studio.text.english.pronounce.ipa import SOUNDS
 from studio.text.phonemes import phonemize
 from studio.training.homographs import SIZE, accuracy, fit, read_examples, write
 

@@ -15,11 +15,11 @@ from studio.models.aligner import Aligner
 from studio.models.utterances import cut_utterances
 from studio.text.japanese.phrases import analyse
 from studio.training import loop
-from studio.training.japanese.script import JapaneseReading
-from studio.training.japanese.written import write_sentences
+from studio.training.corpora.japanese.script import JapaneseReading
+from studio.training.corpora.japanese.written import write_sentences
+from studio.training.corpora.store import Origin, write_corpus
 from studio.training.recipe import Data
 from studio.training.recipes import ADVERSARIAL_STAGES, RECIPES, find_recipe, vocoder
-from studio.training.store import Origin, write_corpus
 from tests.imitated_cuda import CUDA, imitated_gpu
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("small_tables")]
@@ -90,7 +90,7 @@ def test_a_recipe_trains_on_cuda_in_graphs_that_share_their_memory(tiny_run, tmp
     assert all(weight.isfinite().all() for weight in after.values())
     assert any(not torch.equal(weight, after[name]) for name, weight in before.items())
     assert (gpu.replays, len(set(gpu.captures))) == ((2, 1) if run.recipe.captures else (0, 0))
-    assert not gpu.doubles  # which Apple's GPU lacks
+    assert not gpu.doubles
 
 
 @pytest.mark.parametrize("tiny_run", [("pl-tts", False)], indirect=True)
@@ -119,8 +119,8 @@ def test_a_recipe_overfits_one_batch(tiny_run):
         optimiser.rate.fill_(optimiser.peak)
     run.optimisers[0].rate.fill_(1e-3 if kind.Network.kind == "vocoder" else 6e-3)
     first, *_, last = (losses() for _ in range(STEPS))
-    learned = (
-        first.keys() - CONTESTED - ({"contour"} if kind.Network.kind == "pl-tts" else set())
-    )  # which starts at its floor here
+    learned = first.keys() - CONTESTED
+    if kind.Network.kind == "pl-tts":
+        learned.remove("contour")  # which starts at its floor here
     assert {loss: (first[loss], last[loss]) for loss in learned if not last[loss] < first[loss]} == {}
     assert sum(first[loss] - last[loss] for loss in learned) > 0.15 * sum(abs(first[loss]) for loss in learned)

@@ -20,9 +20,9 @@ from studio.core.paths import CHECKPOINTS
 from studio.models.utterances import MAX_FRAMES
 from studio.nn.checkpoint import read_weights
 from studio.runtime.precision import trains_in_bfloat16
+from studio.training.corpora.script import PRIOR_SENTENCES, cast, raise_ending
+from studio.training.corpora.store import read_parts
 from studio.training.loop import Run, rate_factor
-from studio.training.script import PRIOR_SENTENCES, cast, raise_ending
-from studio.training.store import read_parts
 
 TEXT = "The little boat drifted past the lighthouse."
 pytestmark = pytest.mark.usefixtures("small_tables")
@@ -50,7 +50,7 @@ def corpus(studio, tmp_path_factory):
 @pytest.fixture
 def in_this_process(monkeypatch):
     """Spares the start of a worker, which the corpus above has tried."""
-    monkeypatch.setattr("studio.training.prepare.in_parallel", lambda work, jobs, _: chain(*map(work, jobs)))
+    monkeypatch.setattr("studio.training.corpora.prepare.in_parallel", lambda work, jobs, _: chain(*map(work, jobs)))
 
 
 def largest_change(before, after):

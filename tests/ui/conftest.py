@@ -10,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 from studio.audio.files import to_pcm16
 from studio.server.app import start
 from studio.server.context import AppContext
-from studio.server.settings import Settings
+from studio.server.visitors.settings import Settings
 from studio.ui.layout import appearance, build_blocks
 
 PATIENCE = 120_000  # milliseconds: the first use of a model loads it, perhaps on a busy machine

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from studio.core.progress import Progress
-from studio.server.limits import Limits
+from studio.server.visitors.limits import Limits
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from studio.ui.plots import pitch_height, spectrogram, ticks
+from studio.ui.widgets.plots import pitch_height, spectrogram, ticks
 
 
 def tone(hertz, seconds, rate):

@@ -11,8 +11,8 @@ from safetensors.numpy import load_file, save_file
 
 from studio.core.errors import StudioError
 from studio.core.paths import CHECKPOINTS
-from studio.listening.record import conditions_table
-from studio.listening.store import Study, studies_home
+from studio.listening.analysis.description import conditions_table
+from studio.listening.study import Study, studies_home
 from studio.systems import OutsideSource, Registry, System, load_registry
 
 TEXT = "Side by side."

@@ -10,8 +10,8 @@ from studio.core.errors import StudioError
 
 if TYPE_CHECKING:
     from studio.engine.studio import Studio
-    from studio.listening.plan import Plan
-    from studio.listening.ratings import Ratings
+    from studio.listening.analysis.ratings import Ratings
+    from studio.listening.build.plan import Plan
 
 
 def check(args: argparse.Namespace) -> None:
@@ -21,8 +21,8 @@ def check(args: argparse.Namespace) -> None:
 
 def build(args: argparse.Namespace) -> None:
     from studio.cli.making import show_progress, tell
-    from studio.listening.build import build_study
-    from studio.listening.store import studies_home
+    from studio.listening.build.build import build_study
+    from studio.listening.study import studies_home
 
     with tempfile.TemporaryDirectory() as scratch:
         plan, studio = _checked(args, Path(scratch))
@@ -34,10 +34,10 @@ def build(args: argparse.Namespace) -> None:
 
 def _checked(args: argparse.Namespace, scratch: Path) -> "tuple[Plan, Studio | None]":
     from studio.cli.making import open_studio, show_progress, tell
-    from studio.listening.budget import budget
-    from studio.listening.plan import plan_study
-    from studio.listening.rendering import rehearse
-    from studio.listening.studyfile import read_study_file
+    from studio.listening.analysis.cost import budget
+    from studio.listening.build.plan import plan_study
+    from studio.listening.build.rendering import rehearse
+    from studio.listening.design.study_file import read_study_file
     from studio.systems import load_registry
 
     file = read_study_file(args.file, scratch, trusted=True)
@@ -53,16 +53,16 @@ def _checked(args: argparse.Namespace, scratch: Path) -> "tuple[Plan, Studio | N
 
 
 def _pilot(source: str) -> "Ratings":
-    from studio.listening.ratings import read_ratings
-    from studio.listening.results import study_ratings
-    from studio.listening.store import find_study
+    from studio.listening.analysis.ratings import read_ratings
+    from studio.listening.analysis.results import study_ratings
+    from studio.listening.study import find_study
 
     return study_ratings(find_study(source)) if names_a_study(source) else read_ratings(Path(source))
 
 
 def texts(args: argparse.Namespace) -> None:
-    from studio.listening.studyfile import to_yaml
-    from studio.listening.wording import wording
+    from studio.listening.design.study_file import to_yaml
+    from studio.listening.design.translations import wording
 
     words = wording(args.language)
     print("# For a study file. Keep the lines that you change, and set `question` and `labels` too.")
@@ -71,9 +71,9 @@ def texts(args: argparse.Namespace) -> None:
 
 def copy(args: argparse.Namespace) -> None:
     from studio.cli.making import tell
-    from studio.listening.disk import names_in
-    from studio.listening.store import find_study
-    from studio.listening.studyfile import copy_study
+    from studio.listening.design.study_file import copy_study
+    from studio.listening.json_files import names_in
+    from studio.listening.study import find_study
 
     study = find_study(args.study)
     if names_in(args.folder):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from studio.core.errors import StudioError
 
 if TYPE_CHECKING:
-    from studio.listening.store import Study
+    from studio.listening.study import Study
 
 
 def print_lines(*lines: str) -> None:
@@ -39,7 +39,7 @@ def _links(study: "Study", address: str) -> dict[str, str]:
 
 def list_studies(_: argparse.Namespace) -> None:
     from studio.listening.markup import markdown
-    from studio.listening.store import read_studies, studies_home
+    from studio.listening.study import read_studies, studies_home
 
     studies, problems = read_studies(studies_home())
     rows = [[each.id, each.design.title, each.design.test.title, each.built, each.state] for each in studies]
@@ -52,9 +52,9 @@ def serve(args: argparse.Namespace) -> None:
     import uvicorn
 
     from studio.core.files import sweep_partials
-    from studio.listening.disk import require_lasting
-    from studio.listening.store import find_study, read_studies, studies_home
-    from studio.listening.web import standalone_app
+    from studio.listening.json_files import require_lasting
+    from studio.listening.serve.app import standalone_app
+    from studio.listening.study import find_study, read_studies, studies_home
 
     root = args.folder or studies_home()
     if args.folder and not root.is_dir():
@@ -78,10 +78,10 @@ def serve(args: argparse.Namespace) -> None:
 
 
 def status(args: argparse.Namespace) -> None:
-    from studio.listening import record
+    from studio.listening.analysis import description as record
+    from studio.listening.analysis.results import read_results
     from studio.listening.markup import markdown
-    from studio.listening.results import read_results
-    from studio.listening.store import find_study
+    from studio.listening.study import find_study
 
     study = find_study(args.study)
     results = read_results(study)
@@ -98,7 +98,7 @@ def status(args: argparse.Namespace) -> None:
 
 
 def set_state(args: argparse.Namespace) -> None:
-    from studio.listening.store import find_study
+    from studio.listening.study import find_study
 
     study = find_study(args.study)
     study.set_open(args.action == "open")
@@ -106,16 +106,16 @@ def set_state(args: argparse.Namespace) -> None:
 
 
 def erase(args: argparse.Namespace) -> None:
-    from studio.listening import sitting
-    from studio.listening.store import find_study
+    from studio.listening.serve import sitting
+    from studio.listening.study import find_study
 
     sitting.erase(find_study(args.study), args.listener)
     print(f"Erased {args.listener}.")
 
 
 def delete(args: argparse.Namespace) -> None:
-    from studio.listening.disk import names_in
-    from studio.listening.store import find_study
+    from studio.listening.json_files import names_in
+    from studio.listening.study import find_study
 
     study = find_study(args.study)
     if names_in(study.listeners_folder) and not args.yes:
@@ -126,11 +126,12 @@ def delete(args: argparse.Namespace) -> None:
 
 def analyze(args: argparse.Namespace) -> None:
     from studio.core.files import write_file
-    from studio.listening import analysis, report
-    from studio.listening.exports import analysis_exports
-    from studio.listening.ratings import read_ratings
-    from studio.listening.results import read_results
-    from studio.listening.store import find_study
+    from studio.listening.analysis import analysis
+    from studio.listening.analysis import tables as report
+    from studio.listening.analysis.exports import analysis_exports
+    from studio.listening.analysis.ratings import read_ratings
+    from studio.listening.analysis.results import read_results
+    from studio.listening.study import find_study
 
     results = read_results(find_study(args.source)) if names_a_study(args.source) else None
     analysed = results.analysis if results else analysis.analyze(read_ratings(Path(args.source)))

@@ -9,12 +9,12 @@ import studio
 from studio.core.errors import StudioError
 from studio.core.files import write_file
 from studio.core.paths import CHECKPOINTS
-from studio.listening.store import Study
-from studio.server.access import stored_secret
+from studio.listening.study import Study
 from studio.server.failures import explained
-from studio.server.settings import read_settings
 from studio.server.space.requirements import pinned
 from studio.server.space.systems import copy_systems, files_to_copy
+from studio.server.visitors.access import stored_secret
+from studio.server.visitors.settings import read_settings
 from studio.systems import Registry, load_registry
 
 # A Space's files are public, and a study's folder holds its key. So studies go to a private bucket, from here.

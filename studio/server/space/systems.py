@@ -10,7 +10,7 @@ import yaml
 from studio.core.checkpoint import CONFIG, WEIGHTS
 from studio.core.errors import StudioError
 from studio.core.files import write_file
-from studio.server.access import is_local
+from studio.server.visitors.access import is_local
 from studio.systems import Registry
 from studio.systems.checkpoints import CheckpointSource
 from studio.systems.entries import read_entries

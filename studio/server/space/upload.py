@@ -6,9 +6,9 @@ from huggingface_hub import HfApi, SpaceHardware, Volume
 from huggingface_hub.errors import HfHubHTTPError
 
 from studio.core.errors import StudioError
-from studio.server.access import SECRET_VARIABLE, stored_secret
-from studio.server.settings import SETTINGS_FILE, settings_file
 from studio.server.space.folder import RENEWED, STORAGE
+from studio.server.visitors.access import SECRET_VARIABLE, stored_secret
+from studio.server.visitors.settings import SETTINGS_FILE, settings_file
 from studio.systems.arguments import one_of
 
 _MOUNT = "/data"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from studio.text.chunk import Word
-from studio.text.english import (
+from studio.text.english.normalize import (
     abbreviations,
     addresses,
     dates,
@@ -17,11 +17,11 @@ from studio.text.english import (
     times,
     web,
 )
-from studio.text.english.characters import fold
-from studio.text.english.ipa import from_ipa
-from studio.text.english.phonemes import pronounce
-from studio.text.english.punctuation import tidy
-from studio.text.english.say_as import say_as
+from studio.text.english.normalize.characters import fold
+from studio.text.english.normalize.punctuation import tidy
+from studio.text.english.normalize.say_as import say_as
+from studio.text.english.pronounce import phonemes
+from studio.text.english.pronounce.ipa import from_ipa
 from studio.text.english.split import sentences
 from studio.text.language import Given, Language
 from studio.text.rules import expand
@@ -50,7 +50,7 @@ class English(Language):
         return sentences(spoken, longest)
 
     def pronounce(self, text: str, given: Sequence[Given] = ()) -> tuple[str, tuple[Word, ...]]:
-        return pronounce(text, given)
+        return phonemes.pronounce(text, given)
 
     def sounds(self, written: str) -> str:
         return from_ipa(written)

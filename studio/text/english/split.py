@@ -4,8 +4,8 @@ import math
 import re
 from collections.abc import Iterator
 
+from studio.text.english.normalize.punctuation import LONGEST_WORD
 from studio.text.english.phrasing import break_cost, rises
-from studio.text.english.punctuation import LONGEST_WORD
 
 SHORTEST_PART = 25
 IMBALANCE = 60  # a cut this many characters off the even split is as bad as one at an arbitrary space

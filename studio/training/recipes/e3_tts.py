@@ -14,9 +14,9 @@ from studio.models.e3_tts.network import HIGHEST, LOWEST, E3Network
 from studio.models.utterances import word_edges
 from studio.nn.blocks import masked_mean
 from studio.nn.prosody import token_at
+from studio.training.corpora.store import Row
 from studio.training.corpus import table
 from studio.training.recipe import Data, Losses, Recipe
-from studio.training.store import Row
 
 PADDING_WEIGHT = 0.1
 _WORDS = 48

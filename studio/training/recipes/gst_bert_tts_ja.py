@@ -19,12 +19,12 @@ from studio.nn.blocks import masked_mean
 from studio.nn.prosody import PITCH, PITCH_SCALE
 from studio.text.japanese import SYMBOLS
 from studio.text.japanese.kana import NUCLEI
+from studio.training.corpora.japanese.written import Written, read_sentences
+from studio.training.corpora.store import Row
 from studio.training.corpus import table
-from studio.training.japanese.written import Written, read_sentences
 from studio.training.recipe import Data, Losses
 from studio.training.recipes.gst_bert_tts import GSTRecipe
 from studio.training.recipes.mel import CROP_FRAMES, prosody_loss
-from studio.training.store import Row
 
 _WRITTEN_A_ROW = 10  # written sentences in a batch, for each spoken one
 _HELD_OUT = 100  # one written sentence in so many

@@ -9,9 +9,9 @@ from studio.models.stable_tts.codes import LOW_BANDS, Quantised
 from studio.models.stable_tts.network import PRIOR_FRAMES, PRIOR_TOKENS, StableNetwork
 from studio.nn.acoustic import token_mask
 from studio.nn.blocks import masked_mean
+from studio.training.corpora.script import PRIOR_SENTENCES
 from studio.training.recipe import Data, Losses
 from studio.training.recipes.mel import CROP_FRAMES, AdversarialStage, MelSystemRecipe, prosody_loss
-from studio.training.script import PRIOR_SENTENCES
 
 
 def codebook_loss(quantised: Quantised, mask: Tensor) -> Tensor:

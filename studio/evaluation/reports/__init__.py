@@ -1,0 +1,1 @@
+"""Results and samples, as files for readers and programs."""

@@ -1,0 +1,1 @@
+"""The measurements. A suite is a function from a `Harness` to tables."""

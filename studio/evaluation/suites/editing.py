@@ -1,0 +1,51 @@
+"""Changing one to three words inside real recordings."""
+
+import random
+from statistics import median
+
+from studio.evaluation.harness import Harness, mean, percent, steps, timed
+from studio.evaluation.reports.scoreboard import Row, Table
+
+PHRASES = (
+    "yellow", "the garden", "a little later", "never", "my brother", "in the morning", "window", "very slowly",
+    "across the river", "people", "old friends", "with great care", "suddenly", "at home", "the other day",
+)  # fmt: skip
+
+
+def change(transcript: str, number: int) -> tuple[str, str]:
+    """The transcript with a phrase put in at a seeded place, and that phrase. One edit in four only inserts."""
+    words = transcript.split()
+    phrases = PHRASES[number % len(PHRASES) :] + PHRASES
+    phrase = next((phrase for phrase in phrases if phrase not in transcript.lower()), phrases[0])
+    removed = 0 if number % 4 == 3 else len(phrase.split())
+    start = random.Random(number).randint(1, max(1, len(words) - removed - 1))
+    return " ".join([*words[:start], phrase, *words[start + removed :]]), phrase
+
+
+def measure(harness: Harness) -> list[Table]:
+    studio, judges = harness.studio, harness.judges
+    originals = harness.sample(
+        [clip.recording for speaker in harness.speakers for clip in speaker.clean + speaker.judge]
+    )
+    texts, phrases, takes, seconds = [], [], [], []
+    studio.warm(["e3-tts"])
+    for number, original in enumerate(steps(originals, "Editing")):
+        transcript = studio.transcribe(original)
+        text, phrase = change(transcript, number)
+        take, time = timed(studio.edit, original, text, transcript=transcript)
+        texts.append(text)
+        phrases.append(judges.normalize(phrase))
+        takes.append(take)
+        seconds.append(time)
+    heard = judges.transcribe(takes)
+    found = [f" {phrase} " in f" {judges.normalize(text)} " for phrase, text in zip(phrases, heard, strict=True)]
+    row: Row = {
+        "Edits": len(takes),
+        "New words recognised %": percent(found),
+        "WER %": round(100 * judges.align(texts, heard).wer, 1),
+        "Predicted MOS": mean(judges.mos(takes)),
+        "The originals'": mean(judges.mos(originals)),
+        "Median s": round(median(seconds), 2),
+        "Slowest s": round(max(seconds), 2),
+    }
+    return [Table("One to three words", [row], "An edit counts only if all its new words are heard, in order.")]

@@ -1,0 +1,186 @@
+"""Is each paper's mechanism in effect? Held-out figures with its input as it is, and shuffled or taken away."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from studio.audio import HOP
+from studio.audio.signals import pulse_train
+from studio.audio.spectral import mel_spectrogram
+from studio.core.paths import CHECKPOINTS
+from studio.evaluation.harness import Harness, percent
+from studio.evaluation.reports.scoreboard import Row, Table
+from studio.models.e3_tts.layout import MAX_CHARACTERS, Layout, spell
+from studio.models.gst_bert_tts.network import SUBWORDS
+from studio.models.parts import Parts
+from studio.models.pl_tts.style_encoder import StyleEncoder
+from studio.models.wave_trainer_fit.vocoder import Vocoder
+from studio.nn.acoustic import token_mask
+from studio.nn.blocks import AdaptiveBlock, masked_mean
+from studio.nn.prosody import PITCH, PITCH_SCALE, token_means
+from studio.runtime.precision import lowered
+from studio.training.corpora.script import PRIOR_SENTENCES
+from studio.training.corpus import Corpus, table
+from studio.training.descriptions import plain_descriptions
+from studio.training.recipes.style import labels
+from studio.training.recipes.vocoder import spectral_loss
+
+_E3_FRAMES = 400
+_PLAIN_ATTRIBUTES = ("gender", "pitch", "speed", "volume")
+
+
+class _Utterances:
+    """The corpus's utterances by built-in voices, whose texts the models must not have trained on."""
+
+    def __init__(self, corpus: Corpus, limit: int) -> None:
+        self.corpus = corpus
+        unseen = corpus.column(row.text not in PRIOR_SENTENCES for row in corpus.rows)
+        rows = (unseen & corpus.fits & corpus.plain & (corpus.voice >= 0) & (corpus.frames >= 120)).nonzero()[:, 0]
+        self.rows = rows = rows[torch.randperm(len(rows))[:limit]]
+        self.tokens, self.durations, self.voice = corpus.tokens[rows], corpus.durations[rows], corpus.voice[rows]
+        self.mask, (self.at, self.inside) = token_mask(self.tokens), corpus.whole(rows)
+        self.texts = [corpus.rows[row].text for row in rows]
+        self.voiced = (
+            token_means((corpus.voiced[self.at] & self.inside)[..., None].float(), self.durations)[..., 0] > 0.5
+        )
+
+    def f0_error(self, prosody: Tensor) -> float:
+        """Root mean square, in natural-log units, over voiced tokens."""
+        missed = (prosody - self.corpus.prosody[self.rows])[..., PITCH] / PITCH_SCALE
+        return round(masked_mean(missed.square(), self.voiced).sqrt().item(), 3)
+
+
+def _rows(column: str, values: dict[str, float]) -> list[Row]:
+    return [{"Condition": condition, column: value} for condition, value in values.items()]
+
+
+def _stable(harness: Harness, data: _Utterances) -> Table:
+    system = harness.studio.system("stable-tts")
+    network, priors = system.network, system.network.priors
+    statistics, text = network.voice_statistics[data.voice], network.acoustic.text(data.tokens)
+    style = network.style(network.voice_timbres[data.voice], statistics)
+
+    def prosody(codes: Tensor) -> Tensor:
+        return network.prosody(text, data.mask, network.encoder.vectors(codes), style, statistics)
+
+    def continued(by: Tensor) -> Tensor:
+        prompt = system.read_prompt(
+            priors.tokens[by], priors.durations[by], priors.mel[by], network.voice_statistics[by]
+        )
+        return torch.cat(
+            [network.language.continue_codes(row[None]) for row in network.language.context(text, data.mask, *prompt)]
+        )
+
+    own, real = network.encoder(data.corpus.mel[data.at].float(), data.durations, statistics).codes, data.mask[..., 0]
+    shuffled = own.masked_scatter(real, own[real][torch.randperm(int(real.sum()))])
+    usual, other = continued(data.voice), continued((data.voice + 1) % len(network.config.voices))
+    use = own[real].bincount() / real.sum()
+    codes = {"The recording's own codes": own, "Shuffled codes": shuffled}
+    codes |= {"Language model, the voice's prior sample": usual, "Language model, another voice's": other}
+    return Table(
+        "Stable-TTS's prosody codes",
+        _rows("Log-f0 error", {name: data.f0_error(prosody(value)) for name, value in codes.items()}),
+        f"{len(own)} utterances. The codebook's perplexity is {torch.special.entr(use).sum().exp():.1f} "
+        f"of {network.config.codes}. Another prompt changes {(usual != other)[real].float().mean():.0%} of them.",
+    )
+
+
+def _gst_bert(harness: Harness, data: _Utterances) -> Table:
+    network = harness.studio.system("gst-bert-tts").network
+    text, style = network.acoustic.text(data.tokens), network.voice_styles[data.voice]
+    subwords = table(network.tokenizer(data.texts)["input_ids"], SUBWORDS, text.device)
+    predictions = {
+        "BERT": network.bert_prosody(subwords, text, data.mask, style),
+        "The variance adaptor's own predictor": network.acoustic.adaptor(text, data.mask, style),
+        "BERT without the style vector": network.bert_prosody(subwords, text, data.mask, 0 * style),
+        "BERT with another sentence's words": network.bert_prosody(subwords.roll(1, 0), text, data.mask, style),
+    }
+    return Table(
+        "GST-BERT-TTS's predictors",
+        _rows("Log-f0 error", {name: data.f0_error(value) for name, value in predictions.items()}),
+        "The styleless row is the same BERT, which saw no style in 4% of its training examples.",
+    )
+
+
+def _e3(harness: Harness, data: _Utterances) -> Table:
+    network, corpus = harness.studio.system("e3-tts").network, data.corpus
+    kept = (corpus.frames[data.rows] <= _E3_FRAMES).nonzero()[:32, 0]
+    spelled = zip(*(spell(data.texts[index], network) for index in kept), strict=True)
+    characters, subwords, owners = (table(x, MAX_CHARACTERS // 2, corpus.device) for x in spelled)
+    inside = data.inside[kept, :_E3_FRAMES]
+    audio = corpus.samples(data.at[kept, :_E3_FRAMES]) * inside.repeat_interleave(HOP, 1)
+    layout = Layout(*(torch.stack([0 * x, x, x], 1) for x in ((characters > 0).sum(1), inside.sum(1))))
+    voice = network.built_in_voice(data.voice[kept], torch.zeros(len(kept), 2, device=corpus.device))
+    clean, noise = network.emphasise(audio), torch.randn_like(audio)
+    log_sigma = torch.linspace(-4, 4, len(kept), device=corpus.device)
+
+    def errors(name: str, subwords: Tensor) -> Row:
+        given = network.conditions(network.read(characters, subwords, owners), layout, voice, audio, inside & False)
+        sigma = log_sigma.exp()[:, None]
+        denoised = network(clean + sigma * noise, log_sigma, given)
+        relative = ((denoised.audio - clean) / sigma).square().mean(1) / network.log_variance(log_sigma).exp()
+        envelope = masked_mean((denoised.envelope - mel_spectrogram(audio)).abs(), inside[..., None])
+        return {
+            "Condition": name,
+            "Noise error": round(relative.mean().item(), 3),
+            "Mel error": round(envelope.item(), 3),
+        }
+
+    rows = [errors("As trained", subwords), errors("BERT reads another sentence", subwords.roll(1, 0))]
+    blocks = [module for module in network.modules() if isinstance(module, AdaptiveBlock)]
+    hooks = [block.register_forward_pre_hook(lambda _, inputs: (inputs[0], inputs[1].flip(0))) for block in blocks]
+    rows.append(errors("Kernels chosen for another noise level and voice", subwords))
+    for hook in hooks:
+        hook.remove()
+    return Table("E3-TTS's denoiser", rows, "The noise error is relative to the learned variance, over noise levels.")
+
+
+def _vocoder(parts: Parts, data: _Utterances) -> Table:
+    network = parts.get(Vocoder, "wave-trainer-fit").network
+    audio = data.corpus.samples(data.at[:32, :120])
+    encoded = network.encode(mel_spectrogram(audio))
+    pulses, noise = pulse_train(network.log_f0(encoded), torch.zeros_like(audio[:, :1])), torch.randn_like(audio)
+    variances = {"Its own prior": encoded.log_std, "Another clip's prior": encoded.log_std.roll(1, 0)}
+    made = {name: network.iterate(encoded, pulses, noise, 2, variance)[-1] for name, variance in variances.items()}
+    losses = {name: round(spectral_loss(sound[None], audio).item(), 3) for name, sound in made.items()}
+    return Table("WaveTrainerFit's initial noise and gain", _rows("STFT loss", losses))
+
+
+def _style_accuracy(encoder: StyleEncoder, count: int) -> Row:
+    rows, device = plain_descriptions("held-out", count, seed=1), encoder.projection.weight.device
+    right: list[Sequence[bool]] = []
+    for row, tokens in zip(rows, encoder.tokenize([row.text for row in rows]), strict=True):
+        _, logits = encoder(*(x.to(device) for x in encoder.pack([tokens])))
+        pairs = zip(logits, labels(row, encoder.config), strict=True)
+        right.append([int(found.argmax()) == label for found, label in pairs][: len(_PLAIN_ATTRIBUTES)])
+    name = f"{Path(encoder.config.llm).name}, {'LoRA' if encoder.config.rank else 'frozen'}"
+    return {"Encoder": name} | {
+        f"{a.title()} %": percent(c) for a, c in zip(_PLAIN_ATTRIBUTES, zip(*right, strict=True), strict=True)
+    }
+
+
+def _styles(parts: Parts, count: int) -> Table:
+    names = sorted(folder.name for folder in parts.folder.glob("pl-tts-style*"))
+    return Table(
+        "PL-TTS's style encoder on unseen wordings",
+        [_style_accuracy(parts.network(StyleEncoder, name, exact=True), count) for name in names],
+        f"{count} model-written descriptions whose frames and phrases are held out.",
+    )
+
+
+def measure(harness: Harness) -> list[Table]:
+    assert harness.corpus
+    device = harness.studio.device
+    parts, count = Parts(harness.checkpoints or CHECKPOINTS, device), harness.limit or 200
+    torch.manual_seed(0)
+    data = _Utterances(Corpus([harness.corpus], device, harness.studio.system("stable-tts").config), count)
+    with torch.no_grad(), lowered(device):
+        return [
+            _stable(harness, data),
+            _gst_bert(harness, data),
+            _e3(harness, data),
+            _vocoder(parts, data),
+            _styles(parts, count),
+        ]

@@ -1,0 +1,56 @@
+"""Whether `speed` is obeyed, and whether a take knows when its words are said."""
+
+import numpy as np
+
+from studio.audio import FRAME_RATE
+from studio.audio.take import Take
+from studio.core.paths import CHECKPOINTS
+from studio.evaluation.harness import Harness, mean, percent, steps
+from studio.evaluation.judges.axes import Acoustics
+from studio.evaluation.reports.scoreboard import Row, Table
+from studio.models.aligner import Aligner
+from studio.models.utterances import time_words
+
+SPEEDS = (1, 0.5, 2)
+TOLERANCE = 0.06  # seconds
+_SENTENCES = 48
+
+
+def _missed(aligner: Aligner, take: Take) -> np.ndarray:
+    """(words, 2): by how many seconds each start and end differs from the aligner's."""
+    aligned = time_words(aligner, take.audio, take.spoken.split())
+    pairs = zip(take.words, aligned, strict=True)
+    return np.abs([(own.start - found.start / FRAME_RATE, own.end - found.end / FRAME_RATE) for own, found in pairs])
+
+
+def measure(harness: Harness) -> list[Table]:
+    aligner, texts = (
+        Aligner.load((harness.checkpoints or CHECKPOINTS) / "aligner").eval(),
+        harness.sentences[:_SENTENCES],
+    )
+    speeds: list[Row] = []
+    times: list[Row] = []
+    for system in steps([name for name in harness.systems if harness.studio.systems[name].built_in], "Systems"):
+        lines = harness.in_rotation(texts, system)
+        spoken = {x: [harness.studio.speak(text, system, voice, speed=x) for text, voice in lines] for x in SPEEDS}
+        seconds = {x: np.array([Acoustics.of(take).seconds for take in takes]) for x, takes in spoken.items()}
+        row: Row = {"System": harness.title(system)}
+        speeds += [
+            row
+            | {
+                "Speed": x,
+                "Measured": mean((seconds[1] / seconds[x]).tolist()),
+                "WER %": round(harness.judges.wer(texts, takes), 1),
+            }
+            for x, takes in spoken.items()
+        ]
+        starts, ends = (np.concatenate([_missed(aligner, take) for take in spoken[1]]) <= TOLERANCE + 1e-6).T
+        times.append(row | {"Starts %": percent(starts), "Ends %": percent(ends)})
+    note = (
+        f"{len(texts)} sentences. E3-TTS's times come from that aligner in the first place, and the other systems find "
+        "the start of a pause as it does."
+    )
+    return [
+        Table("Speed", speeds, f"{len(texts)} sentences."),
+        Table("Word times within 60 ms of the aligner's", times, note),
+    ]

@@ -1,0 +1,93 @@
+"""Real recordings, rebuilt by WaveTrainerFit from mels and from SSL features."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from studio.audio import SAMPLE_RATE
+from studio.audio.files import Recording
+from studio.audio.spectral import mel_cepstral_distortion
+from studio.evaluation.harness import Harness, mean, steps, timed
+from studio.evaluation.inputs import Utterance, recordings
+from studio.evaluation.judges.acoustics import rms_db
+from studio.evaluation.judges.learned import Sound, pesq
+from studio.evaluation.reports.scoreboard import Row, Table
+from studio.evaluation.suites.speed import joined, real_time_factor
+from studio.systems.vocoders import VOCODERS
+
+JOINED_CLIPS = 16
+
+
+def _utterances(harness: Harness) -> list[Utterance]:
+    return harness.sample([clip for speaker in harness.speakers for clip in speaker.clean + speaker.judge])
+
+
+def _similarity(harness: Harness, sounds: Sequence[Sound], originals: Sequence[Sound]) -> float:
+    return mean((harness.judges.embed(sounds) * harness.judges.embed(originals)).sum(axis=1).tolist(), 3)
+
+
+def _by_iteration(harness: Harness, clips: Sequence[Recording], features: str, vocoder: str) -> list[Row]:
+    traces = [harness.studio.trace(clip, features, vocoder) for clip in steps(clips, VOCODERS[vocoder])]
+    rows = []
+    for iteration in range(1, len(traces[0].iterates)):
+        takes = [trace.iterates[iteration] for trace in traces]
+        row: Row = {"Vocoder": VOCODERS[vocoder], "Iteration": iteration}
+        if features == "mel":
+            row["PESQ"] = mean([pesq(*pair) for pair in zip(clips, takes, strict=True)])
+            row["Predicted MOS"] = mean(harness.judges.mos(takes))
+        row["MCD dB"] = mean([trace.errors[iteration] for trace in traces])
+        rows.append(row | {"Similarity": _similarity(harness, takes, clips)})
+    return rows
+
+
+def measure(harness: Harness) -> list[Table]:
+    clips = recordings(_utterances(harness))
+    note = f"{len(clips)} recordings, whose own predicted MOS is {mean(harness.judges.mos(clips))}. PESQ is wide-band."
+    return [Table("By iteration", _by_iteration(harness, clips, "mel", "wave-trainer-fit"), note)]
+
+
+def measure_ssl(harness: Harness) -> list[Table]:
+    utterances = _utterances(harness)
+    clips, texts = recordings(utterances), [utterance.text for utterance in utterances]
+    harness.studio.resynthesize(clips[0], "ssl")
+    takes, seconds = zip(*(timed(harness.studio.resynthesize, clip, "ssl") for clip in clips), strict=True)
+    levels = [abs(rms_db(take.audio) - rms_db(clip.audio)) for take, clip in zip(takes, clips, strict=True)]
+    rebuilt: Row = {
+        "Audio": "Rebuilt",
+        **harness.scores(texts, takes),
+        "Similarity to the input": _similarity(harness, takes, clips),
+        "Level error dB": mean(levels),
+        "Largest": round(max(levels), 2),
+        "RTF": real_time_factor(takes, seconds),
+    }
+    iterations = [row for vocoder in VOCODERS for row in _by_iteration(harness, clips, "ssl", vocoder)]
+    return [
+        Table(
+            "Default settings",
+            [{"Audio": "The input", **harness.scores(texts, clips)}, rebuilt],
+            f"{len(clips)} recordings.",
+        ),
+        Table("Against WaveFit", iterations),
+        _seams(harness, clips[:JOINED_CLIPS], takes[:JOINED_CLIPS]),
+    ]
+
+
+def _seams(harness: Harness, clips: Sequence[Recording], takes: Sequence[Sound]) -> Table:
+    """A seam in a long recording would show as a second that is worse than any in the clips rebuilt alone."""
+    whole = joined(clips)
+    ways: dict[str, list[tuple[Recording, Sound]]] = {
+        "One by one": list(zip(clips, takes, strict=True)),
+        f"Joined into {whole.seconds:.0f} s": [(whole, harness.studio.resynthesize(whole, "ssl"))],
+    }
+    rows: list[Row] = []
+    for name, pairs in ways.items():
+        errors = [error for clip, take in pairs for error in _errors_by_second(clip, take)]
+        rows.append({"Rebuilt": name, "Mean MCD dB": mean(errors), "Worst second": round(max(errors), 2)})
+    return Table("Long recordings", rows)
+
+
+def _errors_by_second(clip: Recording, take: Sound) -> list[float]:
+    original, rebuilt = clip.at(), Recording(take.audio, take.sample_rate).at()
+    cuts = np.arange(SAMPLE_RATE, min(len(original), len(rebuilt)), SAMPLE_RATE)
+    seconds = zip(np.split(original, cuts)[:-1], np.split(rebuilt, cuts)[:-1], strict=True)
+    return [mel_cepstral_distortion(a, b) for a, b in seconds]

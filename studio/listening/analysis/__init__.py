@@ -1,0 +1,1 @@
+"""From ratings to figures, tests and what goes into a paper."""

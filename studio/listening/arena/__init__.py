@@ -1,0 +1,1 @@
+"""Blind votes between two systems, and the ranking that follows from them."""

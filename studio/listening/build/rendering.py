@@ -1,0 +1,138 @@
+"""Has the studio speak or rebuild a study's clips: a few of them to check it, and all of them to build it."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Protocol
+
+from studio.audio.decoding import TooLong
+from studio.audio.files import Recording
+from studio.audio.take import Take
+from studio.audio.voice import Voice
+from studio.core.errors import StudioError
+from studio.core.files import file_digest
+from studio.core.progress import OnProgress, Progress, ignore
+from studio.listening.design.conditions import Condition
+from studio.listening.json_files import Record
+from studio.listening.build.problems import Findings
+from studio.listening.build.plan import Plan
+from studio.listening.build.recordings import measure, read_clip
+
+_CLOSE = 0.8  # of the limit on a clip's length: the next shorter sentence is then tried too
+
+
+class Engine(Protocol):
+    """What a study needs of a `Studio`."""
+
+    def speak(self, text: str, *args: Any, **settings: Any) -> Take: ...
+    def resynthesize(self, clip: Path, *args: Any, **settings: Any) -> Take: ...
+    def refit(self, voice: Voice, progress: OnProgress = ...) -> Voice: ...
+
+
+@dataclass(frozen=True)
+class Rendered:
+    recording: Recording
+    lufs: float
+    origin: Record  # how it came about
+
+    @classmethod
+    def of(cls, recording: Recording, name: str, origin: Record) -> "Rendered":
+        return cls(recording, measure(recording, name), origin)
+
+
+class Renderer:
+    def __init__(self, plan: Plan, studio: Engine | None, findings: Findings, progress: OnProgress) -> None:
+        """A study of recordings alone needs no `studio`."""
+        if studio is None and plan.needs_studio:
+            raise StudioError("Some of these clips are rendered by the studio. Pass a Studio.")
+        self._plan, self._studio, self._findings = plan, studio, findings
+        self.voices = {name: self.studio.refit(voice, progress) for name, voice in plan.voices.items()}
+
+    @property
+    def studio(self) -> Engine:
+        assert self._studio
+        return self._studio
+
+    def clip(self, condition: Condition, item: str) -> Rendered:
+        if condition.is_recorded:
+            rendered = self._file(self._plan.files[condition.name][item], condition.name)
+        else:
+            try:
+                rendered = self._generate(condition, item)
+            except StudioError as error:
+                raise StudioError(f"{condition.name}, sentence {item}: {error}") from error
+        self._findings.hear(condition.name, item, rendered.recording.audio)
+        return rendered
+
+    def prompt(self, name: str) -> Rendered:
+        prompt = self._plan.prompts[name]
+        if isinstance(prompt, Path):
+            return self._file(prompt, "prompts")
+        return self._take(self.studio.speak(prompt), {"text": prompt})
+
+    def _file(self, path: Path, folder: str) -> Rendered:
+        name = f"{folder}/{path.name}"
+        return Rendered.of(
+            read_clip(path, name, self._plan.design), name, {"file": path.name, "sha256": file_digest(path)}
+        )
+
+    def _generate(self, condition: Condition, item: str) -> Rendered:
+        plan, settings = self._plan, condition.settings
+        origin = condition.model_dump(exclude={"name", "reference"}, exclude_none=True)
+        if voice := self.voices.get(condition.name):
+            settings["voice"] = voice
+            origin |= {"voice": voice.name, "voice_sha256": voice.identity}
+        if condition.resynthesize and (reference := plan.design.reference):
+            take = self.studio.resynthesize(
+                plan.files[reference.name][item], features=condition.resynthesize, **settings
+            )
+        else:
+            system = plan.systems[condition.name]
+            origin = system.settings.given | origin
+            take = self.studio.speak(plan.items[item], model=system.name, **settings)
+        if condition.resynthesize or "seed" in plan.systems[condition.name].source.takes:
+            origin["seed"] = take.seed
+        for remark in _remarks(take, origin):
+            self._findings.remark(condition.name, item, remark)
+        return self._take(take, origin)
+
+    def _take(self, take: Take, origin: Record) -> Rendered:
+        if take.seconds > (limit := self._plan.design.test.max_seconds):
+            raise TooLong(f"It lasts {take.seconds:.1f} s, and the limit is {limit:g} s. Cut it.")
+        facts = {"spoken_by": take.voice, "weights": take.weights, "predictor": take.predictor, "notes": take.notes}
+        origin = origin | {name: fact for name, fact in facts.items() if fact}
+        return Rendered.of(Recording(take.audio, take.sample_rate), "What was made", origin)
+
+
+def _remarks(take: Take, origin: Record) -> list[str]:
+    if "style" in origin and "style" not in take.inputs:
+        return ["Its style was not understood, so it is spoken with none.", *take.notes]
+    if (volume := take.style.get("volume")) and volume.value in ("quiet", "loud"):
+        return ["Its style sets a volume, which is not heard: all clips are brought to one loudness.", *take.notes]
+    return list(take.notes)
+
+
+def rehearse(plan: Plan, studio: Engine | None, progress: OnProgress = ignore) -> Plan:
+    """Tries each generated condition on the longest sentence, for what only the models can tell.
+
+    That is a style that is not understood, a system that fails, a sentence that runs over, or a setting that changes
+    nothing.
+    """
+    findings, design = Findings(), plan.design
+    renderer = Renderer(plan, studio, findings, progress)
+    generated = [condition for condition in design.conditions if not condition.is_recorded]
+    longest_first = sorted(plan.items, key=lambda item: -plan.seconds.get(item, 0))
+    for done, condition in enumerate(generated):
+        for item in longest_first:
+            progress(Progress(done / len(generated), f"Trying {condition.name}"))
+            try:
+                close = renderer.clip(condition, item).recording.seconds > _CLOSE * design.test.max_seconds
+            except StudioError as error:
+                findings.problems.append(str(error))
+                close = isinstance(error.__cause__, TooLong)
+            if condition.resynthesize or not close:
+                break
+    for name, prompt in plan.prompts.items():
+        if isinstance(prompt, str):
+            with findings.collecting(f"The prompt {name}"):
+                renderer.prompt(name)
+    return replace(plan, voices=renderer.voices, warnings=(*plan.warnings, *findings.settle()))

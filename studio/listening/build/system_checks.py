@@ -1,0 +1,53 @@
+"""Whether the systems that a study names can say its sentences as asked."""
+
+from collections.abc import Collection
+
+from studio.core.errors import StudioError
+from studio.listening.design.conditions import VOICE_SUFFIX, Condition
+from studio.listening.build.problems import Findings
+from studio.systems import OutsideSource, Registry, System
+from studio.systems.arguments import checked_settings
+from studio.text import get_language, language_of, passages, prepare
+
+_SYMBOLS_A_SECOND = 15  # letters or phonemes
+
+
+def estimate_seconds(items: dict[str, str], systems: Collection[System], findings: Findings) -> dict[str, float]:
+    """Reads each sentence as the systems will, and names those that they cannot."""
+    as_typed = all(isinstance(each.source, OutsideSource) and "phonemes" not in each.source.takes for each in systems)
+    seconds = {}
+    for item, text in items.items():
+        with findings.collecting(f"Sentence {item}"):
+            if as_typed:
+                seconds[item] = sum(len(each.text) / _SYMBOLS_A_SECOND + each.pause for each in passages(text))
+                continue
+            chunks = prepare(text)
+            seconds[item] = sum(len(chunk.phonemes) / _SYMBOLS_A_SECOND + chunk.pause for chunk in chunks)
+            for note in chunks[0].notes:
+                findings.remark("Sentences", item, note)
+    return seconds
+
+
+def find_system(condition: Condition, systems: Registry, sentences: Collection[str]) -> System:
+    """The registered system, if each of the condition's settings would have its effect on every sentence."""
+    if (name := condition.system or "") not in systems and name.lower() not in map(str.lower, systems):
+        raise StudioError(f"there is no system {name!r}. Choose from {', '.join(systems)}, or add it with --systems.")
+    system, asked = systems.named(name), checked_settings(**condition.settings | {"voice": None})
+    if idle := sorted(condition.settings.keys() - system.takes):
+        raise StudioError(f"{' and '.join(idle)} would have no effect on {system.title}. Leave that out.")
+    if condition.voice_file:
+        if "clone" not in system.takes:
+            raise StudioError(f"{system.title} cannot use a cloned voice. Choose one of its own.")
+    elif condition.voice and system.voices and condition.voice.lower() not in map(str.lower, system.voices):
+        raise StudioError(
+            f"{system.title} has no voice {condition.voice!r}. "
+            f"Choose from {', '.join(system.voices)}, or name a saved voice's {VOICE_SUFFIX} file."
+        )
+    for language in sorted(set(map(language_of, sentences))):
+        system.require(language)
+        if asked.predictor and asked.predictor not in (predictors := system.source.predictors(language)):
+            raise StudioError(
+                f"{system.title} has no {asked.predictor} predictor for {get_language(language).name}. "
+                f"Choose from {', '.join(predictors)}."
+            )
+    return system

@@ -1,0 +1,1 @@
+"""What an owner asks for: the kinds of test, their conditions and their schedules."""

@@ -1,0 +1,65 @@
+"""One of the things that a study compares, and where its audio comes from."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from studio.core.errors import StudioError
+from studio.listening.design.fields import Line, Name, Settings
+from studio.systems.arguments import MAX_ITERATIONS, MAX_SEED, MAX_SPEED, MAX_STEPS, MAX_STYLE, MIN_SPEED
+from studio.systems.style import style_text
+
+SPEAKING = ("voice", "style", "speed", "predictor", "steps", "iterations", "seed")
+_REBUILDING = ("vocoder", "iterations", "seed")
+VOICE_SUFFIX = ".safetensors"
+
+
+class Condition(Settings):
+    name: Name
+    reference: bool = False
+    # Exactly one of these four says where the audio comes from.
+    system: Name | None = None  # a registered name, which is looked up only when a study is planned
+    folder: Line | None = None  # or a zip
+    files: dict[Line, Line] | None = None  # by item
+    resynthesize: Literal["ssl", "mel"] | None = None  # the reference, through these features
+
+    voice: Line | None = None  # one of the system's, or a saved voice's file
+    style: Annotated[str, Field(min_length=1, max_length=MAX_STYLE)] | None = None
+    speed: Annotated[float, Field(ge=MIN_SPEED, le=MAX_SPEED)] | None = None
+    predictor: Name | None = None
+    seed: Annotated[int, Field(ge=0, le=MAX_SEED)] | None = None
+    steps: Annotated[int, Field(ge=1, le=MAX_STEPS)] | None = None
+    iterations: Annotated[int, Field(ge=1, le=MAX_ITERATIONS)] | None = None
+    vocoder: Literal["wave-trainer-fit", "wavefit"] | None = None
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What is handed to the studio with each sentence or clip."""
+        return self.model_dump(include={*SPEAKING, *_REBUILDING}, exclude_none=True)
+
+    @property
+    def is_recorded(self) -> bool:
+        return not (self.system or self.resynthesize)
+
+    @property
+    def voice_file(self) -> str | None:
+        return self.voice if self.voice and self.voice.lower().endswith(VOICE_SUFFIX) else None
+
+    @field_validator("style", mode="before")
+    @classmethod
+    def _style_as_text(cls, style: Any) -> str | None:
+        try:
+            return style_text(style) or None
+        except StudioError as error:
+            raise ValueError(str(error).removesuffix(".")) from error
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if sum(map(bool, (self.system, self.folder, self.files, self.resynthesize))) != 1:
+            raise ValueError(f"{self.name} needs exactly one of system, folder, files and resynthesize")
+        usable = SPEAKING if self.system else _REBUILDING if self.resynthesize else ()
+        if idle := sorted(self.settings.keys() - set(usable)):
+            raise ValueError(f"{' and '.join(idle)} would have no effect on {self.name}. Leave that out")
+        if self.resynthesize == "mel" and self.vocoder == "wavefit":
+            raise ValueError(f"{self.name}: wavefit takes only ssl features")
+        return self

@@ -1,0 +1,1 @@
+"""The site on which listeners take a study."""

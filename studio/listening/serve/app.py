@@ -1,0 +1,171 @@
+"""The listeners' server: one page, and the routes behind it. It has no route to results, keys or conditions."""
+
+import json
+import logging
+import threading
+from contextlib import suppress
+from html import escape
+from pathlib import Path
+from string import Template
+from urllib.parse import unquote
+
+from fastapi import FastAPI, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse, JSONResponse, PlainTextResponse, RedirectResponse
+from pydantic import ValidationError
+from soundfile import LibsndfileError
+from starlette.requests import ClientDisconnect
+
+from studio.core.errors import StudioError
+from studio.listening.design.translations import ENGLISH, wording
+from studio.listening.serve.session import Answer, Proctor, Refusal
+from studio.listening.serve.sitting import Erased
+from studio.listening.study import MANIFEST, STIMULI, Study, study_folders
+
+MAX_BODY_BYTES = 65_536
+_MAX_KEY = 200
+_STATIC = Path(__file__).parent / "static"
+# Stated, since `mimetypes` takes Windows's word for it, and a browser runs no module that comes as text/plain.
+_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css"}
+_HEADERS = {
+    "Cache-Control": "no-store",
+    "Content-Security-Policy": "default-src 'self'; img-src data:; base-uri 'none'; form-action 'none'",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
+_log = logging.getLogger(__name__)
+
+
+class _Proctors:
+    """The studies under a folder, found as they appear."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._found: dict[str, Proctor] = {}
+        self._seen: set[Path] = set()
+        self._lock = threading.Lock()
+
+    def get(self, identity: str) -> Proctor | None:
+        if identity not in self._found:
+            with self._lock:
+                for folder in [each for each in study_folders(self._root) if each not in self._seen]:
+                    with suppress(StudioError):  # still being copied, or damaged, which the owner's page says
+                        study = Study(folder)
+                        self._found.setdefault(study.id, Proctor(study))
+                        self._seen.add(folder)
+        proctor = self._found.get(identity)
+        return proctor if proctor and (proctor.study.folder / MANIFEST).exists() else None
+
+    def texts(self, identity: str) -> dict[str, str]:
+        return self._found[identity].study.texts if identity in self._found else wording().texts
+
+    def caller(self, identity: str, request: Request) -> tuple[Proctor, str, bool]:
+        """The study, the listener's key (`id:` and a participant id, or a random one) and whether this is a preview."""
+        proctor, preview = self.get(identity), request.headers.get("x-preview", "")
+        if not proctor or (preview and not proctor.study.signed(preview, "preview")):
+            raise Refusal(403 if proctor else 404, "bad_link", {})
+        key = unquote(request.headers.get("x-listener", ""))
+        if not 0 < len(key) <= _MAX_KEY:
+            raise Refusal(400, "id_too_long", {})
+        return proctor, key, bool(preview)
+
+
+async def _read_answer(request: Request) -> Answer:
+    body = b""
+    try:
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > MAX_BODY_BYTES:
+                raise Refusal(413, "too_long")
+        return Answer.model_validate_json(body)
+    except (ValidationError, ClientDisconnect) as error:
+        raise Refusal(422, "not_an_answer") from error
+
+
+def _as_refusal(error: Exception) -> Refusal:
+    if isinstance(error, Refusal):
+        return error
+    if isinstance(error, RequestValidationError):
+        return Refusal(404, "bad_link")
+    if isinstance(error, Erased):
+        return Refusal(410, "erased", {})
+    _log.error("A listener could not be served: %s", error)  # it may name files, so it stays on the server
+    return Refusal(503, "storage_failed")
+
+
+def listener_app(root: Path) -> FastAPI:
+    """Serves the studies under `root`, or `root` itself if it is one. Mount it at /listen."""
+    app = FastAPI(openapi_url=None, redirect_slashes=False)
+    proctors = _Proctors(root)
+    page = Template((_STATIC / "index.html").read_text(encoding="utf-8"))
+    assets = {path.name: path.read_bytes() for path in _STATIC.iterdir() if path.suffix in _MEDIA_TYPES}
+
+    async def explain(request: Request, error: Exception) -> Response:
+        refusal, texts = _as_refusal(error), proctors.texts(request.path_params.get("study", ""))
+        return JSONResponse({"error": texts[refusal.text], "view": refusal.view}, refusal.status, _HEADERS)
+
+    for failure in (StudioError, OSError, LibsndfileError, RequestValidationError):
+        app.add_exception_handler(failure, explain)
+
+    @app.get("/static/{name}")
+    async def static(name: str) -> Response:
+        if name not in assets:
+            raise Refusal(404, "bad_link")
+        return Response(assets[name], media_type=_MEDIA_TYPES[Path(name).suffix], headers=_HEADERS)
+
+    @app.get("/{study}")
+    async def add_slash(study: str, request: Request) -> Response:
+        # Relative, since behind a proxy the server does not know its own address.
+        return RedirectResponse(f"./{study}/?{request.url.query}".removesuffix("?"))
+
+    @app.get("/{study}/")
+    def index(study: str, lab: str = "") -> Response:
+        """The page brings its words along, so that it can speak of a lost connection in the study's language."""
+        proctor, texts = proctors.get(study), proctors.texts(study)
+        values = {
+            "language": proctor.study.design.language if proctor else ENGLISH,
+            "title": texts["title"],
+            "no_script": texts["no_script"],
+            "setup": json.dumps({"texts": texts, "lab": bool(proctor and proctor.study.signed(lab, "lab"))}),
+        }
+        return HTMLResponse(page.substitute({name: escape(value) for name, value in values.items()}), headers=_HEADERS)
+
+    @app.get("/{study}/page")
+    def current_page(study: str, request: Request) -> Response:
+        proctor, key, preview = proctors.caller(study, request)
+        return JSONResponse(proctor.show(key, preview), headers=_HEADERS)
+
+    @app.get("/{study}/audio/{number}/{position}")
+    def audio(study: str, number: int, position: int, request: Request) -> Response:
+        proctor, key, preview = proctors.caller(study, request)
+        wav, receipt = proctor.audio(key, preview, number, position)
+        return Response(wav, media_type="audio/wav", headers=_HEADERS | {"X-Receipt": receipt})
+
+    @app.post("/{study}/answer")
+    async def answer(study: str, request: Request) -> Response:
+        sent = await _read_answer(request)
+
+        def accept() -> Response:
+            proctor, key, preview = proctors.caller(study, request)
+            return JSONResponse(proctor.accept(key, preview, sent), headers=_HEADERS)
+
+        return await run_in_threadpool(accept)
+
+    @app.get("/{study}/stimuli/{file}")
+    def stimulus(study: str, file: str, key: str = "") -> Response:
+        proctor = proctors.get(study)
+        if not (proctor and proctor.study.signed(key, "stimulus", file)):
+            raise Refusal(404, "bad_link")
+        flac = (proctor.study.folder / STIMULI / file).read_bytes()
+        return Response(flac, media_type="audio/flac", headers=_HEADERS)
+
+    return app
+
+
+def standalone_app(root: Path) -> FastAPI:
+    """A whole server for listeners alone, with the same links as the studio's."""
+    app = FastAPI(openapi_url=None)
+    app.mount("/listen", listener_app(root))
+    app.get("/")(lambda: PlainTextResponse("To take part in a listening test, open the link that you were sent."))
+    return app

@@ -1,0 +1,1 @@
+"""What programs call: the named endpoints, and the speech endpoint of OpenAI."""

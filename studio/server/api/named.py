@@ -1,0 +1,174 @@
+"""The named endpoints, for `gradio_client` and plain HTTP. docs/api.md describes them."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+from gradio import FileData
+from pydantic import ConfigDict, ValidationError, validate_call
+
+from studio.audio.take import Take
+from studio.audio.voice import Voice
+from studio.core.errors import StudioError
+from studio.server.context import AppContext
+from studio.server.visitors.access import KEY_HEADER
+from studio.server.visitors.limits import IN_A_BROWSER, OverLimit
+
+_FACTS = ("model", "voice", "seed", "seconds", "compute_seconds", "inputs", "notes", "spans", "spoken", "weights")
+
+
+class Endpoints:
+    """Each public method is an endpoint."""
+
+    def __init__(self, app: AppContext) -> None:
+        self._app = app
+
+    def systems(self, request: gr.Request) -> dict[str, dict[str, Any]]:
+        """Lists the systems, each with its title, what it takes, its voices and its languages."""
+        return {
+            name: {
+                "title": system.title,
+                "takes": sorted(system.takes),
+                "voices": list(system.voices),
+                "languages": list(system.source.languages),
+            }
+            for name, system in self._app.systems.items()
+        }
+
+    def voices(self, request: gr.Request) -> list[str]:
+        """Lists the built-in voices and your own."""
+        return list(self._app.voices(request))
+
+    def speak(
+        self,
+        request: gr.Request,
+        text: str,
+        model: str = "",
+        voice: str = "",
+        style: str = "",
+        seed: int = 0,
+        speed: float = 1.0,
+        lexicon: dict[str, str] | None = None,
+    ) -> dict[str, Any]:
+        """Speaks a text with the named system, or one that can do all that is asked. Returns the take."""
+        chosen, studio = self._app.voice(request, voice, model=model), self._app.visitor(request)
+        take = studio.speak(text, model or None, chosen, style or None, seed, speed=speed, lexicon=lexicon)
+        return self._take(request, take)
+
+    def compare(
+        self,
+        request: gr.Request,
+        text: str,
+        voice: str = "",
+        style: str = "",
+        seed: int = 0,
+        speed: float = 1.0,
+        lexicon: dict[str, str] | None = None,
+    ) -> dict[str, dict[str, Any]]:
+        """Speaks a text with every system. Returns a take for each by its name, or else its "error"."""
+        chosen, studio = self._app.voice(request, voice), self._app.visitor(request)
+        takes = studio.compare(text, chosen, style or None, seed, speed=speed, lexicon=lexicon)
+        errors = {
+            model: {"error": _for_programs(self._app.explain(request, error))} for model, error in takes.missing.items()
+        }
+        return {model: self._take(request, take) for model, take in takes.items()} | errors
+
+    def clone(
+        self,
+        request: gr.Request,
+        clips: list[FileData],
+        consent: bool,
+        name: str = "My voice",
+        transcripts: list[str] | None = None,
+        steps: int | None = None,
+        seed: int = 0,
+    ) -> dict[str, Any]:
+        """Clones a voice that you may use; steps=0 is zero-shot. Returns its name, and a file that holds the clips."""
+        _require(consent)
+        self._app.require_room_for_voice(request)
+        paths = [clip.path for clip in clips]
+        return self._keep(request, self._app.visitor(request).adapt(paths, transcripts, steps, name=name, seed=seed))
+
+    def load_voice(self, request: gr.Request, file: FileData, consent: bool) -> dict[str, Any]:
+        """Adds a voice file, which you may use, to your voices. Returns what clone does."""
+        _require(consent)
+        return self._keep(request, Voice.load(file.path))
+
+    def forget_voice(self, request: gr.Request, name: str) -> list[str]:
+        """Deletes one of your voices. Returns those that remain."""
+        self._app.forget_voice(request, name)
+        return self.voices(request)
+
+    def transcribe(self, request: gr.Request, clip: FileData) -> str:
+        """Writes down what a recording says."""
+        return self._app.visitor(request).transcribe(clip.path)
+
+    def edit(
+        self, request: gr.Request, clip: FileData, text: str, consent: bool, transcript: str = "", seed: int = 0
+    ) -> dict[str, Any]:
+        """Changes a recording, whose voice you may use, so that it reads as the text. Returns a take."""
+        _require(consent)
+        return self._take(request, self._app.visitor(request).edit(clip.path, text, transcript or None, seed))
+
+    def resynthesize(
+        self, request: gr.Request, clip: FileData, consent: bool, features: str = "ssl", seed: int = 0
+    ) -> dict[str, Any]:
+        """Rebuilds a recording, whose voice you may use, from "ssl" or "mel" features. Returns a take."""
+        _require(consent)
+        return self._take(request, self._app.visitor(request).resynthesize(clip.path, features, seed=seed))
+
+    def _take(self, request: gr.Request, take: Take) -> dict[str, Any]:
+        audio = self._file(self._app.publish(request, take, f"{take.model}.wav"))
+        style, words = {axis: asdict(heard) for axis, heard in take.style.items()}, list(map(asdict, take.words))
+        return {"audio": audio, **{name: getattr(take, name) for name in _FACTS}, "style": style, "words": words}
+
+    def _keep(self, request: gr.Request, voice: Voice) -> dict[str, Any]:
+        name = self._app.keep_voice(request, voice)
+        kept = self._app.voice_store.voices(self._app.caller(request))[name]  # it may have been fitted again
+        file = self._file(self._app.publish(request, kept, "voice.safetensors"))
+        return {"name": name, "file": file, "notes": voice.notes}
+
+    def _file(self, path: Path) -> dict[str, Any]:
+        return FileData(path=str(path), url=f"/{self._app.url(path)}", orig_name=path.name).model_dump()
+
+
+def add_endpoints(app: AppContext, blocks: gr.Blocks) -> None:
+    """Call inside `with blocks`. The pages' own events are left out of the API's listing."""
+    endpoints, names = Endpoints(app), [name for name in vars(Endpoints) if not name.startswith("_")]
+    for event in blocks.fns.values():
+        event.api_visibility = "private"
+        if event.api_name in names:  # a page's event is named after its function, and gives way
+            event.api_name = f"page_{event.api_name}"
+    for name in names:
+        gr.api(_checked(app, getattr(endpoints, name)), api_name=name)
+
+
+def _require(consent: bool) -> None:
+    if not consent:
+        raise StudioError("Confirm that you may use this voice: pass consent=True.")
+
+
+def _for_programs(message: str) -> str:
+    return message.replace(IN_A_BROWSER, f"If this studio is yours, send its secret in the header {KEY_HEADER}.")
+
+
+def _checked(app: AppContext, endpoint: Callable[..., Any]) -> Callable[..., Any]:
+    """Gradio publishes an endpoint's types and does not check them."""
+    validated = validate_call(config=ConfigDict(arbitrary_types_allowed=True))(endpoint)
+
+    @functools.wraps(endpoint)
+    def call(request: gr.Request, *args: Any) -> Any:
+        app.require_page(request, "api")
+        try:
+            return validated(**inspect.signature(endpoint).bind(request, *args).arguments)
+        except OverLimit as error:
+            raise OverLimit(_for_programs(str(error))) from error
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise StudioError(f"The argument {first['loc'][0]} is wrong: {first['msg']}. See the API page.") from error
+
+    return call

@@ -1,0 +1,1 @@
+"""Every use of Gradio's internals."""

@@ -1,0 +1,153 @@
+"""Kept voices: the owner's on disk for good, a visitor's among their temporary files."""
+
+import dataclasses
+import secrets
+import threading
+from collections.abc import Callable, Container
+from functools import lru_cache
+from pathlib import Path
+from weakref import WeakValueDictionary
+
+from studio.audio.voice import MAX_NAME, Voice
+from studio.core.errors import StudioError
+from studio.server.visitors.access import Caller
+from studio.server.visitors.limits import Limits
+from studio.server.visitors.visits import Visits
+
+
+def voice_bytes(voice: Voice) -> int:
+    """About the size of its file, whose clips are 16-bit."""
+    return sum(array.nbytes for array in voice.tensors.values()) + sum(2 * len(clip.audio) for clip in voice.clips)
+
+
+class VoiceStore:
+    def __init__(self, owner_folder: Path, visits: Visits, limits: Limits, built_in: Container[str]) -> None:
+        self._owner_folder, self._visits, self._limits, self._built_in = owner_folder, visits, limits, built_in
+        self._lock = threading.RLock()
+        self._refitting: WeakValueDictionary[Path, threading.Condition] = WeakValueDictionary()
+
+    def voices(self, caller: Caller) -> dict[str, Voice]:
+        return {voice.name: voice for voice in self._loaded(caller).values()}
+
+    def problems(self, caller: Caller) -> list[str]:
+        """Why each of the caller's files that cannot be read is left out."""
+        return [found for found in map(_read, self._paths(caller)) if isinstance(found, str)]
+
+    def require_room(self, caller: Caller) -> None:
+        if not caller.owner and len(caller.visit.voices) >= self._limits.voices:
+            raise StudioError(f"A visitor may keep {self._limits.voices} voices. Forget one first.")
+
+    def keep(self, caller: Caller, voice: Voice) -> str:
+        """Returns the name it is kept under: its own, numbered if that is taken, so that no voice replaces another."""
+        with self._lock:
+            self.adopt(caller)
+            return self._keep(caller, voice)
+
+    def adopt(self, caller: Caller) -> None:
+        """Keeps for good what the owner cloned while still a visitor."""
+        with self._lock:
+            for path in list(caller.visit.voices) if caller.owner else ():
+                if isinstance(voice := _read(path), Voice):
+                    self._keep(caller, voice)
+                self._discard(caller, path)
+
+    def refit(self, caller: Caller, name: str, refit: Callable[[Voice], Voice]) -> Voice:
+        """Keeps what `refit` makes of a voice in its place. A second call waits, and is given the result."""
+        with self._lock:
+            path, _ = self._find(caller, name)
+            alone = self._refitting.setdefault(path, threading.Condition())
+        with alone:
+            _, voice = self._find(caller, name)
+            if (fitted := refit(voice)) is not voice:
+                with self._lock:
+                    fitted.save(self._find(caller, name)[0])
+                    self.clear_memory()
+            return fitted
+
+    def forget(self, caller: Caller, name: str) -> None:
+        with self._lock:
+            path, _ = self._find(caller, name)
+            if caller.owner:
+                path.unlink()
+            else:
+                self._discard(caller, path)
+            self.clear_memory()
+
+    def clear_memory(self) -> None:
+        _load.cache_clear()
+
+    def _keep(self, caller: Caller, voice: Voice) -> str:
+        kept = {each.name: each for each in self._named(self._paths(caller)).values()}
+        name = self._free_name(voice.name, {name for name, each in kept.items() if _recipe(each) != _recipe(voice)})
+        if name in kept:
+            return name
+        voice = dataclasses.replace(voice, name=name)
+        if caller.owner:
+            voice.save(self._owner_folder / f"{secrets.token_hex(8)}.safetensors")
+            return name
+        self.require_room(caller)
+        with self._visits.new_folder(caller.visit, voice_bytes(voice), owner=False) as folder:
+            caller.visit.voices.append(voice.save(folder / "voice.safetensors"))
+        return name
+
+    def _discard(self, caller: Caller, path: Path) -> None:
+        caller.visit.voices.remove(path)
+        self._visits.discard(caller.visit, path)
+
+    def _find(self, caller: Caller, name: str) -> tuple[Path, Voice]:
+        for path, voice in self._loaded(caller).items():
+            if voice.name == name:
+                return path, voice
+        raise StudioError(f"You have no voice called {name!r}. Pick one that you cloned or loaded.")
+
+    def _loaded(self, caller: Caller) -> dict[Path, Voice]:
+        with self._lock:
+            self.adopt(caller)
+            return self._named(self._paths(caller))
+
+    def _named(self, paths: list[Path]) -> dict[Path, Voice]:
+        """Files copied into the folder by hand may share a name, and then the later ones are numbered."""
+        voices: dict[Path, Voice] = {}
+        for path in paths:
+            if isinstance(voice := _read(path), Voice):
+                name = self._free_name(voice.name, {each.name for each in voices.values()})
+                voices[path] = voice if name == voice.name else dataclasses.replace(voice, name=name)
+        return voices
+
+    def _paths(self, caller: Caller) -> list[Path]:
+        """Oldest first. Hidden files, such as those that macOS leaves, are nobody's voices."""
+        if not caller.owner:
+            return list(caller.visit.voices)
+        return sorted(self._owner_folder.glob("[!.]*.safetensors"), key=lambda path: (_modified(path), path))
+
+    def _free_name(self, wanted: str, taken: Container[str]) -> str:
+        name, number = wanted, 1
+        while name in taken or name in self._built_in:
+            number += 1
+            name = f"{wanted[: MAX_NAME - 4]} {number}"
+        return name
+
+
+def _recipe(voice: Voice) -> tuple[object, ...]:
+    """All that makes a voice what it is, whichever weights it was fitted to."""
+    return voice.clips_identity, voice.steps, voice.prior_preservation, voice.seed
+
+
+def _modified(path: Path) -> int:
+    try:
+        return path.stat().st_mtime_ns
+    except OSError:  # reading it will say why
+        return 0
+
+
+def _read(path: Path) -> Voice | str:
+    """The voice, or what is wrong with its file."""
+    return _load(path, _modified(path))
+
+
+@lru_cache(maxsize=16)
+def _load(path: Path, modified: int) -> Voice | str:
+    try:
+        return Voice.load(path)
+    except StudioError as error:
+        return str(error)

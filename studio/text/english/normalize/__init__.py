@@ -1,0 +1,1 @@
+"""From typed English to the words that are said."""

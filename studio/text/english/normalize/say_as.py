@@ -1,0 +1,65 @@
+"""SSML's <say-as>: the author says what kind of thing some figures or letters are."""
+
+import re
+
+from studio.text.english.normalize import numbers, roman
+from studio.text.english.normalize.dates import MONTHS, year
+from studio.text.english.normalize.letters import spell
+from studio.text.english.normalize.web import MARK_NAMES
+
+_READ_AS_USUAL = ("currency", "unit", "measure", "address", "name", "net", "url", "email")
+
+
+def say_as(written: str, kind: str, layout: str) -> str | None:
+    if kind in ("characters", "character", "spell-out", "verbatim", "letters"):
+        return " ".join(_character(character) for character in written if character != " ")
+    if kind in ("digits", "number_digit"):
+        return re.sub(r"\d+", lambda run: f" {numbers.digits(run[0])} ", written).replace("-", ",").strip()
+    if kind == "telephone":
+        groups = re.findall(r"\d+|[A-Za-z]+", written)
+        said = [numbers.code(group) if group.isdigit() else group for group in groups]
+        return "plus " * written.startswith("+") + ", ".join(said)
+    if kind in ("cardinal", "number", "ordinal"):
+        return _number(written, kind == "ordinal" or layout == "ordinal")
+    if kind == "fraction" and (found := re.fullmatch(r"(?:(\d{1,9})[ +])?(\d{1,9})/([2-9]|[1-9]\d{1,8})", written)):
+        return f"{found[1]} and " * bool(found[1]) + numbers.fraction(int(found[2]), int(found[3]))
+    if kind == "date":
+        return _date(written, layout)
+    if kind == "time":
+        return re.sub(r"^(\d\d?)[.h]?(\d\d)(?!\d)", r"\1:\2", written)
+    return written if kind in _READ_AS_USUAL else None
+
+
+def _character(character: str) -> str:
+    if character.isascii() and character.isalnum():
+        return numbers.digits(character) if character.isdigit() else spell(character)
+    return MARK_NAMES.get(character, character)
+
+
+def _number(written: str, ranks: bool) -> str | None:
+    if re.fullmatch(f"(?i){roman.NUMERAL}", written):
+        written = str(roman.value(written))
+    found = re.fullmatch(r"(-?)(\d{1,21})(\.\d+)?(?:st|nd|rd|th|\.)?", re.sub("[, ]", "", written))
+    if not found or (ranks and found[3]):
+        return None
+    said = (numbers.ordinal if ranks else numbers.cardinal)(int(found[2]))
+    return "minus " * bool(found[1]) + said + (f" point {numbers.digits(found[3][1:])}" if found[3] else "")
+
+
+def _date(written: str, layout: str) -> str | None:
+    fields, order = re.findall(r"\d+", written), "".join(dict.fromkeys(re.findall("[dmy]", layout)))
+    if re.search("[A-Za-z]", written) or (not order and len(fields) == 3):
+        return written
+    if len(fields) == 1 and len(order) > 1:  # 20310704
+        widths = {"y": "(.{4})", "m": "(..)", "d": "(..)"}
+        found = re.fullmatch("".join(widths[field] for field in order), fields[0])
+        fields = list(found.groups()) if found else []
+    order = order or ("y" if len(fields) == 1 else "md")
+    if len(fields) != len(order) or max(map(len, fields)) > 4:
+        return None
+    date = dict(zip(order, fields, strict=True))
+    if not (1 <= int(date.get("m", 1)) <= 12 and 1 <= int(date.get("d", 1)) <= 31):
+        return None
+    said = [MONTHS[int(date["m"]) - 1]] if "m" in date else []
+    said += [numbers.ordinal(int(date["d"])) + "," * ("y" in date)] if "d" in date else []
+    return " ".join(said + ([year(date["y"])] if "y" in date else []))

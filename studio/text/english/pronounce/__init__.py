@@ -1,0 +1,1 @@
+"""From normalised English to phonemes."""

@@ -1,0 +1,97 @@
+"""Words that are spelled alike and said differently, told apart by a linear model of their context.
+
+A sense's score has three parts: weights of its own, weights that it shares with every sense of the same role (so that
+"please" makes a verb of any word), and static word vectors of the neighbours and of the whole sentence.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from studio.core.paths import CHECKPOINTS
+from studio.text.english.pronounce.collocations import settled_sense
+from studio.text.english.pronounce.context import Context, plain, tokens_of
+from studio.text.english.pronounce.ipa import with_s
+from studio.text.language import Given
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+FOLDER = CHECKPOINTS / "homographs"
+NEIGHBOURS = (-2, -1, 1, 2)
+
+
+class Sense(NamedTuple):
+    name: str  # the word, then anything after an underscore
+    role: str
+    sounds: str
+
+    @property
+    def roles(self) -> tuple[str, ...]:
+        """An adjective stands where a noun does, more often than not."""
+        return ("adjective", "noun") if self.role == "adjective" else (self.role,)
+
+
+@cache
+def senses() -> dict[str, list[Sense]]:
+    words: dict[str, list[Sense]] = {}
+    for line in Path(__file__).with_suffix(".tsv").read_text(encoding="utf-8").splitlines()[1:]:
+        sense = Sense(*line.split("\t"))
+        words.setdefault(sense.name.partition("_")[0], []).append(sense)
+    return words
+
+
+@dataclass(frozen=True)
+class Classifier:
+    vocabulary: dict[str, int]
+    vectors: "NDArray[Any]"  # (words, size), int8
+    weights: dict[str, float]  # of "OWNER feature", where a sense or a role owns it
+    dense: dict[str, "NDArray[Any]"]  # a sense's (size,) for the topic, and a role's (neighbours * size,)
+
+    def surroundings(self, tokens: list[str], at: int) -> tuple["NDArray[Any]", "NDArray[Any]"]:
+        """The neighbours' vectors end to end, and the sum of the longer words' for the topic."""
+        import numpy as np
+
+        rows = {place: self.vocabulary[word] for place, word in enumerate(plain(tokens)) if word in self.vocabulary}
+        nothing = np.zeros(self.vectors.shape[1])
+        near = [self.vectors[rows[at + step]] if at + step in rows else nothing for step in NEIGHBOURS]
+        others = [row for place, row in rows.items() if place != at and len(tokens[place]) > 3]
+        return np.concatenate(near) / 127, self.vectors[others].sum(0) / 127 / max(len(others), 1) ** 0.5
+
+    def choose(self, options: list[Sense], tokens: list[str], at: int) -> Sense:
+        context = Context(tokens, at)
+        if settled := settled_sense(context.words, at):
+            return next(sense for sense in options if sense.name == settled)
+        allowed = ([sense for sense in options if sense.role == role] for role in context.roles())
+        names, (near, topic) = context.features(), self.surroundings(tokens, at)
+
+        def score(sense: Sense) -> float:
+            owners = (sense.name, *sense.roles)
+            sparse = sum(self.weights.get(f"{owner} {name}", 0) for owner in owners for name in names)
+            return float(sparse + self.dense[sense.name] @ topic + sum(self.dense[role] @ near for role in sense.roles))
+
+        return max(next(filter(None, allowed), options), key=score)
+
+
+@cache
+def load(folder: Path = FOLDER) -> Classifier:
+    from safetensors.numpy import load_file
+
+    tensors = load_file(folder / "model.safetensors")
+    words, names = (tensors.pop(name).tobytes().decode().split("\n") for name in ("words", "features"))
+    weights = dict(zip(names, tensors.pop("weights").tolist(), strict=True))
+    return Classifier({word: row for row, word in enumerate(words)}, tensors.pop("vectors"), weights, tensors)
+
+
+def chosen(text: str) -> Iterator[Given]:
+    """The sounds of each homograph in normalised text. One in -s, such as records, is judged as its stem."""
+    found = tokens_of(text)
+    tokens = [token[0] for token in found]
+    for at, token in enumerate(found):
+        word = token[0].lower()
+        if word in senses():
+            yield Given(*token.span(), load().choose(senses()[word], tokens, at).sounds)
+        elif word.endswith("s") and {sense.role for sense in senses().get(word[:-1], [])} == {"noun", "verb"}:
+            yield Given(*token.span(), with_s(load().choose(senses()[word[:-1]], tokens, at).sounds))

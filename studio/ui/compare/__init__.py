@@ -1,5 +1,0 @@
-"""The Compare page: one text, and a card for each system."""
-
-from studio.ui.compare.page import ComparePage
-
-__all__ = ["ComparePage"]

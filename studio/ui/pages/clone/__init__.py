@@ -1,0 +1,1 @@
+"""The Clone a voice page."""

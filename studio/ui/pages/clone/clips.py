@@ -1,0 +1,119 @@
+"""The first step of cloning: collecting clips, each with its report and its transcript."""
+
+import secrets
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import gradio as gr
+import numpy as np
+
+from studio.audio import SAMPLE_RATE
+from studio.audio.files import Recording, read_audio
+from studio.core.errors import StudioError
+from studio.ui.tasks import Runner, Shell, Task
+from studio.ui.views import render, view
+from studio.ui.widgets.cards import Sound
+from studio.ui.widgets.inputs import audio_inputs, audio_limit
+
+if TYPE_CHECKING:
+    from studio.engine.cloning import ClipReport
+
+# About 20 seconds when read aloud, with a question, an exclamation and most of the sounds of English.
+_SCRIPT = (
+    "On Thursday morning, the children found a huge yellow kite caught in the branches of our old pear tree.",
+    "Would you measure the cloth again, and join me for lunch if you have time?",
+    "What a pleasure it was! The choir sang with joy, though the noise of the rain nearly drowned every voice.",
+)
+_SAMPLE_VOICE = "george"
+_SAMPLE_NOISE = 0.2  # of the speech's own level: 14 dB below it
+
+
+@dataclass
+class Entry:
+    report: "ClipReport"
+    sound: Sound | None  # None if the file could not be read
+    cleaned: Sound | None  # what the voice is learned from
+    typed: str  # what its transcript box holds
+    outside: bool  # it did not come from the studio, so cloning it needs consent
+
+
+Clips = dict[str, Entry]  # by the name of the transcript box
+
+
+class ClipList:
+    def __init__(self, shell: Shell) -> None:
+        with gr.Row(equal_height=True):
+            self._upload, self._microphone = audio_inputs(many=True)
+            view(render("script", sentences=_SCRIPT))
+        self.runner = Runner(shell, "clips-status")
+        self.view = view(elem_id="clips")
+        self.state = shell.keep(Clips)
+        self.runner.on([self._upload.upload], self._add_uploads, [self.state, self._upload])
+        self.runner.on([self._microphone.stop_recording], self._add_own, [self.state, self._microphone])
+        self.runner.on([self.view.input], self.correct, [self.state], fields_of=self.view)
+        self.runner.on([self.view.select], self._remove, [self.state])
+
+    def correct(self, task: Task, clips: Clips, boxes: dict[str, str]) -> None:
+        """Checks each changed transcript against its clip. An emptied one is written again."""
+        for key, clip in clips.items():
+            typed = boxes.get(key, clip.typed).strip()
+            if typed != clip.typed and clip.report.recording:
+                task.say(f"Checking {clip.report.name}")
+                [clip.report] = task.studio.examine([clip.report.recording], [typed or None], [clip.report.name])
+                clip.typed = typed or clip.report.transcript
+                self._show(task, clips)
+
+    def add_sample(self, task: Task, clips: Clips) -> None:
+        task.say("Making a sample")
+        take = task.studio.speak(" ".join(_SCRIPT), voice=_SAMPLE_VOICE, progress=task.check)
+        noise = np.random.default_rng(0).normal(0, _SAMPLE_NOISE * take.audio.std(), len(take.audio))
+        sample = task.sound(Recording(take.audio + noise.astype(np.float32), take.sample_rate), "sample")
+        self._add(task, clips, [(str(sample.path), "Sample (synthetic, with noise added)")], outside=False)
+
+    def _add_uploads(self, task: Task, clips: Clips, paths: list[str] | None) -> None:
+        task.show({self._upload: None})
+        self._add(task, clips, [(path, Path(path).name) for path in paths or []])
+
+    def _add_own(self, task: Task, clips: Clips, path: str | None) -> None:
+        task.show({self._microphone: None})
+        self._add(task, clips, [(path, f"Recording {len(clips) + 1}")] if path else [])
+
+    def _add(self, task: Task, clips: Clips, files: list[tuple[str, str]], outside: bool = True) -> None:
+        for done, (path, name) in enumerate(files):
+            task.say(f"Listening to {name}", done / len(files))
+            report = _examine(task, clips, path, name)
+            sound = task.sound(report.recording, Path(name).stem) if report.recording else None
+            cleaned = task.sound(audio, f"{Path(name).stem}-cleaned") if (audio := cleaned_audio(report)) else None
+            clips[secrets.token_hex(8)] = Entry(report, sound, cleaned, report.transcript.strip(), outside)
+            self._show(task, clips)
+
+    def _remove(self, task: Task, clips: Clips) -> None:
+        clips.pop(task.selected, None)
+        self._show(task, clips)
+
+    def _show(self, task: Task, clips: Clips) -> None:
+        task.show({self.view: render("clips", clips=clips)})
+
+
+def cleaned_audio(report: "ClipReport") -> Recording | None:
+    return None if report.cleaned is None else Recording(report.cleaned, SAMPLE_RATE)
+
+
+def _examine(task: Task, clips: Clips, path: str, name: str) -> "ClipReport":
+    """A clip that is refused gets a report too, so that the others are still added."""
+    from studio.engine.cloning import ClipReport
+
+    held = [clip.report.recording for clip in clips.values() if clip.report.recording]
+    limit = audio_limit(task)
+    try:
+        recording = read_audio(path, limit, name)
+        total = recording.seconds + sum(other.seconds for other in held)
+        if total > limit:
+            raise StudioError(
+                f"{name} would bring the clips to {total:.0f} seconds, and the limit is {limit:g}. "
+                "Cut it shorter, or remove another clip and add it again."
+            )
+        return task.studio.examine([recording], names=[name], progress=task.check)[0]
+    except StudioError as error:
+        return ClipReport(name, task.app.explain(task.request, error))

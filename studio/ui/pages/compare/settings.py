@@ -1,0 +1,91 @@
+"""The controls that wait behind the first result: speed, pronunciations, and the owner's form for another card."""
+
+import gradio as gr
+
+from studio.core.errors import StudioError
+from studio.systems import Settings, arguments
+from studio.ui.pages.compare.runs import Slot
+from studio.ui.tasks import Shell, Task
+from studio.ui.views import UNQUEUED
+from studio.ui.widgets.inputs import number_field, voice_picker
+
+_COUNTS = {"Diffusion steps": "Default", "Vocoder iterations": "Default", "Its seed": "As above"}
+
+
+class Steering:
+    def __init__(self, shell: Shell) -> None:
+        with gr.Accordion("Speed and pronunciation", open=False, visible=False) as self.fold:
+            with gr.Row(elem_classes="sheet"):
+                self.speed = gr.Number(  # a slider's box turns into its lowest value when it is emptied
+                    1,
+                    label="Speed",
+                    info=f"From {arguments.MIN_SPEED:g} to {arguments.MAX_SPEED:g} times the usual.",
+                    placeholder="1",
+                    step=0.05,
+                )
+                self.lexicon = gr.Textbox(
+                    label="Pronunciations",
+                    info="One word a line, respelled or in IPA between slashes. The owner's list is kept.",
+                    placeholder="Nike = nigh-kee\nNguyen = /wɪn/",
+                    lines=3,
+                    min_width=280,
+                )
+            with gr.Row(elem_classes="actions"):
+                self.button = gr.Button("Speak with these", size="md", scale=0, min_width=180)
+        # The list as this tab last saved or read it, so that a tab left open never writes over a newer one.
+        self.saved = gr.Textbox(label="Pronunciations as saved", visible="hidden")
+
+        def read(request: gr.Request, typed: str | None, saved: str | None) -> object:
+            unchanged = shell.app.is_owner(request) and (typed or "") == (saved or "")
+            return [shell.app.lexicon(request)] * 2 if unchanged else gr.skip()
+
+        boxes = [self.lexicon, self.saved]
+        shell.opened(read, boxes, boxes, **UNQUEUED)
+
+    def keep(self, task: Task, typed: str | None, saved: str | None) -> None:
+        if (typed or "") != (saved or "") or not task.app.is_owner(task.request):
+            try:
+                task.app.keep_lexicon(task.request, typed or "")
+            except StudioError:
+                task.show({self.fold: gr.Accordion(visible=True, open=True)})
+                raise
+            task.show({self.saved: typed})
+
+
+class NewCard:
+    def __init__(self, shell: Shell, tab: gr.Tab) -> None:
+        systems = [(system.title, name) for name, system in shell.app.systems.items()]
+        with gr.Accordion("Add a card with other settings", open=False, visible=False) as self.fold:
+            with gr.Row(elem_classes="sheet"):
+                system = gr.Dropdown(systems, label="System", filterable=False, min_width=150, scale=2)
+                voice = voice_picker(shell, tab, "Its voice", unset="As above")
+                counts = [number_field(label, unset) for label, unset in _COUNTS.items()]
+            with gr.Row(elem_classes="actions"):
+                self.button = gr.Button("Add the card", size="md", scale=0, min_width=180)
+        self.fields = [system, voice, *counts]
+
+    @staticmethod
+    def slot(task: Task, name: str, voice: str, *counts: str | None) -> Slot:
+        system = task.app.systems.named(name)
+        steps, iterations, seed = (_number(typed) for typed in counts)
+        own = Settings(
+            voice=voice or None,
+            steps=arguments.optional_whole(steps, "Steps", arguments.MAX_STEPS),
+            iterations=arguments.optional_whole(iterations, "Iterations", arguments.MAX_ITERATIONS),
+            seed=None if seed is None else arguments.seed_of(seed),
+        )
+        if not own.given:
+            raise StudioError(
+                "That card would be the same as the system's own. Give it a voice, steps, iterations or a seed."
+            )
+        if unmet := sorted(own.given.keys() - system.takes):
+            raise StudioError(
+                f"{system.title} takes no {' or '.join(unmet)}. Leave that empty, or pick another system."
+            )
+        return Slot(system, own)
+
+
+def _number(typed: str | None) -> object:
+    """What is not a number stays as it was typed, for the check to quote."""
+    typed = (typed or "").strip()
+    return int(typed) if typed.isdecimal() and len(typed) < 30 else typed or None

@@ -1,0 +1,81 @@
+"""Cards: a title, a player on its spectrogram, and a few facts. The cards of a board share one time axis."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from studio.audio.files import Recording
+from studio.audio.subtitles import TypedWord
+from studio.audio.take import Take, Understood
+from studio.ui.views import render
+from studio.ui.widgets.plots import Plot, spectrogram
+
+_WIDEST_ROW = 4  # cards
+_PREDICTORS = {"bert": "BERT", "adaptor": "the variance adaptor", "dictionary": "the dictionary's accents"}
+
+
+@dataclass(frozen=True)
+class Sound:
+    path: Path
+    url: str  # of what the player plays
+    seconds: float
+    key: str  # a player starts afresh when this changes; it stays the same while a long take grows
+    download: str = ""  # the address of `path`, if it may be saved
+
+
+@dataclass
+class Card:
+    title: str
+    subtitle: str = ""
+    waiting: str = ""  # shown until there is a sound
+    problem: str = ""
+    sound: Sound | None = None
+    growing: bool = False
+    autoplay: bool = False
+    in_line: bool = True  # whether Play all includes it
+    plot: Plot | None = None
+    spans: Sequence[tuple[float, float]] = ()  # marked on the plot, in seconds
+    facts: dict[str, str] = field(default_factory=dict)
+    style: Mapping[str, Understood] = field(default_factory=dict)
+    notes: Sequence[str] = ()
+    language: str = ""
+    words: Sequence[TypedWord] = ()
+    subtitles: Mapping[str, str] = field(default_factory=dict)  # addresses, by format
+    actions: Mapping[str, str] = field(default_factory=dict)  # buttons: what each selects, by its label
+
+    def describe(self, take: Take) -> None:
+        self.facts = {"Took": duration(take.compute_seconds)}
+        if take.compute_seconds > 0:
+            self.facts["Took"] += f", {take.seconds / take.compute_seconds:.3g}× real time"
+        if take.voice:
+            self.facts["Voice"] = take.voice
+        if take.inputs:
+            self.facts["Used"] = ", ".join(take.inputs)
+        if take.predictor:
+            self.facts["Prosody"] = "from " + _PREDICTORS.get(take.predictor, take.predictor)
+        self.style, self.notes, self.language = take.style, take.notes, take.language
+        self.words = () if self.growing else take.typed
+
+    def draw(self, clip: Take | Recording) -> None:
+        self.plot = spectrogram(clip.audio, clip.sample_rate)
+
+
+def board(
+    cards: Sequence[Card],
+    caption: str = "",
+    *,
+    gloss: str = "",
+    actions: Mapping[str, str] | None = None,
+    paired: bool = False,
+    held: str = "",
+) -> str:
+    """`paired` cards stand two to a row on any screen. `held` names what a restart would lose with them."""
+    axis = max((card.sound.seconds for card in cards if card.sound), default=0.0)
+    columns = math.ceil(len(cards) / math.ceil(len(cards) / _WIDEST_ROW)) if cards else 1  # rows of even length
+    looks = {"axis": axis, "columns": columns, "paired": paired}
+    return render("board", cards=cards, caption=caption, gloss=gloss, actions=actions or {}, held=held, **looks)
+
+
+def duration(seconds: float) -> str:
+    return f"{1000 * seconds:.0f} ms" if seconds < 1 else f"{seconds:.1f} s"
