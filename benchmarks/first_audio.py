@@ -30,7 +30,8 @@ def text_of(run: int) -> str:
 
 
 def first_audio(client: OpenAI, text: str, case: dict[str, str]) -> float:
-    began, received = time.perf_counter(), 0
+    began = time.perf_counter()
+    received = 0
     speech = client.audio.speech.with_streaming_response
     with speech.create(model="tts-1", voice="alloy", input=text, **case) as response:
         for block in response.iter_bytes():

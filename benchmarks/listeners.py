@@ -45,7 +45,8 @@ def make_study(folder: Path, listeners: int) -> Study:
 
 class Run:
     def __init__(self, study: Study, port: int) -> None:
-        self.study, self.address = study, f"http://127.0.0.1:{port}"
+        self.study = study
+        self.address = f"http://127.0.0.1:{port}"
         self.acknowledged: dict[tuple[str, int], list[int]] = {}
         self.waits: list[float] = []
         self.resent = self.spoken = 0
@@ -108,7 +109,8 @@ async def measure(args: argparse.Namespace, study: Study) -> bool:
         port = free.getsockname()[1]
     serve = ["serve", "--no-browser"] if args.synthesis else ["study", "serve"]
     command = [sys.executable, "-m", "studio", *serve, "--port", str(port)]
-    run, server = Run(study, port), subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    run = Run(study, port)
+    server = subprocess.Popen(command, stdout=subprocess.DEVNULL)
     try:
         async with asyncio.timeout(300 + args.seconds + 20 * args.kills), asyncio.TaskGroup() as tasks:
             await run.wait_for_server(args.synthesis)

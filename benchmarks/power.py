@@ -32,7 +32,9 @@ def scheduled(kind: str, size: tuple[int, int, int, int]) -> tuple[Design, Layou
     systems, listeners, sentences, blocks = size
     conditions = [{"name": str(n), "folder": str(n)} for n in range(systems)]
     design = Design.model_validate({"kind": kind, "conditions": conditions, "listeners": listeners})
-    schedule, pairs, rows = Schedule(design, list(map(str, range(sentences))), blocks, "seed"), units(design), []
+    schedule = Schedule(design, list(map(str, range(sentences))), blocks, "seed")
+    pairs = units(design)
+    rows = []
     for slot in range(listeners):
         for trial in (each for each in schedule.trials(slot) if each.role == "test"):
             names = tuple(sorted(clip.condition for clip in trial.clips))
@@ -55,7 +57,8 @@ def compare(
     The first system lies `gap` times the noise above the others.
     """
     design, layout = scheduled(kind, size)
-    paired, effects = design.test.layout.side_by_side, EFFECTS["usual"]
+    paired = design.test.layout.side_by_side
+    effects = EFFECTS["usual"]
     means = gap * NOISE[kind] * np.array(["0" in unit for unit in units(design)] if paired else np.arange(size[0]) == 0)
     trial = Layout.full(150, 1 if paired else 2, 150)
     fits = [fit_variances(as_ratings(kind, trial, each)) for each in rate(kind, trial, means, effects, pilots, seed=1)]

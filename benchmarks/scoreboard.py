@@ -81,7 +81,8 @@ def measure(command: str, data: Path) -> Result:
             *["--kokoro-voices", "kokoro-voices"] * (data / "kokoro-voices").is_dir(),
         ]
     with tempfile.TemporaryDirectory() as folder:
-        path, environment = Path(folder) / "result.json", os.environ | settings | {"PYTHONPATH": str(PAGE.parents[1])}
+        path = Path(folder) / "result.json"
+        environment = os.environ | settings | {"PYTHONPATH": str(PAGE.parents[1])}
         subprocess.run([sys.executable, *arguments, "--json", path], cwd=data, env=environment, check=True)
         (result,) = scoreboard.load(path).values()
     hidden = _TIMINGS if "evaluate" in arguments else ()

@@ -28,7 +28,8 @@ class Served(NamedTuple):
 def serving() -> Iterator[Served]:
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    url, state = f"http://127.0.0.1:{port}/", "warming"
+    url = f"http://127.0.0.1:{port}/"
+    state = "warming"
     with tempfile.TemporaryDirectory() as home, tempfile.TemporaryDirectory() as temporary:
         command = [sys.executable, "-m", "studio", "serve", "--no-browser", "--port", str(port)]
         environment = {**os.environ, "TTS_STUDIO_HOME": home, "TTS_STUDIO_SECRET": SECRET, "TMPDIR": temporary}

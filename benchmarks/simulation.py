@@ -31,14 +31,16 @@ def rate(kind: str, layout: Layout, means: Floats, effects: tuple[float, ...], s
     `effects` are standard deviations in units of the noise's: of a listener's and a sentence's liking for one system,
     then of a listener's and a sentence's level for all systems, which a paired test does not have.
     """
-    random, test = np.random.default_rng(seed), KINDS[kind]
+    random = np.random.default_rng(seed)
+    test = KINDS[kind]
     width = layout.systems.max() + 1
     factors = [layout.listeners * width + layout.systems, layout.items * width + layout.systems]
     factors += [] if test.layout.side_by_side else [layout.listeners, layout.items]
     latent = random.standard_normal((studies, len(layout.systems)), np.float32)
     for deviation, codes in zip(effects, factors, strict=False):
         latent += deviation * random.standard_normal((studies, codes.max() + 1), np.float32)[:, codes]
-    low, high = test.scores[0], test.scores[-1]
+    low = test.scores[0]
+    high = test.scores[-1]
     return np.rint((low + high) / 2 + means[layout.systems] + NOISE[kind] * latent).clip(low, high)
 
 

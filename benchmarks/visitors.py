@@ -46,7 +46,8 @@ class Run:
     """What all the visitors saw."""
 
     def __init__(self, served: Served) -> None:
-        self.server, self.temporary = served.process, served.temporary
+        self.server = served.process
+        self.temporary = served.temporary
         self.waits: defaultdict[str, list[float]] = defaultdict(list)
         self.faults: Counter[str] = Counter()
         self.memory: list[int] = []  # the server's, after each request
@@ -74,7 +75,8 @@ class Run:
 
 class Visitor:
     def __init__(self, url: str, run: Run) -> None:
-        self.http, self.run = httpx.Client(base_url=url, timeout=300, trust_env=False), run
+        self.http = httpx.Client(base_url=url, timeout=300, trust_env=False)
+        self.run = run
         self.session = secrets.token_hex(8)
         config = self.http.get("config").json()
         self.events = {event["api_name"]: event["id"] for event in config["dependencies"]}
@@ -96,14 +98,17 @@ class Visitor:
 
     def task(self, name: str, trigger: tuple[str, str], *data: Any, event: Any = None) -> str:
         """Starts a task of the arena's as the browser would, follows it to its end, and returns what it drew."""
-        started, session, drawn = time.perf_counter(), {"session_hash": self.session}, {}
+        started = time.perf_counter()
+        session = {"session_hash": self.session}
+        drawn = {}
         body = {"fn_index": self.triggers[self.parts[trigger[0]], trigger[1]], "data": data, "event_data": event}
         self.http.post("gradio_api/run/predict", json=body | session).raise_for_status()
         news = {"busy": True}
         while news["busy"]:
             body = {"component_id": self.parts["notice"], "fn_name": "news", "data": {"drawn": self.drawn, "seen": 0}}
             news = self.http.post("gradio_api/component_server/", json=body | session).raise_for_status().json()
-            self.drawn, drawn = news["serial"], drawn | news["updates"]
+            self.drawn = news["serial"]
+            drawn = drawn | news["updates"]
         if 'class="problem"' in (status := drawn[str(self.parts["arena-status"])]["value"]):
             raise Refused(f"{name}: {status}")
         self.run.record(name, time.perf_counter() - started)
@@ -131,7 +136,8 @@ class Visitor:
             self.call("forget_voice", name)
 
     def stream(self, text: str, voice: str, model: str) -> None:
-        started, body = time.perf_counter(), {"model": model, "input": text, "voice": voice, "response_format": "pcm"}
+        started = time.perf_counter()
+        body = {"model": model, "input": text, "voice": voice, "response_format": "pcm"}
         response = self.http.post("v1/audio/speech", json=body)
         if not response.is_success:
             raise Refused(f"stream: {response.json()['error']['message']}")
@@ -146,7 +152,8 @@ class Visitor:
 
     def act(self, pick: random.Random, clips: dict[str, bytes]) -> None:
         (action,) = pick.choices(list(ACTIONS), list(ACTIONS.values()))
-        text, voice = pick.choice(SENTENCES), pick.choice(VOICES)
+        text = pick.choice(SENTENCES)
+        voice = pick.choice(VOICES)
         arguments = {
             "speak": (text, voice, pick.choice(SYSTEMS)),
             "stream": (text, voice, pick.choice(SYSTEMS)),
@@ -202,14 +209,17 @@ def main() -> int:
     parser.add_argument("--requests", type=int, default=2000, help="at least 20")
     args = parser.parse_args()
     with serving() as served, ThreadPoolExecutor(args.visitors) as pool:
-        url, run = served.url, Run(served)
-        clips, started = visit_alone(Visitor(url, run)), time.monotonic()
+        url = served.url
+        run = Run(served)
+        clips = visit_alone(Visitor(url, run))
+        started = time.monotonic()
 
         def elapsed() -> float:
             return (time.monotonic() - started) / 60
 
         def stay(number: int) -> None:
-            visitor, pick = Visitor(url, run), random.Random(number)
+            visitor = Visitor(url, run)
+            pick = random.Random(number)
             while elapsed() < MOST_MINUTES and (elapsed() < args.minutes or len(run.memory) < args.requests):
                 visitor.act(pick, clips)
 

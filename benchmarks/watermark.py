@@ -32,8 +32,10 @@ def main() -> None:
     parser.add_argument("sentences", type=Path)
     parser.add_argument("clips", nargs="+", type=Path)
     args = parser.parse_args()
-    studio, sentences = Studio(), cycle(args.sentences.read_text("utf-8").splitlines())
-    judges, figures = Judges(), defaultdict[str, list[float]](list)
+    studio = Studio()
+    sentences = cycle(args.sentences.read_text("utf-8").splitlines())
+    judges = Judges()
+    figures = defaultdict[str, list[float]](list)
     perth()
     for clip in args.clips:
         real = detect(read_audio(clip))

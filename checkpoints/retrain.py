@@ -60,7 +60,8 @@ def run(*arguments: object) -> None:
 
 
 def corpus(name: str, args: argparse.Namespace) -> Path:
-    folder, voices = args.out / "corpora" / name, args.data / "kokoro-voices"
+    folder = args.out / "corpora" / name
+    voices = args.data / "kokoro-voices"
     if not folder.is_dir():
         unfinished = folder.with_suffix(".unfinished")
         shutil.rmtree(unfinished, ignore_errors=True)
@@ -73,7 +74,8 @@ def corpus(name: str, args: argparse.Namespace) -> Path:
 def train(name: str, args: argparse.Namespace) -> None:
     start = None if args.from_nothing else CHECKPOINTS / name
     for number, stage in enumerate(STAGES[name], 1):
-        out, corpora = args.out / "runs" / f"{name}-{number}", [corpus(part, args) for part in stage.corpora]
+        out = args.out / "runs" / f"{name}-{number}"
+        corpora = [corpus(part, args) for part in stage.corpora]
         options: list[object] = [*stage.options.split(), "--steps", max(1, round(stage.steps * args.scale))]
         options += ["--corpus", *corpora, "--noise", args.data / "noise"] * bool(corpora)
         options += ["--resume"] if (out / WEIGHTS).exists() else ["--from", start] * bool(start)

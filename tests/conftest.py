@@ -20,7 +20,7 @@ def studio():
 @pytest.fixture
 def shared_models(studio, monkeypatch):
     """Every new studio uses the networks that are loaded already."""
-    monkeypatch.setattr("studio.engine.studio.Parts", lambda *_: studio._parts)
+    monkeypatch.setattr("studio.engine.studio.ModelLoader", lambda *_: studio._loader)
 
 
 def pytest_collection_modifyitems(items):

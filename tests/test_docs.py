@@ -221,7 +221,8 @@ def test_english_is_read_as_the_table_says():
 def test_the_text_examples():
     assert "normalize" in run_python("docs/text.md")
 
-    (entries,), (ssml,) = blocks("docs/text.md", "text"), blocks("docs/text.md", "xml")
+    (entries,) = blocks("docs/text.md", "text")
+    (ssml,) = blocks("docs/text.md", "xml")
     Path("names.txt").write_text(entries, "utf-8")
     assert Lexicon.of(Path("names.txt")).entries == {"Nike": "nigh-kee", "Nguyen": "/wɪn/"}
     before, after = prepare(ssml)

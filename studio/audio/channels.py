@@ -43,8 +43,10 @@ class Channels:
 
     def spread(self, mono: Samples, near: slice | np.ndarray) -> Samples:
         """Mono sound as (channels, frames), with the balance, polarity and offsets of the frames `near`."""
-        channels, mix = to_float(self.samples[:, near]), self.mono[near]
-        offsets, centred = channels.mean(1, keepdims=True), mix - mix.mean()
+        channels = to_float(self.samples[:, near])
+        mix = self.mono[near]
+        offsets = channels.mean(1, keepdims=True)
+        centred = mix - mix.mean()
         power = centred @ centred
         gains = (channels - offsets) @ centred / power if power else np.ones(len(channels), np.float32)
         return offsets + np.outer(gains, mono - mix.mean())

@@ -91,13 +91,15 @@ def _track(files: list[BinaryIO], index: int, max_seconds: float, name: str) -> 
     with closing(_frames(files, index, max_seconds, name)) as frames:
         if (first := next(frames, None)) is None:
             raise StudioError(f"{name} is damaged or empty: it holds no sound. Record or export it again.")
-        kind, rate = first.format.planar.name, first.sample_rate
+        kind = first.format.planar.name
+        rate = first.sample_rate
         blocks: list[np.ndarray] = []
         # Joined files may change rate or channels on the way, and are brought to those of the first.
         for _, run in groupby(chain([first], frames), lambda f: (f.format.name, f.layout.name, f.sample_rate)):
             converter = av.AudioResampler(_HELD_AS.get(kind, kind), first.layout, rate)
             blocks += [block.to_ndarray() for frame in chain(run, [None]) for block in converter.resample(frame)]
-        samples, encoding = np.concatenate(blocks, axis=1), _ENCODINGS.get(kind, "DOUBLE")
+        samples = np.concatenate(blocks, axis=1)
+        encoding = _ENCODINGS.get(kind, "DOUBLE")
         blocks.clear()
         if encoding == "PCM_32" and "32" not in codec and not (samples & 0xFF).any():
             encoding = "PCM_24"  # which FFmpeg hands over in 32 bits

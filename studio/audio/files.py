@@ -83,7 +83,9 @@ def prepare_audio_output(path: str | PathLike[str], like: Recording | None = Non
     path = prepare_output(path, WRITTEN)
     if not (like and like.channels):
         return []
-    samples, encoding, suffix = like.channels.samples, like.channels.encoding, path.suffix.lower()
+    samples = like.channels.samples
+    encoding = like.channels.encoding
+    suffix = path.suffix.lower()
     _encode(path, np.stack([samples.min(1), samples.max(1)], 1), encoding, like.sample_rate)  # a trial
     if suffix in _LOSSY or (suffix == ".flac" and encoding not in _IN_FLAC):
         return [f"A {suffix} file cannot keep this recording sample for sample. A .wav file can."]
@@ -92,12 +94,15 @@ def prepare_audio_output(path: str | PathLike[str], like: Recording | None = Non
 
 def _encode(path: Path, samples: np.ndarray, encoding: str, rate: int) -> memoryview:
     """In memory, since the encoders go back to their headers, which a mounted bucket does not allow."""
-    suffix, frames, file = path.suffix.lower(), samples.T, io.BytesIO()
+    suffix = path.suffix.lower()
+    frames = samples.T
+    file = io.BytesIO()
     if suffix == ".flac" and samples.dtype.kind == "f" and np.abs(samples).max(initial=0) > 1:
         raise StudioError(f"{path.name} would be clipped, since the sound goes past full scale. Save it as .wav.")
     if suffix == ".mp3" and rate not in _MP3_RATES:
         nearest = next((allowed for allowed in _MP3_RATES if allowed > rate), _MP3_RATES[-1])
-        frames, rate = resample(to_float(frames), rate, nearest), nearest
+        frames = resample(to_float(frames), rate, nearest)
+        rate = nearest
     subtype = _IN_FLAC.get(encoding, "PCM_24") if suffix == ".flac" else _LOSSY.get(suffix, encoding)
     try:
         with soundfile.SoundFile(file, "w", rate, len(samples), subtype, format=suffix[1:]) as sound:

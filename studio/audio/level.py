@@ -33,7 +33,9 @@ def quiet_stretches(audio: Samples, shortest: int = 12) -> list[tuple[int, int]]
 
 def cut_at_pauses(audio: Samples, rate: int, seconds: int = 30) -> list[Samples]:
     """Pieces that a recogniser can take. Each ends at the quietest fifth of a second in its second half."""
-    longest, frame, pieces = seconds * rate, rate // 5, []
+    longest = seconds * rate
+    frame = rate // 5
+    pieces = []
     while len(audio) > longest:
         reach = audio[longest // 2 : min(longest, len(audio) - rate)]  # the last piece keeps a second
         power = np.cumsum(np.square(reach, dtype=np.float64))

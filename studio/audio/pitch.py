@@ -14,7 +14,8 @@ def track_pitch(audio: Samples, sample_rate: int = SAMPLE_RATE) -> tuple[Samples
     times = (np.arange(len(audio) * FRAME_RATE // sample_rate) + 0.5) / FRAME_RATE
     padded = np.pad(audio, (0, max(0, sample_rate // 10 - len(audio))))  # Praat needs three periods
     pitch = parselmouth.Sound(padded.astype(np.float64), sample_rate).to_pitch(1 / FRAME_RATE, MIN_F0, MAX_F0)
-    f0, at = pitch.selected_array["frequency"], pitch.xs()
+    f0 = pitch.selected_array["frequency"]
+    at = pitch.xs()
     found = f0 > 0
     if not found.any():
         return np.full(len(times), _UNVOICED_LOG_F0, np.float32), np.zeros(len(times), bool)

@@ -23,7 +23,8 @@ def shaped_noise(noise: Tensor, log_std: Tensor) -> Tensor:
 
 def reference_gain(spectrum: Tensor, log_std: Tensor) -> Tensor:
     """Eq. 10: the (batch, 1) gain that gives a signal with this STFT the energy of Sigma."""
-    wanted, found = (2 * log_std).exp().sum((1, 2)), torch.view_as_real(spectrum).square().sum((1, 2, 3))
+    wanted = (2 * log_std).exp().sum((1, 2))
+    found = torch.view_as_real(spectrum).square().sum((1, 2, 3))
     return ((wanted + _STEADY) / (found + _STEADY)).sqrt()[:, None]
 
 

@@ -13,7 +13,8 @@ N_FFT = 4 * HOP
 BINS = N_FFT // 2 + 1
 MELS = 100
 # A mel is a log amplitude, shifted and scaled to about zero mean and unit range.
-MEL_SHIFT, MEL_SCALE = 5.5, 2.5
+MEL_SHIFT = 5.5
+MEL_SCALE = 2.5
 MEL_PER_DB = math.log(10) / 20 / MEL_SCALE
 POWER_FLOOR = 1e-9
 SILENT_MEL = -1.9
@@ -90,7 +91,8 @@ def mel_spectrogram(audio: Tensor) -> Tensor:
 
 def mel_of(audio: Samples) -> Tensor:
     """The (1, frames, MELS) mel of one clip, worked out a minute at a time to bound the memory."""
-    frames, step = len(audio) // HOP, 6000
+    frames = len(audio) // HOP
+    step = 6000
     padded = F.pad(torch.tensor(audio)[None], (2 * HOP, 2 * HOP))
     parts = [mel_spectrogram(padded[:, at * HOP : (at + step + 4) * HOP])[:, 2:-2] for at in range(0, frames, step)]
     return torch.cat(parts, 1)
@@ -98,7 +100,8 @@ def mel_of(audio: Samples) -> Tensor:
 
 def mel_cepstral_distortion(a: Samples, b: Samples, coefficients: int = 13) -> float:
     """Mean distance in dB between cepstra 1 to `coefficients` of two aligned clips, over the speech in `a`."""
-    first, second = log_amplitude(mel_of(a)[0]), log_amplitude(mel_of(b)[0])
+    first = log_amplitude(mel_of(a)[0])
+    second = log_amplitude(mel_of(b)[0])
     order = torch.arange(1, coefficients + 1)
     cosines = torch.cos(math.pi * (torch.arange(MELS)[:, None] + 0.5) * order / MELS) * 2 / MELS
     level = (2 * first).logsumexp(1)

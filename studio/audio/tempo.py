@@ -16,7 +16,8 @@ def change_tempo(audio: Samples, rate: int, speed: float) -> Samples:
     """By pitch-synchronous overlap-add. The result has `1 / speed` times as many samples."""
     if speed == 1:
         return audio
-    length, passes = round(len(audio) / speed), 1 + (1 / speed > _LONGEST)
+    length = round(len(audio) / speed)
+    passes = 1 + (1 / speed > _LONGEST)
     sound = parselmouth.Sound(np.pad(audio.astype(np.float64), (0, math.ceil(4 * rate / MIN_F0))), rate)
     with _PRAAT:
         parselmouth.praat.run("random_initializeWithSeedUnsafelyButPredictably (1)")

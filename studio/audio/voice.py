@@ -19,7 +19,9 @@ from studio.core.files import write_file
 
 FORMAT = 2  # 1 had no checksum
 MIN_SECONDS, MAX_SECONDS = 3, 600  # of a voice's clips, in all
-MAX_STEPS, MAX_CLIPS, MAX_NAME = 5000, 1000, 80
+MAX_STEPS = 5000
+MAX_CLIPS = 1000
+MAX_NAME = 80
 _KIND = "tts-studio voice"
 _MAX_BYTES = 64 << 20
 
@@ -114,7 +116,8 @@ def _checksum(about: str, arrays: Mapping[str, np.ndarray]) -> str:
 
 def _checked(about: dict, arrays: dict[str, np.ndarray]) -> Voice:
     kinds = {"name": str, "steps": int, "prior_preservation": bool, "clean": bool, "seed": int, "weights": str}
-    texts, notes = about["transcripts"], about["notes"]
+    texts = about["transcripts"]
+    notes = about["notes"]
     if any(type(about[key]) is not kind for key, kind in kinds.items()) or {*map(type, texts + notes)} != {str}:
         raise ValueError("a setting has the wrong type")
     pcm = [arrays[f"clip.{index}"] for index in range(len(texts))]

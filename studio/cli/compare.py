@@ -17,11 +17,15 @@ def run(args: argparse.Namespace) -> None:
     from studio.systems import LanguageNotSpoken, load_registry
     from studio.text import language_of
 
-    text, voice, args.systems = making.text_of(args), making.voice_of(args), load_registry(args.systems)
+    text = making.text_of(args)
+    voice = making.voice_of(args)
+    args.systems = load_registry(args.systems)
     lineup = args.systems.lineup(language_of(text), args.models)
     paths = {system.name: prepare_output(args.output / portable_name(f"{system.name}.wav")) for system in lineup}
     studio = making.open_studio(args)
-    voice, failures, made = making.fitted(studio, voice, args), [], False
+    voice = making.fitted(studio, voice, args)
+    failures = []
+    made = False
     for model, path in paths.items():  # each is saved as it comes, and one failing leaves the others
         try:
             take = studio.speak(

@@ -18,7 +18,8 @@ def run(args: argparse.Namespace) -> None:
     from studio.audio.files import read_audio
     from studio.server.jobs.watermark import detect
 
-    found, failures = {}, []
+    found = {}
+    failures = []
     for name in args.files:
         try:
             detection = detect(read_audio(name))

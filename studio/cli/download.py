@@ -16,7 +16,8 @@ def run(args: argparse.Namespace) -> None:
     from studio.systems import load_registry
     from studio.systems.checkpoints import pretrained_parts
 
-    registry, failures = load_registry(args.systems), []
+    registry = load_registry(args.systems)
+    failures = []
     for name in dict.fromkeys(pretrained_parts(registry.checkpoints, registry.values()).values()):
         try:
             print(f"{name}: {locate(name)}", flush=True)

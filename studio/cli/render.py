@@ -24,7 +24,8 @@ def run(args: argparse.Namespace) -> None:
     from studio.systems.arguments import checked_settings
     from studio.text import language_of
 
-    sentences, voice = read_sentences(args.sentences), making.voice_of(args)
+    sentences = read_sentences(args.sentences)
+    voice = making.voice_of(args)
     folders = find_folders(args.audio, sentences, args.limit)
     if any(path.is_relative_to(args.output.resolve()) for folder in folders for path in folder.files.values()):
         raise StudioError(f"The audio in {args.output} would be overwritten by its copy. Name another --output.")
@@ -35,7 +36,8 @@ def run(args: argparse.Namespace) -> None:
     systems = {each.name: each for code in languages for each in args.systems.lineup(code, names or None)}
     style = checked_settings(voice, args.style, args.seed, args.speed).style
 
-    rendering, studio = Rendering(args.output, sentences, args.title), making.open_studio(args)
+    rendering = Rendering(args.output, sentences, args.title)
+    studio = making.open_studio(args)
     asked = {"voice": making.fitted(studio, voice, args), "style": style, "seed": args.seed, "speed": args.speed}
     makers = [*map(from_folder, folders), *(from_system(studio, each, sentences, **asked) for each in systems.values())]
     for maker in makers:

@@ -21,7 +21,8 @@ def run(args: argparse.Namespace) -> None:
     from studio.cli import making
     from studio.core.files import prepare_output
 
-    text, voice = making.text_of(args), making.voice_of(args)
+    text = making.text_of(args)
+    voice = making.voice_of(args)
     for output, suffixes in ((args.output, SAVED), (args.subtitles, SUBTITLES)):
         if output:
             making.spare_inputs(prepare_output(output, suffixes), *filter(None, [args.file]))

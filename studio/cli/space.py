@@ -38,7 +38,8 @@ def run(args: argparse.Namespace) -> None:
     if (args.hardware or args.private) and not args.upload:
         raise StudioError("--hardware and --private are settings of the upload. Add --upload USER/NAME.")
     hardware = hardware_named(args.hardware) if args.hardware else None
-    studies, systems = [find_study(name) for name in args.study], load_registry(args.systems)
+    studies = [find_study(name) for name in args.study]
+    systems = load_registry(args.systems)
     Lexicon.of(args.lexicon)  # a fault is told here, and not by a Space that fails to start
     names = sorted(set(pretrained_parts(systems.checkpoints, systems.values()).values()))
     if folders := [name for name in names if Path(name).is_dir()]:

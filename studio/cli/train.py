@@ -46,7 +46,8 @@ def run(args: argparse.Namespace) -> None:
     from studio.training import loop
     from studio.training.recipe import Data
 
-    out, kind = args.out or Path("runs") / args.model, find_recipe(args.model, args.adversarial)
+    out = args.out or Path("runs") / args.model
+    kind = find_recipe(args.model, args.adversarial)
     if args.minutes == args.steps == math.inf:
         raise StudioError("Training needs a budget. Give --minutes or --steps.")
     if args.resume and not (out / loop.STATE).exists():
@@ -55,7 +56,8 @@ def run(args: argparse.Namespace) -> None:
         raise StudioError(f"{out} already holds a model. Add --resume to go on with it, or name another --out.")
     device = loop.join_processes(choose_device(args.device)[0])
     torch.manual_seed(args.seed)  # the same in every process, so that all start from the same weights
-    data, source = Data(args.corpus, args.noise, device), out if args.resume else args.start
+    data = Data(args.corpus, args.noise, device)
+    source = out if args.resume else args.start
     model = loop.build_model(kind, data, source, args.resume, dict(args.set), args.voices).to(device)
     recipe = kind(model, data, args.batch or (kind.gpu_batch if device.type == "cuda" else kind.cpu_batch))
     training = loop.Run(recipe, out, args.rate, args.seed)

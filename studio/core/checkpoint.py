@@ -12,7 +12,8 @@ from studio.core.errors import StudioError
 from studio.core.files import file_digest
 
 FORMAT = 2
-CONFIG, WEIGHTS = "config.json", "model.safetensors"
+CONFIG = "config.json"
+WEIGHTS = "model.safetensors"
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,8 @@ def damaged(folder: Path, cause: object) -> StudioError:
 def read_checkpoint(folder: Path) -> Checkpoint:
     try:
         config = json.loads((folder / CONFIG).read_bytes())
-        version, features = config.pop("format"), config.pop("features")
+        version = config.pop("format")
+        features = config.pop("features")
         if version > FORMAT:
             raise StudioError(f"The checkpoint in {folder} was saved by a newer studio. Upgrade this one to open it.")
         if version == 1:

@@ -56,7 +56,8 @@ def prepare_output(path: str | PathLike[str], suffixes: Collection[str] = ()) ->
 
 def write_file(path: str | PathLike[str], content: bytes | memoryview | str) -> Path:
     """`write_atomically` for content at hand, with a failure put in the user's terms. Text is written as UTF-8."""
-    path, data = Path(path), content.encode() if isinstance(content, str) else content
+    path = Path(path)
+    data = content.encode() if isinstance(content, str) else content
     with _explained(path):
         write_atomically(path, lambda partial: partial.write_bytes(data))
     return path

@@ -60,7 +60,8 @@ def read_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
 
 def find_table(text: str, layouts: Sequence[list[str]], mend: str) -> tuple[Rows, list[str], list[str]]:
     """The rows under the first line that names every column of a layout, that line's names, and the layout."""
-    lines, closest = io.StringIO(text, newline="").readlines(), layouts[-1]
+    lines = io.StringIO(text, newline="").readlines()
+    closest = layouts[-1]
     for delimiter in ",;\t|":
         reader = csv.reader(lines[:_HEADER_WITHIN], delimiter=delimiter, skipinitialspace=True)
         for row in reader:
@@ -76,7 +77,8 @@ def find_table(text: str, layouts: Sequence[list[str]], mend: str) -> tuple[Rows
 def _rows(lines: list[str], skipped: int, delimiter: str, width: int) -> Rows:
     """A quoted cell may run over several lines, but a stray quote must not swallow the rows that follow it."""
     lines = [*lines[skipped:], ""]  # a quote that is open on the last line runs on into this one
-    reader, start = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 0
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    start = 0
     try:
         for cells in reader:
             if len(spanned := lines[start : reader.line_num]) > 1:

@@ -15,7 +15,7 @@ from studio.audio.quality import bandwidth_hz, clipped_share, pause_depth_db
 from studio.audio.voice import MAX_CLIPS, MAX_SECONDS, MIN_SECONDS, VoiceClip
 from studio.core.errors import StudioError
 from studio.core.progress import OnProgress, Progress
-from studio.models.parts import Parts
+from studio.models.loader import ModelLoader
 from studio.models.samples import aligner_of, clean
 from studio.models.utterances import misfit, pause_scores, with_known_pauses
 from studio.models.whisper import Whisper
@@ -72,10 +72,10 @@ def _holds_a_voice(report: ClipReport, log_f0: Samples, voiced: np.ndarray) -> b
     )
 
 
-def _says(parts: Parts, audio: Samples, spoken: str, surely: bool = False) -> bool:
+def _says(loader: ModelLoader, audio: Samples, spoken: str, surely: bool = False) -> bool:
     """Whether the normalised words fit the sound."""
     speech = _speech_frames(audio)
-    scores = with_known_pauses(pause_scores(aligner_of(parts), at_speech_level(audio)), speech)
+    scores = with_known_pauses(pause_scores(aligner_of(loader), at_speech_level(audio)), speech)
     found = misfit(scores, spoken)
     if found > _WORST_MISFIT * speech.sum() / 2:
         return False
@@ -85,10 +85,10 @@ def _says(parts: Parts, audio: Samples, spoken: str, surely: bool = False) -> bo
     return len(spoken) <= _LONGEST_PALINDROME or found < _LIKELY_MISFIT * by_chance
 
 
-def examine_clip(parts: Parts, recording: Recording, name: str, transcript: str | None) -> ClipReport:
+def examine_clip(loader: ModelLoader, recording: Recording, name: str, transcript: str | None) -> ClipReport:
     """Whisper makes up words for anything, so a clip needs either a voice's pitch or words that surely fit."""
     audio = levelled(recording)
-    cleaned = clean(parts, audio).audio
+    cleaned = clean(loader, audio).audio
     audio_as_long = audio[: len(cleaned)]
     speech = _speech_frames(cleaned)
     noise = np.mean(np.square(audio_as_long - cleaned))
@@ -113,7 +113,7 @@ def examine_clip(parts: Parts, recording: Recording, name: str, transcript: str 
     )
     if not has_voice and pause_depth_db(audio) < _STEADY_DB:
         return no_speech
-    written = transcript or parts.get(Whisper).transcribe(audio)
+    written = transcript or loader.get(Whisper).transcribe(audio)
     try:
         spoken = " ".join(normalize(written).split())
     except StudioError as error:
@@ -124,10 +124,10 @@ def examine_clip(parts: Parts, recording: Recording, name: str, transcript: str 
         )
     # One short word fits almost anything, and Whisper's "you" for a siren is such a word.
     if len(spoken) >= _FEWEST_LETTERS * voiced.sum() / FRAME_RATE:
-        if has_voice and _says(parts, cleaned, spoken):
+        if has_voice and _says(loader, cleaned, spoken):
             return replace(report, transcript=written, aligned=cleaned)
         # A whisper has no pitch, and the cleaner can take a shout for noise. So they are heard as they were recorded.
-        if _says(parts, audio_as_long, spoken, surely=True):
+        if _says(loader, audio_as_long, spoken, surely=True):
             return replace(
                 report,
                 transcript=written,
@@ -135,14 +135,14 @@ def examine_clip(parts: Parts, recording: Recording, name: str, transcript: str 
                 snr_db=min(pause_depth_db(audio), _BEST_SNR_DB),
                 aligned=audio_as_long,
             )
-    if transcript and (has_voice or not examine_clip(parts, recording, name, None).problem):
+    if transcript and (has_voice or not examine_clip(loader, recording, name, None).problem):
         mend = f"{name} does not match its transcript. Correct the transcript, or leave it empty."
         return replace(report, problem=mend)
     return replace(no_speech, transcript=written) if has_voice else no_speech
 
 
 def examine(
-    parts: Parts,
+    loader: ModelLoader,
     clips: Sequence[Clip | ClipReport],
     transcripts: Sequence[str | None] | None,
     names: Sequence[str] | None,
@@ -154,7 +154,8 @@ def examine(
     for given in (transcripts, names):
         if given is not None and (len(given) != len(clips) or not all(isinstance(x, str | None) for x in given)):
             raise StudioError(f"There are {len(clips)} clips, so give that many transcripts, as text or None.")
-    reports, seconds = [], 0.0
+    reports = []
+    seconds = 0.0
     for index, clip in enumerate(clips):
         transcript = ((transcripts[index] if transcripts else None) or "").strip() or None
         name = names[index] if names else getattr(clip, "name", None) or clip_name(clip, f"Clip {index + 1}")
@@ -170,7 +171,7 @@ def examine(
         except StudioError as error:
             report = ClipReport(name, str(error))
         if report is not clip and report.recording:
-            report = examine_clip(parts, report.recording, name, transcript)
+            report = examine_clip(loader, report.recording, name, transcript)
         seconds += report.recording.seconds if report.recording and not report.problem else 0
         reports.append(report)
     return reports

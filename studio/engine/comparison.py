@@ -18,7 +18,8 @@ class Takes(dict[str, Take]):
 
 
 def compare(names: Sequence[str], speak: Callable[[str, OnProgress], Take], progress: OnProgress) -> Takes:
-    takes, stopped = Takes(), list[StudioError]()
+    takes = Takes()
+    stopped = list[StudioError]()
 
     def report(state: Progress) -> None:
         try:

@@ -21,17 +21,22 @@ class Replacement:
 def find_replacements(old: Sequence[str], new: Sequence[str]) -> list[Replacement]:
     """Keeps as many words as can be kept. The longest match first would mistake a retake for the first reading."""
     keys = ([word.translate(_APOSTROPHES).strip(_AROUND).casefold() for word in words] for words in (old, new))
-    found, first, start = [], 0, 0
+    found = []
+    first = 0
+    start = 0
     for kept in Indel.opcodes(*keys).as_matching_blocks():
         if (kept.a, kept.b) != (first, start):
             found.append(Replacement(first, kept.a, list(new[start : kept.b])))
-        first, start = kept.a + kept.size, kept.b + kept.size
+        first = kept.a + kept.size
+        start = kept.b + kept.size
     return found
 
 
 def differences(old: str, new: str) -> list[tuple[str, str]]:
     """The whole of two texts as stretches of words, each as it was and as it is."""
-    words, stretches, at = old.split(), [], 0
+    words = old.split()
+    stretches = []
+    at = 0
     for change in find_replacements(words, new.split()):
         stretches += [(words[at : change.first],) * 2, (words[change.first : change.last], change.words)]
         at = change.last
@@ -43,12 +48,15 @@ def carry_corrections(heard: str, corrected: str, wanted: str) -> str:
 
     Without this, a misheard word that is put right in the transcript alone would be spoken over the true one.
     """
-    base, words = heard.split(), wanted.split()
-    edits, carried = find_replacements(base, words), False
+    base = heard.split()
+    words = wanted.split()
+    edits = find_replacements(base, words)
+    carried = False
     for correction in reversed(list(_word_by_word(find_replacements(base, corrected.split())))):
         if not any(_clash(correction, edit) for edit in edits):
             shift = sum(len(edit.words) - (edit.last - edit.first) for edit in edits if edit.last <= correction.first)
-            words[correction.first + shift : correction.last + shift], carried = correction.words, True
+            words[correction.first + shift : correction.last + shift] = correction.words
+            carried = True
     return " ".join(words) if carried and base and corrected.strip() else wanted
 
 

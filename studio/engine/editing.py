@@ -16,11 +16,11 @@ from studio.core.checkpoint import joint_digest
 from studio.core.progress import OnProgress, Progress
 from studio.engine.cloning import ClipReport
 from studio.engine.corrections import Replacement, find_replacements
-from studio.models.e3_tts.system import E3TTS, NOTHING, Known
-from studio.models.parts import Parts
+from studio.models.e3_tts.system import E3TTS, NOTHING, Segment
+from studio.models.loader import ModelLoader
 from studio.models.samples import aligner_of, make_samples
-from studio.models.utterances import TimedWord, misfit, pause_scores, time_words
-from studio.runtime.precision import lowered
+from studio.models.utterances import AlignedWord, misfit, pause_scores, time_words
+from studio.runtime.precision import reduced_precision
 from studio.text import normalize
 from studio.text.symbols import MARKS
 
@@ -40,24 +40,27 @@ def spoken_words(text: str) -> list[str]:
     return normalize(text).replace("-", " ").split()
 
 
-def _frames(words: list[TimedWord], change: Replacement, total: int) -> tuple[int, int]:
+def _frames(words: list[AlignedWord], change: Replacement, total: int) -> tuple[int, int]:
     """The frames that a change takes the place of. Pauses next to it are kept, but for one beside a deletion."""
     if change.first == change.last:
         at = words[change.first].start if change.first < len(words) else words[-1].end
-        start, end = at, at
+        start = at
+        end = at
     else:
-        start, end = words[change.first].start, words[change.last - 1].end
+        start = words[change.first].start
+        end = words[change.last - 1].end
     if change.words:
         return max(0, start - _SLACK), min(total, end + _SLACK)
     if change.first > 0 and change.last < len(words):
-        before, after = words[change.first - 1].end, words[change.last].start
+        before = words[change.first - 1].end
+        after = words[change.last].start
         return (before, end) if start - before < after - end else (start, after)
     return start, end
 
 
-def _context(audio: Samples, words: list[TimedWord], edge: int, direction: int) -> Known:
+def _context(audio: Samples, words: list[AlignedWord], edge: int, direction: int) -> Segment:
     """As many of `words`, which run away from frame `edge`, as fit."""
-    taken: list[TimedWord] = []
+    taken: list[AlignedWord] = []
     far = edge
     for word in words:
         reach = word.end if direction > 0 else word.start
@@ -67,29 +70,35 @@ def _context(audio: Samples, words: list[TimedWord], edge: int, direction: int) 
         far = reach if (reach - edge) * direction > 0 else edge
     if far == edge:
         return NOTHING
-    return Known(" ".join(word.text for word in taken[::direction]), audio[min(edge, far) * HOP : max(edge, far) * HOP])
+    return Segment(
+        " ".join(word.text for word in taken[::direction]), audio[min(edge, far) * HOP : max(edge, far) * HOP]
+    )
 
 
 class Editor:
-    def __init__(self, parts: Parts, report: ClipReport) -> None:
+    def __init__(self, loader: ModelLoader, report: ClipReport) -> None:
         assert report.recording and report.aligned is not None
-        self.parts, self.recording, self.system = parts, report.recording, parts.get(E3TTS)
-        self.offset, self.full_scale = self.recording.audio.mean(), max(1.0, float(np.abs(self.recording.audio).max()))
+        self.loader = loader
+        self.recording = report.recording
+        self.system = loader.get(E3TTS)
+        self.offset = self.recording.audio.mean()
+        self.full_scale = max(1.0, float(np.abs(self.recording.audio).max()))
         audio = self.recording.at() - self.offset
         self.gain = np.float32(gain_to_speech_level(audio))
         self.audio = audio * self.gain
         self.aligned = report.aligned
-        self.words = time_words(aligner_of(parts), self.aligned, spoken_words(report.transcript))
+        self.words = time_words(aligner_of(loader), self.aligned, spoken_words(report.transcript))
 
     def already_says(self, change: Replacement) -> bool:
         """Whether the new words fit the sound better than the old, which means that the old were misheard."""
-        first, last = max(0, change.first - 1), min(len(self.words), change.last + 1)
+        first = max(0, change.first - 1)
+        last = min(len(self.words), change.last + 1)
         heard = self.aligned[max(0, self.words[first].start - 4) * HOP : (self.words[last - 1].end + 4) * HOP]
         if len(heard) < 8 * HOP:
             return False
         old = [word.text for word in self.words[first:last]]
         new = [*old[: change.first - first], *change.words, *old[change.last - first :]]
-        scores = pause_scores(aligner_of(self.parts), heard)
+        scores = pause_scores(aligner_of(self.loader), heard)
         before, after = (misfit(scores, " ".join(word.rstrip(MARKS) for word in words)) for words in (old, new))
         return after <= before < np.inf
 
@@ -98,25 +107,27 @@ class Editor:
         near = near or self.words
         audio = self.audio[max(0, near[0].start - 10) * HOP : (near[-1].end + 10) * HOP]
         clip = VoiceClip(audio, " ".join(word.text for word in near))
-        return self.system.heard_voice(make_samples(self.parts, [clip], cleaning=False))
+        return self.system.heard_voice(make_samples(self.loader, [clip], cleaning=False))
 
     def _say(self, change: Replacement, start: int, end: int, generator: torch.Generator) -> Samples:
         """The new words at the recording's own level and rate."""
         before = _context(self.audio, self.words[: change.first][::-1], start, -1)
         after = _context(self.audio, self.words[change.last :], end, 1)
-        texts, pieces = textwrap.wrap(" ".join(change.words), _LONGEST_FILL), []
-        with lowered(self.parts.device, exported=True):
+        texts = textwrap.wrap(" ".join(change.words), _LONGEST_FILL)
+        pieces = []
+        with reduced_precision(self.loader.device, exported=True):
             voice = self._voice(start, end)
             for index, text in enumerate(texts, 1):
                 following = after if index == len(texts) else NOTHING
                 canvas, frames = self.system.fill(before, text, following, voice, generator, _STEPS)
-                before = Known(text, canvas[0, len(before.audio) :][: frames * HOP].cpu().numpy())
+                before = Segment(text, canvas[0, len(before.audio) :][: frames * HOP].cpu().numpy())
                 pieces.append(before.audio)
         said = resample(np.concatenate(pieces) / self.gain, SAMPLE_RATE, self.recording.sample_rate) + self.offset
         return limit_peaks(finite(said) / self.full_scale) * self.full_scale
 
     def apply(self, changes: list[Replacement], generator: torch.Generator, progress: OnProgress) -> Take:
-        mono, rate = self.recording.audio, self.recording.sample_rate
+        mono = self.recording.audio
+        rate = self.recording.sample_rate
         patches: list[Patch] = []
         for done, change in enumerate(changes):
             progress(Progress(done / len(changes), f"Making change {done + 1} of {len(changes)}"))
@@ -135,27 +146,33 @@ class Editor:
         return Take(audio, rate, "e3-tts", inputs=("text", "voice"), spans=spans, replaced=replaced, channels=channels)
 
 
-def edit(parts: Parts, report: ClipReport, words: list[str], trusted: bool, seed: int, progress: OnProgress) -> Take:
+def edit(
+    loader: ModelLoader, report: ClipReport, words: list[str], trusted: bool, seed: int, progress: OnProgress
+) -> Take:
     """Unless the report's transcript is `trusted`, a change that only mends a mishearing is not made."""
-    editor = Editor(parts, report)
+    editor = Editor(loader, report)
     found = find_replacements([word.text for word in editor.words], words)
     changes = [change for change in found if trusted or not editor.already_says(change)]
     notes = [] if changes else [f'Nothing was changed, since the recording was heard to say: "{report.transcript}"']
     if changes and len(changes) < len(found):
         notes.append("Where the text differs from the transcript but fits the sound better, the sound was kept.")
     take = editor.apply(changes, torch.Generator().manual_seed(seed), progress)
-    return replace(take, seed=seed, notes=tuple(notes), weights=joint_digest([parts.checkpoint(take.model)]))
+    return replace(take, seed=seed, notes=tuple(notes), weights=joint_digest([loader.checkpoint(take.model)]))
 
 
 def _spliced(original: np.ndarray, patches: list[Patch], rate: int) -> tuple[np.ndarray, Spans]:
     """(..., frames) of any sample format with the patches put in, and the spans that are new in it."""
-    pieces, spans, copied, length = [], [], 0, 0
+    pieces = []
+    spans = []
+    copied = 0
+    length = 0
     for start, end, new in patches:
         joined = from_float(_joined(new, original, start, end, rate), original.dtype)
         pieces += [original[..., copied:start], joined]
         length += start - copied
         spans.append((length / rate, (length + joined.shape[-1]) / rate))
-        copied, length = end, length + joined.shape[-1]
+        copied = end
+        length = length + joined.shape[-1]
     return np.concatenate([*pieces, original[..., copied:]], -1), tuple(spans)
 
 

@@ -30,10 +30,13 @@ _SILENT = 1e-5  # from the lowest sample to the highest
 
 def stream(source: OutsideSource, reading: Reading) -> Iterator[Take]:
     reading.system.require(reading.language)
-    run, system, rate = partial(_awaited, reading), reading.system, 0
+    run = partial(_awaited, reading)
+    system = reading.system
+    rate = 0
     run(source.load)
     weights = run(partial(system.weights, reading.language))
-    reads, began = "phonemes" in source.takes, time.perf_counter()
+    reads = "phonemes" in source.takes
+    began = time.perf_counter()
     pieces: list[Any] = (
         prepare(reading.text, reading.language, lexicon=reading.lexicon)
         if reads
@@ -41,7 +44,9 @@ def stream(source: OutsideSource, reading: Reading) -> Iterator[Take]:
     )
     for done, piece in enumerate(pieces):
         casting = reading.cast(piece.voice)
-        settings, speed, notes = casting.settings, casting.speed, [*casting.notes]
+        settings = casting.settings
+        speed = casting.speed
+        notes = [*casting.notes]
         offered = vars(settings) | {"seed": casting.seed, "speed": speed, "phonemes": reads and piece.phonemes}
         inputs = {name: value for name, value in offered.items() if name in source.takes}
         audio, own_rate = run(partial(_sound, source, piece.text, inputs), done, len(pieces))

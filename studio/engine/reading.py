@@ -45,7 +45,8 @@ class Reading:
 
     def cast(self, voice: str | None = None) -> Casting:
         """The main voice, or a `voice` that the text's SSML names."""
-        asked, notes = self.asked, []
+        asked = self.asked
+        notes = []
         if voice and voice != getattr(asked.voice, "name", None):
             try:
                 asked = replace(asked, voice=self.registry.voice_named(voice, self.system))

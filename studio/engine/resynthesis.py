@@ -11,9 +11,9 @@ from studio.audio.clips import Clip, open_clip
 from studio.audio.level import limit_peaks
 from studio.audio.take import Take, finite
 from studio.core.progress import OnProgress
-from studio.models.parts import Parts
+from studio.models.loader import ModelLoader
 from studio.models.wave_trainer_fit.vocoder import Vocoder
-from studio.runtime.precision import lowered
+from studio.runtime.precision import reduced_precision
 from studio.systems import arguments
 from studio.systems.vocoders import vocoder_checkpoint
 
@@ -27,7 +27,7 @@ class Trace:
 
 
 def rebuild(
-    parts: Parts,
+    loader: ModelLoader,
     clip: Clip,
     features: str,
     iterations: int | None,
@@ -37,14 +37,18 @@ def rebuild(
     kept: slice,
 ) -> Trace:
     """A trace of the `kept` iterates, without their errors."""
-    name, seed = vocoder_checkpoint(vocoder, features), arguments.seed_of(seed)
+    name = vocoder_checkpoint(vocoder, features)
+    seed = arguments.seed_of(seed)
     iterations = arguments.optional_whole(iterations, "Iterations", arguments.MAX_ITERATIONS)
-    audio, model = open_clip(clip).at(), parts.get(Vocoder, name)
-    began, generator = time.perf_counter(), torch.Generator().manual_seed(seed)
-    with torch.no_grad(), lowered(parts.device):
+    audio = open_clip(clip).at()
+    model = loader.get(Vocoder, name)
+    began = time.perf_counter()
+    generator = torch.Generator().manual_seed(seed)
+    with torch.no_grad(), reduced_precision(loader.device):
         made, log_std = model.rebuild(torch.tensor(audio)[None], generator, iterations, progress)
-    seconds, text = time.perf_counter() - began, getattr(clip, "text", "")
-    weights = parts.checkpoint(name).digest
+    seconds = time.perf_counter() - began
+    text = getattr(clip, "text", "")
+    weights = loader.checkpoint(name).digest
     takes = (
         Take(limit_peaks(finite(x)), model=vocoder, text=text, seed=seed, compute_seconds=seconds, weights=weights)
         for x in made[kept].numpy()

@@ -17,9 +17,9 @@ from studio.core.errors import StudioError
 from studio.engine.reading import Casting, Reading, spaced
 from studio.models import load_model
 from studio.models.gst_bert_tts.plan import ProsodyPlan
-from studio.models.parts import Parts
+from studio.models.loader import ModelLoader
 from studio.models.speech_model import Request, Synthesizer
-from studio.runtime.precision import lowered
+from studio.runtime.precision import reduced_precision
 from studio.systems import System
 from studio.systems.checkpoints import CheckpointSource
 from studio.text import LONGEST_CHUNK, Chunk, prepare
@@ -28,15 +28,18 @@ from studio.text import LONGEST_CHUNK, Chunk, prepare
 class Models:
     """The loaded model of each system and language."""
 
-    def __init__(self, parts: Parts) -> None:
-        self._parts, self._replaced = parts, Cache()
+    def __init__(self, loader: ModelLoader) -> None:
+        self._loader = loader
+        self._replaced = Cache()
 
     def of(self, system: System, language: str) -> Any:
         if not isinstance(source := system.source, CheckpointSource):
             raise StudioError(f"{system.title} is not one of the papers' models. Choose one that is.")
-        roles = {role: at for role, at in source.roles(language).items() if at != self._parts.folder / role}
-        parts = self._replaced.get(tuple(roles.items()), lambda: self._parts.replacing(roles) if roles else self._parts)
-        return load_model(parts, source.kind)
+        roles = {role: at for role, at in source.roles(language).items() if at != self._loader.folder / role}
+        loader = self._replaced.get(
+            tuple(roles.items()), lambda: self._loader.replacing(roles) if roles else self._loader
+        )
+        return load_model(loader, source.kind)
 
 
 def _request(casting: Casting) -> Request:
@@ -47,22 +50,25 @@ def stream(models: Models, reading: Reading, plan: ProsodyPlan | None = None) ->
     reading.system.require(reading.language)
     read = partial(prepare, reading.text, reading.language, lexicon=reading.lexicon)
     chunks = [phrase.chunk for phrase in plan.phrases] if plan else read()  # first, so that a bad text loads no model
-    model, began = models.of(reading.system, reading.language), time.perf_counter()
+    model = models.of(reading.system, reading.language)
+    began = time.perf_counter()
     castings = {voice: reading.cast(voice) for voice in dict.fromkeys(chunk.voice for chunk in chunks)}
-    with torch.no_grad(), lowered(model.device):
+    with torch.no_grad(), reduced_precision(model.device):
         synthesizers = {voice: model.synthesizer(_request(casting)) for voice, casting in castings.items()}
     if not plan and (longest := min(each.longest for each in synthesizers.values())) != LONGEST_CHUNK:
         chunks = read(longest=longest)
     generator = torch.Generator().manual_seed(castings[chunks[0].voice].seed)
     for done, chunk in enumerate(chunks):
         reading.report(done, len(chunks))
-        casting, synthesizer = castings[chunk.voice], synthesizers[chunk.voice]
-        with torch.no_grad(), lowered(model.device, exported=True) as slowed:
+        casting = castings[chunk.voice]
+        synthesizer = synthesizers[chunk.voice]
+        with torch.no_grad(), reduced_precision(model.device, exported=True) as slowed:
             if plan:
                 said = model.say_planned(plan.phrases[done], _request(casting), generator)
             else:
                 said = synthesizer.say(chunk, generator)
-        audio, lead = finite(said.audio[0].float().cpu().numpy()), chunk.lead / casting.speed
+        audio = finite(said.audio[0].float().cpu().numpy())
+        lead = chunk.lead / casting.speed
         audio = limit_peaks(audio) if said.levelled or synthesizer.keeps_level else at_speech_level(audio)
         audio = _muted(audio, chunk, said.words)
         timed = zip(chunk.words, said.words, strict=True)
@@ -117,11 +123,12 @@ def plan(models: Models, reading: Reading) -> ProsodyPlan:
     """The plan keeps the voice that was asked for, so that its takes say so if another had to speak."""
     reading.system.require(reading.language)
     chunks = prepare(reading.text, reading.language, lexicon=reading.lexicon)
-    model, main = models.of(reading.system, reading.language), _request(reading.cast())
+    model = models.of(reading.system, reading.language)
+    main = _request(reading.cast())
     if reading.asked.predictor not in (None, main.predictor):
         choices = ", ".join(reading.system.source.predictors(reading.language))
         raise StudioError(f"There is no predictor {reading.asked.predictor!r} for this text. Choose from: {choices}.")
-    with torch.no_grad(), lowered(model.device, exported=True):
+    with torch.no_grad(), reduced_precision(model.device, exported=True):
         styles = (model.style(reading.cast(chunk.voice).settings.voice) for chunk in chunks)
         phrases = tuple(model.phrase(chunk, style, main.predictor) for chunk, style in zip(chunks, styles, strict=True))
     return ProsodyPlan(reading.text, reading.asked.voice or main.voice, str(main.predictor), phrases)

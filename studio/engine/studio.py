@@ -24,11 +24,11 @@ from studio.engine.resynthesis import Trace, rebuild
 from studio.models.cloning.tuning import DEFAULT_STEPS
 from studio.models.e3_tts.system import choose_prompt
 from studio.models.gst_bert_tts.plan import ProsodyPlan
-from studio.models.parts import Parts
+from studio.models.loader import ModelLoader
 from studio.models.samples import make_samples
 from studio.models.voices import fit_voice, is_fitted
 from studio.runtime.device import choose_device, describe, exclusive
-from studio.runtime.precision import lowered
+from studio.runtime.precision import reduced_precision
 from studio.systems import OutsideSource, Registry, Settings, arguments, load_registry
 from studio.systems.checkpoints import KINDS, pretrained_parts
 from studio.systems.vocoders import DEFAULT_VOCODER
@@ -71,12 +71,14 @@ class Studio:
         systems: str | PathLike[str] | Registry | None = None,
         lexicon: LexiconSource = None,
     ) -> None:
-        self.systems, self.lexicon = load_registry(systems, checkpoints), Lexicon.of(lexicon)
-        self.models, self.voices = tuple(self.systems), tuple(self.systems.voices)
+        self.systems = load_registry(systems, checkpoints)
+        self.lexicon = Lexicon.of(lexicon)
+        self.models = tuple(self.systems)
+        self.voices = tuple(self.systems.voices)
         self.device, self.device_note = choose_device(device)
         self.device_name = describe(self.device)
-        self._parts = Parts(self.systems.checkpoints, self.device)
-        self._models = speaking.Models(self._parts)
+        self._loader = ModelLoader(self.systems.checkpoints, self.device)
+        self._models = speaking.Models(self._loader)
 
     def pretrained(self) -> dict[str, str]:
         """The hub name or folder of each pretrained part."""
@@ -90,7 +92,7 @@ class Studio:
 
     def forget_voices(self) -> None:
         """Drops from memory what was worked out for recent cloned voices, their audio included."""
-        self._parts.recent.clear()
+        self._loader.recent.clear()
 
     @_job
     def system(self, model: str, language: str | None = None) -> Any:
@@ -139,7 +141,9 @@ class Studio:
         """`speak`, a sentence at a time. An outside system that reads the text itself may give it all at once."""
         plan = None
         if isinstance(text, ProsodyPlan):
-            plan, model, voice = text, model or _PLANNER, voice or text.voice
+            plan = text
+            model = model or _PLANNER
+            voice = voice or text.voice
             text = plan.text
         asked = arguments.checked_settings(voice, style, seed, speed, steps, iterations, prompt, predictor)
         if plan and asked.predictor not in (None, plan.predictor):
@@ -158,7 +162,8 @@ class Studio:
         progress: OnProgress,
         planned: bool,
     ) -> Reading:
-        language, system = language_of(text), self.systems.named(model) if model else None
+        language = language_of(text)
+        system = self.systems.named(model) if model else None
         if planned and system and system.source.kind != _PLANNER:
             raise StudioError(f"Only {_PLANNER} speaks a prosody plan. Give {system.name} the text instead.")
         # A call cannot help passing these two, so their defaults ask for nothing.
@@ -213,7 +218,7 @@ class Studio:
         progress: OnProgress = ignore,
     ) -> list[ClipReport]:
         """Transcribes and checks clips for cloning."""
-        return cloning.examine(self._parts, _listed(clips), transcripts and _listed(transcripts), names, progress)
+        return cloning.examine(self._loader, _listed(clips), transcripts and _listed(transcripts), names, progress)
 
     @_job
     def adapt(
@@ -229,21 +234,22 @@ class Studio:
     ) -> Voice:
         """Clones a voice; `steps=0` is zero-shot. Clips with a problem are left out, and named in `notes`."""
         steps = DEFAULT_STEPS if steps is None else arguments.whole(steps, "Steps", 0, MAX_STEPS)
-        name, seed = arguments.short_text(name, "The name", MAX_NAME) or "My voice", arguments.seed_of(seed)
+        name = arguments.short_text(name, "The name", MAX_NAME) or "My voice"
+        seed = arguments.seed_of(seed)
         usable, notes = cloning.usable_clips(
             self.examine(clips, transcripts, progress=comparison.share(progress, 0, math.inf))
         )
         voice = Voice(name, usable, steps, bool(prior_preservation), bool(clean), seed, notes)
-        return fit_voice(self._parts, voice, progress)
+        return fit_voice(self._loader, voice, progress)
 
     def is_fitted(self, voice: Voice) -> bool:
         """Whether a cloned voice was fitted to these weights. If not, each new process must fit it before it speaks."""
-        return is_fitted(self._parts, voice)
+        return is_fitted(self._loader, voice)
 
     @_job
     def refit(self, voice: Voice, progress: OnProgress = ignore) -> Voice:
         """The same voice or, if it was made for other weights, one fitted again from its clips. Keep the result."""
-        return voice if self.is_fitted(voice) else fit_voice(self._parts, voice, progress)
+        return voice if self.is_fitted(voice) else fit_voice(self._loader, voice, progress)
 
     def transcribe(self, clip: Clip) -> str:
         return self._heard(clip, None).transcript
@@ -259,19 +265,21 @@ class Studio:
         self, clip: Clip, text: str, transcript: str | None = None, seed: int = 0, progress: OnProgress = ignore
     ) -> Take:
         """Makes the recording say `text`. The take has the recording's own sample rate."""
-        began, words, seed = time.perf_counter(), editing.spoken_words(text), arguments.seed_of(seed)
-        take = editing.edit(self._parts, self._heard(clip, transcript), words, bool(transcript), seed, progress)
+        began = time.perf_counter()
+        words = editing.spoken_words(text)
+        seed = arguments.seed_of(seed)
+        take = editing.edit(self._loader, self._heard(clip, transcript), words, bool(transcript), seed, progress)
         return replace(take, text=text, compute_seconds=time.perf_counter() - began)
 
     @_job
     def speaker_error(self, query: Clip, query_text: str, candidate: Clip, candidate_text: str, seed: int = 0) -> float:
         """E3-TTS's speaker classification: among candidates, the lowest error names the query's speaker."""
         asked, offered = (
-            make_samples(self._parts, [VoiceClip(cloning.levelled(open_clip(clip)), text)], cleaning=False)
+            make_samples(self._loader, [VoiceClip(cloning.levelled(open_clip(clip)), text)], cleaning=False)
             for clip, text in ((query, query_text), (candidate, candidate_text))
         )
         system = self.system("e3-tts")
-        with lowered(self.device):
+        with reduced_precision(self.device):
             generator = torch.Generator().manual_seed(arguments.seed_of(seed))
             return system.denoising_error(
                 choose_prompt(asked), choose_prompt(offered), system.heard_voice(offered), generator
@@ -288,7 +296,7 @@ class Studio:
         progress: OnProgress = ignore,
     ) -> Take:
         """The recording rebuilt from its SSL features or its mel, at its own level."""
-        return rebuild(self._parts, clip, features, iterations, vocoder, seed, progress, slice(-1, None)).iterates[0]
+        return rebuild(self._loader, clip, features, iterations, vocoder, seed, progress, slice(-1, None)).iterates[0]
 
     @_job
     def trace(
@@ -300,7 +308,7 @@ class Studio:
         progress: OnProgress = ignore,
     ) -> Trace:
         """`resynthesize`, with the learned prior and every iterate."""
-        trace = rebuild(self._parts, clip, features, None, vocoder, seed, progress, slice(None))
+        trace = rebuild(self._loader, clip, features, None, vocoder, seed, progress, slice(None))
         return replace(
             trace, errors=tuple(mel_cepstral_distortion(trace.original.audio, t.audio) for t in trace.iterates)
         )

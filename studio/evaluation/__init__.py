@@ -12,7 +12,8 @@ class Suite:
 
 
 _PAPERS = ("stable-tts", "pl-tts", "gst-bert-tts", "e3-tts")
-_CLONING, _SSL = ("stable-tts", "cleaner"), ("wave-trainer-fit-ssl", "wavefit-ssl")
+_CLONING = ("stable-tts", "cleaner")
+_SSL = ("wave-trainer-fit-ssl", "wavefit-ssl")
 QUALITY = {
     "speech": Suite("Speech beside the peers", "speech:measure"),
     "robustness": Suite("Words, questions and paragraphs", "robustness:measure"),

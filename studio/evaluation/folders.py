@@ -62,7 +62,8 @@ def _paired(folder: Path, name: str, sentences: Mapping[str, str], limit: int | 
         if (twin := by_key.setdefault(item_key(path.stem), path)) != path:
             raise StudioError(f"{name} has both {twin.name} and {path.name}. Keep one of them.")
     matched = {sentence: by_key.pop(item_key(sentence), None) for sentence in sentences}
-    unmatched, wanted = _some([path.name for path in by_key.values()]), list(sentences)[:limit]
+    unmatched = _some([path.name for path in by_key.values()])
+    wanted = list(sentences)[:limit]
     mend = f"No sentence matches its {unmatched}. To pair them, write each sentence as `file name | text`."
     if missing := [sentence for sentence in wanted if not matched[sentence]]:
         raise StudioError(f"{name} has no audio for {_some(missing)}. {mend if unmatched else 'Add it.'}")

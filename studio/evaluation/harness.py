@@ -96,7 +96,8 @@ class Harness:
 
     def title(self, system: str) -> str:
         """With its name, where another system has the same title."""
-        title, everyone = self.studio.systems[system].title, self.studio.systems.values()
+        title = self.studio.systems[system].title
+        everyone = self.studio.systems.values()
         return f"{title} ({system})" if any(s.title == title and s.name != system for s in everyone) else title
 
     def voices_of(self, system: str) -> list[str]:
@@ -122,7 +123,8 @@ class Harness:
 
     def warm_system(self, system: str) -> Speak:
         """With every voice loaded and one sentence said."""
-        voices, style = self.voices_of(system), self.style_of(system)
+        voices = self.voices_of(system)
+        style = self.style_of(system)
 
         def speak(text: str, place: int) -> Take:
             return self.studio.speak(text, system, voices[place % len(voices)] if voices else None, style)

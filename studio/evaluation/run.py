@@ -39,7 +39,8 @@ def run_suites(args: argparse.Namespace, suites: Mapping[str, Suite]) -> None:
         raise StudioError("Only the suite speech scores folders. Run that, or leave out --audio.")
     form = _prepare_outputs(args)
     harness = _harness(args, options)
-    results, failures = {}, dict[str, str]()
+    results = {}
+    failures = dict[str, str]()
     for name, suite in suites.items():
         device = harness.studio.device.type
         heading = ", ".join(

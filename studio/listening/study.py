@@ -21,7 +21,8 @@ from studio.listening.design.translations import split_bars, wording
 from studio.listening.design.trials import Stimulus
 from studio.listening.json_files import Record, is_lasting, names_in, read_record, require_lasting, write_record
 
-MANIFEST, STIMULI = "study.json", "stimuli"
+MANIFEST = "study.json"
+STIMULI = "stimuli"
 FORMAT = 3  # of the manifest; an older one takes the defaults of what was added
 IDENTITY = r"[0-9a-f]{12}"  # random, so that the link says nothing and cannot be guessed
 
@@ -59,7 +60,8 @@ class Study:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.manifest = manifest = validated(Manifest, read_record(folder / MANIFEST, FORMAT))
-        self.id, self.design = manifest.id, manifest.design
+        self.id = manifest.id
+        self.design = manifest.design
         self.texts = wording(self.design.language).of(self.design.kind) | manifest.texts | self.design.own_texts
         self.labels = split_bars(self.texts["labels"])
         self.stimuli = {Stimulus(each.condition, each.item): each for each in manifest.stimuli}
@@ -154,7 +156,8 @@ def study_folders(root: Path) -> list[Path]:
 
 def read_studies(root: Path) -> tuple[list[Study], list[str]]:
     """The studies under `root`, newest first, and what is wrong with any of them."""
-    studies, problems = dict[str, Study](), []
+    studies = dict[str, Study]()
+    problems = []
     for folder in study_folders(root):
         try:
             study = Study(folder)

@@ -19,18 +19,27 @@ _WORST_SCORE = -12.0  # so that one misheard frame cannot decide a path
 
 def monotonic_search(scores: NDArray[np.float32], tokens: list[int]) -> NDArray[np.int64]:
     """The steps that each token gets on the best path through (steps, VOCABULARY) log scores: at least one."""
-    steps, count, ids = len(scores), len(tokens), np.array(tokens)
+    steps = len(scores)
+    count = len(tokens)
+    ids = np.array(tokens)
     width = min(count, _BEAM)
     best = np.full(width + 1, -np.inf)  # best[1 + i] is for token first + i; best[0] is never reachable
     best[1] = scores[0, ids[0]]
-    moved, firsts, first = np.zeros((steps, width), bool), np.zeros(steps, int), 0
+    moved = np.zeros((steps, width), bool)
+    firsts = np.zeros(steps, int)
+    first = 0
     for step in range(1, steps):
-        stay, advance = best[1:], best[:-1]
+        stay = best[1:]
+        advance = best[:-1]
         if first + width < count and (stay.argmax() > width // 2 or count - first >= steps - step + 1):
-            first, stay, advance = first + 1, np.append(best[2:], -np.inf), best[1:]
-        moved[step], firsts[step] = advance > stay, first
+            first = first + 1
+            stay = np.append(best[2:], -np.inf)
+            advance = best[1:]
+        moved[step] = advance > stay
+        firsts[step] = first
         best[1:] = np.maximum(stay, advance) + scores[step, ids[first : first + width]]
-    durations, token = np.zeros(count, np.int64), count - 1
+    durations = np.zeros(count, np.int64)
+    token = count - 1
     for step in reversed(range(steps)):
         durations[token] += 1
         token -= moved[step, token - firsts[step]]
@@ -43,13 +52,15 @@ class AlignerConfig:
 
 
 class Aligner(Model):
-    kind, Config = "aligner", AlignerConfig
+    kind = "aligner"
+    Config = AlignerConfig
     log_prior: Tensor  # of each symbol, over all frames
 
     def __init__(self, config: AlignerConfig) -> None:
         super().__init__()
         self.config = config
-        self.stem, self.blocks = nn.Linear(2 * MELS, config.width), conv_stack(config.width, 5, dropout=0.1)
+        self.stem = nn.Linear(2 * MELS, config.width)
+        self.blocks = conv_stack(config.width, 5, dropout=0.1)
         self.out = nn.Linear(config.width, VOCABULARY)
         self.register_buffer("log_prior", torch.zeros(VOCABULARY))
 
@@ -59,7 +70,8 @@ class Aligner(Model):
     @torch.no_grad()
     def evidence(self, mel: Tensor) -> Tensor:
         """Log scores with half the prior taken out, so that common symbols do not swallow their neighbours."""
-        scores, level = self(mel) - self.log_prior / 2, fold(2 * log_amplitude(mel)).logsumexp(-1)
+        scores = self(mel) - self.log_prior / 2
+        level = fold(2 * log_amplitude(mel)).logsumexp(-1)
         scores[..., EDGE] -= 5 * (level > level.amax(1, keepdim=True) - _LOUD)  # what is loud is not silence
         return scores.log_softmax(-1).clamp(min=_WORST_SCORE)
 

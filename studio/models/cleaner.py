@@ -55,14 +55,17 @@ class CleanerConfig:
 
 
 class Cleaner(Model):
-    kind, Config = "cleaner", CleanerConfig
+    kind = "cleaner"
+    Config = CleanerConfig
 
     def __init__(self, config: CleanerConfig) -> None:
         super().__init__()
         self.config = config
-        self.stem, self.early = nn.Linear(2 * MELS, config.width), conv_stack(config.width, 2)
+        self.stem = nn.Linear(2 * MELS, config.width)
+        self.early = conv_stack(config.width, 2)
         self.overall = nn.Linear(config.width + MELS, STYLE_SIZE)
-        self.late, self.out = conv_stack(config.width, 4, styled=True, dilated=True), ZeroLinear(config.width, 2 * MELS)
+        self.late = conv_stack(config.width, 4, styled=True, dilated=True)
+        self.out = ZeroLinear(config.width, 2 * MELS)
 
     def forward(self, mel: Tensor) -> Tensor:
         """The clean mel. `mel` has an even number of frames."""
@@ -74,7 +77,8 @@ class Cleaner(Model):
     @torch.no_grad()
     def clean(self, audio: Samples) -> Cleaned:
         """`audio` is at the speech level, and comes back cut to an even number of frames."""
-        frames, device = len(audio) // (2 * HOP) * 2, self.out.weight.device
+        frames = len(audio) // (2 * HOP) * 2
+        device = self.out.weight.device
         whole = F.pad(torch.tensor(audio[: frames * HOP])[None], (2 * HOP, 2 * HOP), "reflect")
         # The cleanest speech that it learned from is full-band, and from such it removes the most. So the bands that a
         # noisy recording lacks are shown to it filled with the highest one there is.
@@ -83,7 +87,8 @@ class Cleaner(Model):
         filled = torch.arange(MELS, device=device).clamp(max=bands - 1)
         pieces = []
         for first in range(2, frames + 2, _WINDOW):
-            start, end = max(0, first - _CONTEXT), min(first + _WINDOW, frames + 2)
+            start = max(0, first - _CONTEXT)
+            end = min(first + _WINDOW, frames + 2)
             spectrum = stft(whole[:, start * HOP : (end + _CONTEXT) * HOP].to(device))
             noisy = power_to_mel(power(spectrum))
             mel = self(noisy[..., filled]).minimum(noisy)

@@ -11,8 +11,8 @@ from torch.nn import functional as F
 from studio.audio import FRAME_RATE, HOP, Samples
 from studio.audio.level import gain_to_speech_level, quiet_stretches
 from studio.audio.spectral import MELS
-from studio.models.parts import Parts
-from studio.models.speech_model import Request, Said, SpeechModel
+from studio.models.loader import ModelLoader
+from studio.models.speech_model import Request, Speech, SpeechModel
 from studio.models.utterances import word_edges
 from studio.models.wave_trainer_fit.vocoder import FRAME_STEP, Vocoder
 from studio.nn.acoustic import STEPS, TEMPERATURE, Renderer
@@ -46,9 +46,11 @@ def word_frames(chunk: Chunk, durations: Sequence[int]) -> list[slice]:
 
 def _word_times(places: Sequence[slice], scale: float, audio: Samples) -> list[tuple[float, float]]:
     """In seconds. The last phoneme before a pause lasts while the room dies away, and that is not the word."""
-    pauses, times = quiet_stretches(audio), []
+    pauses = quiet_stretches(audio)
+    times = []
     for at in places:
-        start, end = at.start * scale, at.stop * scale
+        start = at.start * scale
+        end = at.stop * scale
         end = next((first for first, last in pauses if start < first < end <= last + 1), end)
         times.append((start / FRAME_RATE, end / FRAME_RATE))
     return times
@@ -60,10 +62,11 @@ def _resampled(x: Tensor, frames: int) -> Tensor:
 
 
 class MelModel(SpeechModel):
-    def __init__(self, parts: Parts, network: Any) -> None:
-        super().__init__(parts)
-        self.config, self.vocoder = network.config, parts.get(Vocoder, "wave-trainer-fit")
-        self._render = Graphed(network.acoustic.renderer, parts.graphs)
+    def __init__(self, loader: ModelLoader, network: Any) -> None:
+        super().__init__(loader)
+        self.config = network.config
+        self.vocoder = loader.get(Vocoder, "wave-trainer-fit")
+        self._render = Graphed(network.acoustic.renderer, loader.graphs)
 
     def tokens(self, phonemes: str) -> Tensor:
         return padded(torch.tensor([self.config.token_ids(phonemes)]), TOKEN_STEP, self.device)
@@ -77,17 +80,19 @@ class MelModel(SpeechModel):
         request: Request,
         generator: torch.Generator,
         renderer: Renderer | None = None,
-    ) -> Said:
+    ) -> Speech:
         """Says a chunk with the changes that its words ask for. Noise is drawn on the CPU, whatever the device.
 
         The decoder takes the speeds that it has learned. What is asked beyond them is made by resampling the mel.
         """
         prosody = prosody[:, : len(chunk.phonemes) + 2].cpu()
-        every, learned = torch.ones_like(prosody), min(max(request.speed, 1 / _LEARNED_SPEED), _LEARNED_SPEED)
+        every = torch.ones_like(prosody)
+        learned = min(max(request.speed, 1 / _LEARNED_SPEED), _LEARNED_SPEED)
         wanted = max(2, round(int(to_durations(stretched(prosody, chunk), every).sum()) / request.speed))
         prosody = stretched(prosody, chunk, learned)
         durations = to_durations(prosody, every)
-        frames, places = int(durations.sum()), word_frames(chunk, durations[0].tolist())
+        frames = int(durations.sum())
+        places = word_frames(chunk, durations[0].tolist())
         changes = torch.zeros(2, 1, frames + frames % 2)
         for word, at in zip(chunk.words, places, strict=True):
             if word.changed:
@@ -101,7 +106,7 @@ class MelModel(SpeechModel):
         audio = self.vocoder.from_mel(mel, generator, request.iterations)[:, : wanted * HOP].cpu()
         times = _word_times(places, wanted / frames, audio[0].numpy())
         if not decibels.any():
-            return Said(audio, times)
+            return Speech(audio, times)
         # Levelled before a word's loudness changes, so that the other words stay as they were.
         gain = 10 ** (_resampled(decibels[:, :frames, None], wanted * HOP)[..., 0] / 20)
-        return Said(audio * gain_to_speech_level(audio[0].numpy()) * gain, times, levelled=True)
+        return Speech(audio * gain_to_speech_level(audio[0].numpy()) * gain, times, levelled=True)

@@ -15,7 +15,7 @@ from studio.audio.spectral import MEL_SCALE, MELS, SILENT_MEL, mel_of
 from studio.audio.voice import Voice, VoiceClip
 from studio.models.aligner import Aligner
 from studio.models.cleaner import Cleaned, Cleaner, recorded_bands
-from studio.models.parts import Parts
+from studio.models.loader import ModelLoader
 from studio.models.utterances import Utterance, cut_utterances
 from studio.nn.prosody import measure_statistics, to_pitch
 
@@ -35,13 +35,13 @@ class Sample:
         return to_pitch(torch.tensor(self.utterance.log_f0))
 
 
-def aligner_of(parts: Parts) -> Aligner:
-    return parts.network(Aligner, "aligner", exact=True)
+def aligner_of(loader: ModelLoader) -> Aligner:
+    return loader.network(Aligner, "aligner", exact=True)
 
 
-def clean(parts: Parts, audio: Samples) -> Cleaned:
+def clean(loader: ModelLoader, audio: Samples) -> Cleaned:
     with torch.autocast("cpu", enabled=False):
-        return parts.network(Cleaner, "cleaner", exact=True).clean(audio * np.float32(gain_to_speech_level(audio)))
+        return loader.network(Cleaner, "cleaner", exact=True).clean(audio * np.float32(gain_to_speech_level(audio)))
 
 
 def _noise_floor(mel: Tensor) -> Tensor:
@@ -52,17 +52,17 @@ def _noise_floor(mel: Tensor) -> Tensor:
 
 
 @torch.autocast("cpu", enabled=False)
-def make_samples(parts: Parts, clips: Iterable[VoiceClip], cleaning: bool) -> list[Sample]:
+def make_samples(loader: ModelLoader, clips: Iterable[VoiceClip], cleaning: bool) -> list[Sample]:
     samples = []
     for clip in clips:
         if cleaning:
-            cleaned = clean(parts, clip.audio)
+            cleaned = clean(loader, clip.audio)
         else:
             mel = mel_of(clip.audio)[0]
             cleaned = Cleaned(clip.audio, mel, torch.zeros_like(mel))
         recorded = (torch.arange(MELS) < recorded_bands(clip.audio)).float()
         floor = _noise_floor(cleaned.mel + cleaned.removed)
-        for utterance in cut_utterances(aligner_of(parts), cleaned.audio, clip.text):
+        for utterance in cut_utterances(aligner_of(loader), cleaned.audio, clip.text):
             at = slice(utterance.start, utterance.start + len(utterance.voiced))
             rest = (0, 0, 0, max(0, at.stop - len(cleaned.mel)))
             mel = F.pad(cleaned.mel[at], rest, value=SILENT_MEL)
@@ -70,8 +70,8 @@ def make_samples(parts: Parts, clips: Iterable[VoiceClip], cleaning: bool) -> li
     return samples
 
 
-def samples_of(parts: Parts, voice: Voice) -> list[Sample]:
-    return parts.recent.get(("samples", voice.clips_identity), lambda: make_samples(parts, voice.clips, voice.clean))
+def samples_of(loader: ModelLoader, voice: Voice) -> list[Sample]:
+    return loader.recent.get(("samples", voice.clips_identity), lambda: make_samples(loader, voice.clips, voice.clean))
 
 
 def reference_mel(samples: list[Sample]) -> Tensor:

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from studio.audio.take import Understood
 from studio.audio.voice import Voice
-from studio.models.parts import Parts
+from studio.models.loader import ModelLoader
 from studio.text import LONGEST_CHUNK, Chunk
 
 
@@ -29,7 +29,7 @@ class Request:
         return self.voice if isinstance(self.voice, str) else self.voice.name
 
 
-class Said(NamedTuple):
+class Speech(NamedTuple):
     audio: Tensor  # (1, samples)
     words: Sequence[tuple[float, float]]  # the start and end of each of the chunk's words, in seconds
     levelled: bool = False  # some words' loudness was asked for, so the whole must not be levelled again
@@ -39,7 +39,7 @@ class Said(NamedTuple):
 class Synthesizer:
     """A request made ready, once for a whole text, so that every chunk has the same voice."""
 
-    say: Callable[[Chunk, torch.Generator], Said]
+    say: Callable[[Chunk, torch.Generator], Speech]
     voice: str
     inputs: tuple[str, ...] = ("text", "voice")
     notes: tuple[str, ...] = ()
@@ -50,8 +50,9 @@ class Synthesizer:
 
 
 class SpeechModel(ABC):
-    def __init__(self, parts: Parts) -> None:
-        self.parts, self.device = parts, parts.device
+    def __init__(self, loader: ModelLoader) -> None:
+        self.loader = loader
+        self.device = loader.device
 
     @abstractmethod
     def synthesizer(self, request: Request) -> Synthesizer: ...

@@ -43,7 +43,7 @@ class Utterance:
 
 
 @dataclass(frozen=True)
-class TimedWord:
+class AlignedWord:
     text: str
     start: int  # frames
     end: int
@@ -94,10 +94,11 @@ def pause_scores(aligner: Aligner, audio: Samples) -> NDArray[np.float32]:
     return scores
 
 
-def time_words(aligner: Aligner, audio: Samples, words: list[str]) -> list[TimedWord]:
+def time_words(aligner: Aligner, audio: Samples, words: list[str]) -> list[AlignedWord]:
     """When each of the normalised words is said. Pauses lie between words, not in them."""
     groups = [" ".join(words[at : at + _GROUP]) for at in range(0, len(words), _GROUP)]
-    phonemes, starts = "", []
+    phonemes = ""
+    starts = []
     for group in groups:
         said = phonemize(group)
         starts += [len(phonemes) + start for start in word_starts(group, said)]
@@ -112,26 +113,30 @@ def time_words(aligner: Aligner, audio: Samples, words: list[str]) -> list[Timed
             for first in [*starts, len(tokens) - 1]
         ]
     )
-    lower, upper = edges[before], edges[after]
+    lower = edges[before]
+    upper = edges[after]
     lower[0] = 0
     gaps = np.array(word_edges(np.diff(edges).tolist(), after.tolist()))[:, None].repeat(2, 1)
-    gaps[0], gaps[-1] = max(0, upper[0] - _SLACK), min(upper[-1], lower[-1] + 2 * _SLACK)
+    gaps[0] = max(0, upper[0] - _SLACK)
+    gaps[-1] = min(upper[-1], lower[-1] + 2 * _SLACK)
     overlaps = np.full(len(gaps), -_SLACK)
     for start, end in quiet_stretches(audio):
         nearest = np.searchsorted(upper, start - _SLACK)
         near = slice(nearest, nearest + 4)
         overlap = np.minimum(upper[near], end) - np.maximum(lower[near], start)
         if len(overlap) and overlap.max() > overlaps[gap := nearest + overlap.argmax()]:
-            gaps[gap], overlaps[gap] = (start, end), overlap.max()
+            gaps[gap] = (start, end)
+            overlaps[gap] = overlap.max()
     times = np.maximum.accumulate(gaps.ravel())[1:-1].reshape(-1, 2).tolist()
-    return [TimedWord(word, start, end) for word, (start, end) in zip(words, times, strict=True)]
+    return [AlignedWord(word, start, end) for word, (start, end) in zip(words, times, strict=True)]
 
 
-def _runs(words: list[TimedWord]) -> Iterator[list[TimedWord]]:
+def _runs(words: list[AlignedWord]) -> Iterator[list[AlignedWord]]:
     """Cuts at each long pause, and at the best pause within reach of what would otherwise grow too long."""
     first = 0
     while first < len(words):
-        end, letters = first + 1, len(words[first].text)
+        end = first + 1
+        letters = len(words[first].text)
         while end < len(words) and words[end].start - words[end - 1].end < LONG_PAUSE:
             letters += len(words[end].text) + 2
             if words[end].end - words[first].start > MAX_FRAMES - 2 * _MARGIN or letters > MAX_LETTERS:
@@ -143,7 +148,7 @@ def _runs(words: list[TimedWord]) -> Iterator[list[TimedWord]]:
         first = end
 
 
-def _punctuate(run: list[TimedWord], last: bool) -> str:
+def _punctuate(run: list[AlignedWord], last: bool) -> str:
     ends = [word.end for word in run]
     paused = [following.start - end >= PAUSE for end, following in zip(ends, run[1:], strict=False)] + [True]
     text = " ".join(w.text + "," * (p and w.text[-1] not in MARKS) for w, p in zip(run, paused, strict=True))

@@ -3,7 +3,7 @@
 from studio.audio import SAMPLE_RATE, Samples
 from studio.audio.files import resample
 from studio.audio.level import cut_at_pauses, frame_db
-from studio.models.parts import Parts
+from studio.models.loader import ModelLoader
 from studio.nn.pretrained import load_frozen, load_processor
 from studio.runtime.precision import matrix_type
 from studio.systems.checkpoints import WHISPER
@@ -13,10 +13,10 @@ _LONGEST = 28  # seconds of a piece; Whisper hears at most 30
 
 
 class Whisper:
-    def __init__(self, parts: Parts) -> None:
-        self.dtype = matrix_type(parts.device)
+    def __init__(self, loader: ModelLoader) -> None:
+        self.dtype = matrix_type(loader.device)
         self.processor = load_processor(WHISPER, "WhisperProcessor")
-        self.model = load_frozen(WHISPER, "WhisperForConditionalGeneration", self.dtype).to(parts.device)
+        self.model = load_frozen(WHISPER, "WhisperForConditionalGeneration", self.dtype).to(loader.device)
 
     def transcribe(self, audio: Samples) -> str:
         """`audio` is at the speech level. A piece far under it is a pause, of which Whisper would make up words."""

@@ -89,9 +89,12 @@ class Decoder(nn.Module):
 
     def __init__(self, text_width: int, width: int) -> None:
         super().__init__()
-        self.prosody_in, self.lift = nn.Linear(3, text_width), nn.Linear(2 * (text_width + 3), width)
-        self.early, self.contour = conv_stack(width, 2, styled=True), ZeroLinear(width, 2)
-        self.pitch_in, self.late = nn.Linear(2 * MELS + 2, width), conv_stack(width, 3, styled=True)
+        self.prosody_in = nn.Linear(3, text_width)
+        self.lift = nn.Linear(2 * (text_width + 3), width)
+        self.early = conv_stack(width, 2, styled=True)
+        self.contour = ZeroLinear(width, 2)
+        self.pitch_in = nn.Linear(2 * MELS + 2, width)
+        self.late = conv_stack(width, 3, styled=True)
         self.out = ZeroLinear(width, 4 * MELS)
         self.register_buffer("patterns", harmonic_patterns(), persistent=False)
 
@@ -130,7 +133,8 @@ class Denoiser(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.time, self.stem = time_network(), nn.Linear(4 * MELS, width)
+        self.time = time_network()
+        self.stem = nn.Linear(4 * MELS, width)
         self.blocks = conv_stack(width, 6, styled=True, dilated=True)
         self.out = ZeroLinear(width, 2 * MELS)
 
@@ -146,7 +150,8 @@ class Renderer(nn.Module):
 
     def __init__(self, text_width: int, width: int) -> None:
         super().__init__()
-        self.decoder, self.denoiser = Decoder(text_width, width), Denoiser(width)
+        self.decoder = Decoder(text_width, width)
+        self.denoiser = Denoiser(width)
 
     def refine(self, decoded: Decoded, style: Tensor, noise: Tensor, steps: int) -> Tensor:
         residual = diffusion.sample(lambda x, t: self.denoiser(x, t, decoded, style), noise, START_TIME, steps)
@@ -175,5 +180,6 @@ class Renderer(nn.Module):
 class Acoustic(nn.Module):
     def __init__(self, config: AcousticConfig) -> None:
         super().__init__()
-        self.text, self.adaptor = TextEncoder(config.vocabulary, config.text_width), VarianceAdaptor(config.text_width)
+        self.text = TextEncoder(config.vocabulary, config.text_width)
+        self.adaptor = VarianceAdaptor(config.text_width)
         self.renderer = Renderer(config.text_width, config.frame_width)

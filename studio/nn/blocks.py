@@ -67,7 +67,8 @@ def time_network() -> nn.Module:
 
 def depthwise(x: Tensor, kernel: Tensor, bias: Tensor, dilation: int = 1) -> Tensor:
     """Convolves each channel along time. `kernel` is (1 or batch, KERNEL, channels); `bias` lacks the middle."""
-    reach, length = KERNEL // 2 * dilation, x.shape[1]
+    reach = KERNEL // 2 * dilation
+    length = x.shape[1]
     if len(kernel) == 1 and (torch.compiler.is_exporting() or not torch.compiler.is_compiling()):
         weight = kernel[0].mT[:, None, None]
         image = x[:, None].permute(0, 3, 1, 2)  # channels last, which both CPU runtimes convolve without a copy
@@ -75,7 +76,8 @@ def depthwise(x: Tensor, kernel: Tensor, bias: Tensor, dilation: int = 1) -> Ten
             F.conv2d(image, weight, bias[0], 1, (0, reach), (1, dilation), len(weight)).permute(0, 2, 3, 1).squeeze(1)
         )
     # As a sum of shifts it allows a kernel for each row, and the compiler fuses it with the norm that follows.
-    padded, total = F.pad(x, (0, 0, reach, reach)), bias[:, None]
+    padded = F.pad(x, (0, 0, reach, reach))
+    total = bias[:, None]
     for tap in range(KERNEL):
         total = torch.addcmul(total, padded[:, tap * dilation : tap * dilation + length], kernel[:, tap, None])
     return total
@@ -88,11 +90,13 @@ class ConvBlock(Fusable):
         self, width: int, styled: bool = False, dilation: int = 1, dropout: float = 0.0, kernels: int = 1
     ) -> None:
         super().__init__()
-        self.dilation, self.dropout = dilation, dropout
+        self.dilation = dilation
+        self.dropout = dropout
         self.kernel = nn.Parameter(torch.randn(kernels, KERNEL, width) / KERNEL**0.5)
         self.bias = nn.Parameter(torch.zeros(kernels, width))
         self.film = ZeroLinear(STYLE_SIZE, 2 * width) if styled else None
-        self.up, self.down = nn.Linear(width, 3 * width), nn.Linear(3 * width, width)
+        self.up = nn.Linear(width, 3 * width)
+        self.down = nn.Linear(3 * width, width)
         self.down.weight.data *= 0.3
 
     def filters(self, style: Tensor | None) -> tuple[Tensor, Tensor]:

@@ -6,7 +6,8 @@ from itertools import pairwise
 import torch
 from torch import Tensor
 
-BETA_MIN, BETA_MAX = 0.05, 20.0
+BETA_MIN = 0.05
+BETA_MAX = 20.0
 
 
 def alpha_sigma(t: Tensor) -> tuple[Tensor, Tensor]:

@@ -12,7 +12,8 @@ class TimbreEncoder(nn.Module):
 
     def __init__(self, width: int = 192) -> None:
         super().__init__()
-        self.stem, self.blocks = nn.Linear(2 * MELS, width), conv_stack(width, 3)
+        self.stem = nn.Linear(2 * MELS, width)
+        self.blocks = conv_stack(width, 3)
         self.out = nn.Linear(2 * width, STYLE_SIZE)
 
     def forward(self, mel: Tensor) -> Tensor:

@@ -26,8 +26,8 @@ def trains_in_bfloat16(device: torch.device) -> bool:
 
 
 @contextmanager
-def lowered(device: torch.device, exported: bool = False) -> Iterator[list[str]]:
-    """The context in which a model that went through `lower` runs. It holds for the calling thread alone.
+def reduced_precision(device: torch.device, exported: bool = False) -> Iterator[list[str]]:
+    """The context in which a model that went through `reduce_weights` runs. It holds for the calling thread alone.
 
     With `exported`, the methods marked so run in ONNX Runtime, where no gradient or hook reaches them. The list that
     this gives gets a note if any of them could not.
@@ -37,7 +37,7 @@ def lowered(device: torch.device, exported: bool = False) -> Iterator[list[str]]
         yield notes
 
 
-def lower(model: nn.Module, device: torch.device) -> None:
+def reduce_weights(model: nn.Module, device: torch.device) -> None:
     """Stores the large matrices as they will be used, so that they are not converted at every call."""
     for module in model.modules():
         if isinstance(module, nn.Linear):

@@ -56,11 +56,14 @@ class AppContext:
         public: bool = False,
         settings: Settings | None = None,
     ) -> None:
-        self.home, self.public, self.zero_gpu = data_home(), public, on_zero_gpu()
+        self.home = data_home()
+        self.public = public
+        self.zero_gpu = on_zero_gpu()
         self.settings = settings or read_settings(self.home)
         self.limits = self.settings.limits
         self.outside_address: str | None = None  # the server sets it, where it knows one
-        self.usage, self.blocklist = Usage(self.home / "usage"), Blocklist(self.home / "blocked.txt")
+        self.usage = Usage(self.home / "usage")
+        self.blocklist = Blocklist(self.home / "blocked.txt")
         self.systems = load_registry(getattr(studio, "systems", systems))
         make = partial(make_studio, lexicon=Lexicon.of(lexicon))
         # On ZeroGPU only a worker has the card; this process keeps an engine on the CPU to fall back on.
@@ -184,7 +187,8 @@ class AppContext:
 
     def publish(self, who: Who, content: Content, name: str) -> Path:
         """Writes a file that only this caller can fetch, for a component's value or for `url`."""
-        caller, (size, write) = self.caller(who), _writer(content)
+        caller = self.caller(who)
+        (size, write) = _writer(content)
         with explained(), self.visits.new_folder(caller.visit, size, caller.owner) as folder:
             path = folder / strip_invalid_filename_characters(Path(name).name)
             write(path)

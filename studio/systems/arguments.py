@@ -10,8 +10,11 @@ from studio.systems.protocol import Settings
 from studio.systems.style import parse_style, style_text
 
 MAX_STYLE = 500  # characters
-MAX_STEPS, MAX_ITERATIONS, MAX_SEED = 200, 8, 2**63 - 1
-MIN_SPEED, MAX_SPEED = 0.25, 4.0
+MAX_STEPS = 200
+MAX_ITERATIONS = 8
+MAX_SEED = 2**63 - 1
+MIN_SPEED = 0.25
+MAX_SPEED = 4.0
 
 
 def one_of(value: object, choices: Collection[str], what: str) -> str:

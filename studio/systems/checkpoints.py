@@ -58,7 +58,9 @@ class CheckpointSource(Source):
     def __init__(
         self, kind: str, folders: Mapping[str, Path], helpers: Mapping[str, Path], paths: tuple[Path, ...] = ()
     ) -> None:
-        self.kind, self.folders, self.paths = kind, folders, paths
+        self.kind = kind
+        self.folders = folders
+        self.paths = paths
         self.helpers = {role: helpers[role] for role in KINDS[kind].helpers}
         self.takes = frozenset({"voice", "clone", "seed", "speed", "steps", *KINDS[kind].takes})
         self.languages = tuple(folders)

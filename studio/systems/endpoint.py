@@ -26,7 +26,8 @@ _KEY_END = 4  # characters
 
 
 class EndpointSource(OutsideSource):
-    kind, takes = "url", frozenset({"voice", "style", "speed"})
+    kind = "url"
+    takes = frozenset({"voice", "style", "speed"})
     longest = 4096
 
     def __init__(self, url: str, model: str, key_from: str, timeout: float) -> None:
@@ -40,7 +41,9 @@ class EndpointSource(OutsideSource):
             raise StudioError("a key does not belong in this file. Under `key_from`, name the variable that holds it.")
         self._url = parts._replace(path=parts.path.rstrip("/").removesuffix(_PATH) + _PATH).geturl()
         self._host = parts.hostname if "." in parts.hostname else parts.netloc  # a bare name may be a common word
-        self._model, self._key_from, self._timeout = model or _MODEL, key_from, timeout
+        self._model = model or _MODEL
+        self._key_from = key_from
+        self._timeout = timeout
         self.voices = {_VOICE: NamedVoice()}
 
     def _key(self) -> str:
@@ -69,7 +72,8 @@ class EndpointSource(OutsideSource):
     def _post(self, body: dict[str, Any], seconds: float) -> bytes:
         import httpx
 
-        key, deadline = self._key(), time.monotonic() + seconds
+        key = self._key()
+        deadline = time.monotonic() + seconds
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         for attempt in range(_TRIES):
             data = bytearray()

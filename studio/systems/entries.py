@@ -125,7 +125,8 @@ def _base(entry: _Entry, folder: Path, registry: Any) -> System:
         checkpoint = read_checkpoint(entry.checkpoint)
         if checkpoint.kind not in KINDS:
             raise StudioError(f"{entry.checkpoint} does not speak. Name a checkpoint of {', '.join(KINDS)}.")
-        folders, kind = {checkpoint.language: entry.checkpoint}, KINDS[checkpoint.kind]
+        folders = {checkpoint.language: entry.checkpoint}
+        kind = KINDS[checkpoint.kind]
         source = CheckpointSource(checkpoint.kind, folders, helpers_in(registry.checkpoints), (entry.checkpoint,))
         return System("", _with_helpers(source, entry), "", f"{kind.title} with other weights", kind.paper)
     return _outside(entry, folder)

@@ -18,14 +18,16 @@ from studio.systems.protocol import OutsideSource
 from studio.systems.results import seconds_allowed
 from studio.systems.worker import Loaded, Worker
 
-_LOAD_SECONDS, _DOWNLOAD_SECONDS = 120, 1800
+_LOAD_SECONDS = 120
+_DOWNLOAD_SECONDS = 1800
 
 
 class _WorkerSource(OutsideSource):
     def __init__(self, loader: Callable[[], Loaded], folder: Path, timeout: float, load_seconds: float) -> None:
         self._make = partial(Worker, loader, folder, max(timeout, load_seconds))
         self._workers: dict[int, Worker] = {}
-        self._timeout, self._tried = timeout, False
+        self._timeout = timeout
+        self._tried = False
 
     @property
     def _worker(self) -> Worker:
@@ -61,7 +63,8 @@ class FunctionSource(_WorkerSource):
         self, module: Path | str, function: str, folder: Path, timeout: float, clones: bool, weights: Path | None
     ) -> None:
         super().__init__(partial(_load_function, module, function, weights), folder, timeout, _LOAD_SECONDS)
-        self.paths, self._clones = tuple(path for path in (module, weights) if isinstance(path, Path)), clones
+        self.paths = tuple(path for path in (module, weights) if isinstance(path, Path))
+        self._clones = clones
 
     @property
     def takes(self) -> frozenset[str]:  # type: ignore[override]
@@ -70,7 +73,8 @@ class FunctionSource(_WorkerSource):
 
 
 class PipelineSource(_WorkerSource):
-    kind, takes = "pipeline", frozenset({"seed"})
+    kind = "pipeline"
+    takes = frozenset({"seed"})
     longest = 200  # such models are trained on sentences, and some cut a longer text short
 
     def __init__(self, model: Path | str, folder: Path, timeout: float) -> None:

@@ -21,8 +21,10 @@ MAX_SYMBOLS = 510
 _SHORTEST_STYLE, _FRAGMENT = 100, 20  # symbols
 _HALF = 128  # a style vector is timbre, then prosody
 # The tensors between the graph's two halves.
-_DURATIONS, _F0 = "/encoder/Gather_output_0", "/encoder/Reshape_output_0"
-_ENERGY, _TEXT = "/encoder/Reshape_1_output_0", "/encoder/MatMul_1_output_0"
+_DURATIONS = "/encoder/Gather_output_0"
+_F0 = "/encoder/Reshape_output_0"
+_ENERGY = "/encoder/Reshape_1_output_0"
+_TEXT = "/encoder/MatMul_1_output_0"
 
 Blend = tuple[str, str, float]  # two voices, and the weight of the first
 Durations = NDArray[np.int64]  # 25 ms frames of the start token, each symbol and the end token
@@ -54,7 +56,8 @@ class Kokoro:
     """`voices` is a folder of NAME.bin files; without it they come from the hub."""
 
     def __init__(self, voices: Path | None = None, threads: int = 0) -> None:
-        self._folder, self._threads = voices, threads
+        self._folder = voices
+        self._threads = threads
         self._voices: dict[str, Samples] = {}
         self._ids = json.loads(hub_file(REPOSITORY, "tokenizer.json").read_text(encoding="utf-8"))["model"]["vocab"]
 

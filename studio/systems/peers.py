@@ -17,7 +17,8 @@ from studio.core.hub import hub_file
 from studio.systems.protocol import NamedVoice, OutsideSource
 
 ENGLISH_READERS = ("af_heart", "af_bella", "af_sarah", "bf_emma", "am_michael", "am_fenrir", "am_puck", "bm_george")
-_PIPER_REPOSITORY, _PIPER_MODEL = "rhasspy/piper-voices", "en_US-ljspeech-medium"
+_PIPER_REPOSITORY = "rhasspy/piper-voices"
+_PIPER_MODEL = "en_US-ljspeech-medium"
 
 
 def kokoro_voice(speaker: str) -> BuiltInVoice | None:
@@ -30,7 +31,8 @@ class _Peer(OutsideSource):
     languages = ("en",)
 
     def __init__(self, threads: int) -> None:
-        self._threads, self._made = threads, Cache()
+        self._threads = threads
+        self._made = Cache()
 
     @abstractmethod
     def _graph(self) -> Path: ...
@@ -52,11 +54,13 @@ class _Peer(OutsideSource):
 class KokoroSource(_Peer):
     """It speaks in the voices that read for ours, from the same phonemes. An entry may fix any other of its voices."""
 
-    kind, takes = "kokoro", frozenset({"voice", "speed", "phonemes"})
+    kind = "kokoro"
+    takes = frozenset({"voice", "speed", "phonemes"})
 
     def __init__(self, voice_folder: Path | None, threads: int) -> None:
         super().__init__(threads)
-        self._folder, self.paths = voice_folder, (voice_folder,) if voice_folder else ()
+        self._folder = voice_folder
+        self.paths = (voice_folder,) if voice_folder else ()
         voices = list(filter(None, map(kokoro_voice, ENGLISH_READERS)))
         self._readers = {voice.name: voice.speaker for voice in voices}
         self.voices = {voice.name: NamedVoice(voice.gender, "en") for voice in voices}

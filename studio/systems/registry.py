@@ -21,7 +21,8 @@ class Registry(Mapping[str, System]):
     """It lists its systems in order. `NAME-PREDICTOR` also finds a system, set to one of its predictors."""
 
     def __init__(self, systems: Iterable[System], checkpoints: Path = CHECKPOINTS, file: Path | None = None) -> None:
-        self.checkpoints, self.file = checkpoints, file
+        self.checkpoints = checkpoints
+        self.file = file
         self._listed = {system.name: system for system in systems}
         self._all = {variant.name: variant for system in self.values() for variant in _variants(system)} | self._listed
         self.voices: dict[str, NamedVoice] = {}  # of all the systems, the default first

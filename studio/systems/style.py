@@ -24,7 +24,11 @@ WIDEST = 1.35  # units either way, on each axis
 NOTICEABLE = 0.3  # a value nearer to zero is called normal
 WHISPER = 1.3  # an effort of minus this has no voicing left
 # What one unit stands for in the training speech: pitch, speed, volume, the pitch's spread and the formants' fall.
-UNIT_SEMITONES, UNIT_SPEED, UNIT_DB, UNIT_SPREAD, UNIT_SIZE = 3.0, 1.28, 5.5, 0.62, 1.11
+UNIT_SEMITONES = 3.0
+UNIT_SPEED = 1.28
+UNIT_DB = 5.5
+UNIT_SPREAD = 0.62
+UNIT_SIZE = 1.11
 
 _SETTING = re.compile(r"\b([^\W\d]+)\s*=\s*([-+−]?\d+,\d+(?![\d.])|[^\s,;]*[^\s,;.]|)")
 
@@ -51,7 +55,8 @@ def style_text(style: str | Mapping[str, object] | None) -> str:
 
 
 def parse_style(text: str) -> Style:
-    values, gender = {}, None
+    values = {}
+    gender = None
     for name, value in ((name.lower(), value.lower()) for name, value in _SETTING.findall(text)):
         if name == "gender":
             if value not in GENDERS:

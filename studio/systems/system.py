@@ -65,7 +65,8 @@ class System:
 
     def settle(self, asked: Settings, language: str, known: NamedVoice | None = None) -> tuple[Settings, list[str]]:
         """The settings that it speaks with, and a note on each that was set aside. `known` is of the asked voice."""
-        settled, notes = self.settings.given, []
+        settled = self.settings.given
+        notes = []
         for name, value in asked.given.items():
             if name == "voice":
                 continue
@@ -87,7 +88,8 @@ class System:
 
     def _voice(self, asked: str | Voice | None, language: str, known: NamedVoice) -> tuple[str | Voice | None, str]:
         """Who speaks and, if it is another than was asked for, why."""
-        voices, own = self.source.voices, self.settings.voice
+        voices = self.source.voices
+        own = self.settings.voice
         wanted = own or asked
         reason = f"{self.title} keeps its own voice" if own and asked not in (None, own) else ""
         if isinstance(wanted, Voice):

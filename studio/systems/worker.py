@@ -34,11 +34,14 @@ class Worker:
     """Serves one call at a time. `takes` and `weights` are those of the code that it loaded last."""
 
     def __init__(self, loader: Callable[[], Loaded], folder: Path, load_seconds: float) -> None:
-        self._loader, self._folder, self._load_seconds = loader, folder, load_seconds
+        self._loader = loader
+        self._folder = folder
+        self._load_seconds = load_seconds
         self._process: subprocess.Popen[bytes] | None = None
         self._end: Callable[[], object] = lambda: None
         self._lock = threading.Lock()
-        self.takes, self.weights = frozenset[str](), ""
+        self.takes = frozenset[str]()
+        self.weights = ""
 
     def start(self) -> None:
         if self._process and self._process.poll() is None and self.weights:
@@ -67,7 +70,8 @@ class Worker:
             env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
             start_new_session=True,  # Ctrl-C is the studio's to handle
         )
-        self._end, self.weights = weakref.finalize(self, _end, self._process), ""
+        self._end = weakref.finalize(self, _end, self._process)
+        self.weights = ""
         try:
             self.takes, self.weights = self._ask(self._loader, self._load_seconds)
         except StudioError:
@@ -124,7 +128,8 @@ def _send(pipe: BinaryIO, message: object) -> None:
 
 def serve() -> None:
     """The worker's side. What its code prints goes to the terminal, and it ends when the studio does."""
-    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    requests = os.fdopen(os.dup(0), "rb")
+    answers = os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     loaded: Loaded | None = None
@@ -139,7 +144,8 @@ def serve() -> None:
 
     waiting = in_background(receive)
     while True:
-        request, waiting = waiting.result(), in_background(receive)
+        request = waiting.result()
+        waiting = in_background(receive)
         answer: object
         try:
             if loaded is None:

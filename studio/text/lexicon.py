@@ -16,7 +16,9 @@ from studio.text.rules import CLUSTER, Rule, rewrite
 from studio.text.script import Span
 from studio.text.traced import Traced
 
-MAX_ENTRIES, LONGEST_ENTRY, MAX_FILE_BYTES = 200_000, 200, 20 * 10**6
+MAX_ENTRIES = 200_000
+LONGEST_ENTRY = 200
+MAX_FILE_BYTES = 20 * 10**6
 LexiconSource: TypeAlias = "Lexicon | Mapping[str, str] | str | os.PathLike[str] | None"
 
 _IPA = r"/.+/|\[.+\]|.*[\u0250-\u02b8\u02c8\u02cc\u02d0ᵊᵻθ].*"
@@ -89,15 +91,20 @@ class Lexicon:
         if span.manner.settled or not self.entries:
             return [span]
         plain = Traced.of(span.text).rewritten(_PLAIN)
-        text, words = plain.text, _Words(plain.text)
-        spans, done, copied = [replace(span, text="")], 0, 0
+        text = plain.text
+        words = _Words(plain.text)
+        spans = [replace(span, text="")]
+        done = 0
+        copied = 0
         for start in sorted(words.edges):
             for stop in (start + length for length in self._lengths if start >= done and start + length in words.edges):
                 said = self.entries.get(text[start:stop]) or self._any_case.get(text[start:stop].lower())
                 if said and words.are_whole(start, stop):
-                    first, last = plain.origins[start][0], plain.origins[stop - 1][1]
+                    first = plain.origins[start][0]
+                    last = plain.origins[stop - 1][1]
                     spans += [Span(span.text[copied:first], span.manner), _said(span.text[first:last], said, span)]
-                    done, copied = stop, last
+                    done = stop
+                    copied = last
                     break
         return [*spans, Span(span.text[copied:], span.manner)] if done else [span]
 

@@ -61,7 +61,8 @@ def _pls(text: str) -> Iterator[Entry]:
     if root.tag.rpartition("}")[2] != "lexicon":
         raise StudioError("The pronunciation list is XML, but not a PLS <lexicon>. Write lines like: Nike = nigh-kee")
     for number, lexeme in enumerate(root.findall("{*}lexeme"), 1):
-        place, graphemes = f"Lexeme {number}", lexeme.findall("{*}grapheme")
+        place = f"Lexeme {number}"
+        graphemes = lexeme.findall("{*}grapheme")
         ways = [way for way in lexeme if way.tag.endswith(("alias", "phoneme"))]
         if not (graphemes and ways):
             raise StudioError(f"{place} of the pronunciation list needs a <grapheme>, and an <alias> or a <phoneme>.")
@@ -105,7 +106,8 @@ def _rows(text: str) -> Iterator[tuple[int, list[str]]]:
 def _without_comment(line: str) -> str:
     """A comment follows a whole entry, so `Room #5 = room five` has none."""
     for found in _COMMENT.finditer(line):
-        entry, rest = line[: found.start()].strip(), line[found.end() :]
+        entry = line[: found.start()].strip()
+        rest = line[found.end() :]
         if not found["mark"] or len(_cells(entry)) < 2:
             continue
         stands_apart = rest[:1].isspace()

@@ -29,8 +29,10 @@ def without_mentions(text: str, script: Script) -> str:
 
 def _is_mention(tag: re.Match[str], closed: set[str]) -> bool:
     name = tag["name"].split()[0].lower()
-    left, right = tag.string[max(0, tag.start() - 12) : tag.start()], tag.string[tag.end() : tag.end() + 12]
-    is_pointed_at, is_named = bool(re.search(_DETERMINER, left)), bool(re.match(_NOUN, right))
+    left = tag.string[max(0, tag.start() - 12) : tag.start()]
+    right = tag.string[tag.end() : tag.end() + 12]
+    is_pointed_at = bool(re.search(_DETERMINER, left))
+    is_named = bool(re.match(_NOUN, right))
     if tag["pair"] or (is_pointed_at and is_named and (tag["closes"] or name not in closed)):
         return True
     if tag["rest"] or name in closed:

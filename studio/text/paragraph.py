@@ -31,7 +31,8 @@ class Placed(NamedTuple):
 class Paragraph:
     def __init__(self, spans: list[Span], language: Language, notes: list[str], start: int) -> None:
         """`start` is where it begins in the typed text, less its markup."""
-        self.language, self.notes = language, notes
+        self.language = language
+        self.notes = notes
         spans = _punctuated([word for span in spans for word in self._pronounced_words(span)])
         self.spans = _merged(spans)
         self.typed = "".join(span.shown for span in spans) + "\n"
@@ -40,7 +41,8 @@ class Paragraph:
 
     def chunks(self, longest: int, notes: tuple[str, ...]) -> Iterator[Placed | float]:
         """The chunks, with the seconds of each break where it stands among them."""
-        spans, starts = self.spans, self._starts()
+        spans = self.spans
+        starts = self._starts()
         breaks = [(start, span.pause) for start, span in zip(starts, spans, strict=True) if span.pause is not None]
         cuts = sorted(starts[at] for at in range(1, len(spans)) if _cuts(spans[at - 1], spans[at]))
         position = 0
@@ -60,7 +62,8 @@ class Paragraph:
         if span.manner.sounds is None or not span.text.strip():
             return [span]
         plain = replace(span.manner, sounds=None)
-        sounds, words = self.language.sounds(span.manner.sounds), re.findall(r"\w[\w'-]*", self._alone(span.text))
+        sounds = self.language.sounds(span.manner.sounds)
+        words = re.findall(r"\w[\w'-]*", self._alone(span.text))
         if not (sounds and words):
             self.notes.append(f"The pronunciation given for “{span.text.strip()[:40]}” could not be used.")
             return [replace(span, manner=plain)]
@@ -97,7 +100,8 @@ class Paragraph:
                 position += len(offsets)
 
     def _chunk(self, part: str, position: int, starts: list[int]) -> Placed:
-        offsets, given = _offsets(part), []
+        offsets = _offsets(part)
+        given = []
         end = position + len(offsets)
         first = bisect_right(starts, position) - 1
         for at in range(first, bisect_left(starts, end)):
@@ -134,7 +138,8 @@ def _punctuated(spans: list[Span]) -> list[Span]:
         if _cuts(spans[at - 1], span):
             before = "".join(earlier.text for earlier in result[-8:])
             after = "".join(later.text for later in spans[at : at + 8])
-            left, right = before.rstrip(" \"'”’)"), after.lstrip(" \"'“‘(")
+            left = before.rstrip(" \"'”’)")
+            right = after.lstrip(" \"'“‘(")
             ends = span.opens_sentence or (span.pause is None and right[:1].isupper())
             mark = "" if left[-1:] in ",.;:?!、。？！" or right[:1] in ",.;:?!、。？！" else "." if ends else ","
             gap = " " if _would_fuse(before, after) else ""

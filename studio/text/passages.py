@@ -23,7 +23,8 @@ class Passage:
 
 def passages(text: str, lexicon: LexiconSource = None) -> list[Passage]:
     """One passage, unless breaks or voices cut the text. Aliases and respellings take their words' places."""
-    script, listed = parse(text, get_language(language_of(text))), Lexicon.of(lexicon)
+    script = parse(text, get_language(language_of(text)))
+    listed = Lexicon.of(lexicon)
     spans = [piece for span in next(script.spans([script.text])) for piece in listed.apply(span)]
     if any(span.manner.sounds for span in spans):
         script.notes.append("This system reads the text itself, so pronunciations in IPA are not used. Respell them.")
@@ -31,7 +32,9 @@ def passages(text: str, lexicon: LexiconSource = None) -> list[Passage]:
         script.notes.append("This system reads the text itself, so emphasis and prosody are left out.")
     if not script.openings:
         return [Passage("".join(span.text for span in spans), notes=tuple(script.notes))]
-    result, lead, notes = list[Passage](), 0.0, tuple(dict.fromkeys(script.notes))
+    result = list[Passage]()
+    lead = 0.0
+    notes = tuple(dict.fromkeys(script.notes))
     for run in _runs(spans):
         words = html.unescape(run.text).strip()
         if not result:

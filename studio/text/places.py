@@ -17,7 +17,9 @@ def places(source: str, target: str) -> list[int]:
 
 def piece_starts(pieces: list[str], whole: str) -> list[int]:
     """Where each piece starts in a whole that differs from their sum only near their ends. The time is linear."""
-    joined, starts, shift = "".join(pieces), [0], 0
+    joined = "".join(pieces)
+    starts = [0]
+    shift = 0
     for boundary in accumulate(map(len, pieces[:-1])):
         first = max(0, boundary - _REACH)
         nearby = joined[first : boundary + _REACH]

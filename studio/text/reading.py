@@ -64,7 +64,8 @@ def pronounce(text: str, language: str | None = None, *, lexicon: LexiconSource 
 
 def _read(text: str, code: str | None, lexicon: LexiconSource) -> tuple[list[Paragraph], tuple[str, ...]]:
     found = language_of(text)
-    language, listed = get_language(found if code is None else code), Lexicon.of(lexicon)
+    language = get_language(found if code is None else code)
+    listed = Lexicon.of(lexicon)
     if "\ufffd" in text:
         raise StudioError("The text holds \ufffd, left by a wrong encoding. Retype that character or save as UTF-8.")
     script = parse(text, language)

@@ -67,7 +67,8 @@ class Script:
             first, *rest = re.split(f"(?=[{MARKERS}])", paragraph)
             spans = [Span(first, manner)]
             for piece in rest:
-                marker, text = piece[0], piece[1:]
+                marker = piece[0]
+                text = piece[1:]
                 if marker not in self.stand_ins:
                     spans.append(replace(self.openings.get(marker, Span("", manner)), text=text))
                     manner = spans[-1].manner

@@ -50,7 +50,9 @@ def parse(text: str, language: Language) -> Script:
 
 class _Parser:
     def __init__(self, text: str, language: Language, script: Script) -> None:
-        self.text, self.language, self.script = text, language, script
+        self.text = text
+        self.language = language
+        self.script = script
         self.open: list[tuple[re.Match[str], Manner]] = []  # each tag that is not closed yet, and the manner within
         self.begins = 0  # where the last opened tag's words begin in the script
         self.silence = 0.0
@@ -118,7 +120,8 @@ class _Parser:
                 raise self.error(tag, str(fault)) from None
 
     def start(self, tag: re.Match[str], name: str) -> None:
-        values, manner = _attributes(tag), self.manner
+        values = _attributes(tag)
+        manner = self.manner
         for attribute in sorted(values.keys() - _ATTRIBUTES[name]):
             if not attribute.startswith("xmlns:"):
                 self.script.notes.append(f"The {attribute} of <{name}> is not supported, and is left out.")
@@ -171,7 +174,8 @@ class _Parser:
         return words
 
     def sounds(self, tag: re.Match[str], values: dict[str, str]) -> str | None:
-        sounds, alphabet = self.needed(tag, values, "ph"), values.get("alphabet", "ipa")
+        sounds = self.needed(tag, values, "ph")
+        alphabet = values.get("alphabet", "ipa")
         if alphabet.lower() == "ipa" or not sounds.isascii():
             return sounds
         self.script.notes.append(f"The alphabet {alphabet} is not supported, so its words are read as usual. Use IPA.")

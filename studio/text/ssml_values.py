@@ -34,7 +34,9 @@ def changed(manner: Manner, tag: str, values: dict[str, str], notes: list[str]) 
         pitch = values.get("pitch", "+0st").lower()
         volume = values.get("volume", "+0db").lower()
         rate = values.get("rate", "+0%").lower()
-        semitones, decibels, stretch = _semitones(pitch, notes), _decibels(volume), 1 / _rate(rate)
+        semitones = _semitones(pitch, notes)
+        decibels = _decibels(volume)
+        stretch = 1 / _rate(rate)
         if pitch in _PITCHES:
             manner = replace(manner, semitones=0.0)
         if volume in _VOLUMES:

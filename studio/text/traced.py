@@ -37,7 +37,8 @@ class Traced:
 
     def edited(self, edits: Iterable[tuple[int, int, str]]) -> "Traced":
         """Each edit is the start and stop of a stretch, and what takes its place. They come in order."""
-        pieces, done = [], 0
+        pieces = []
+        done = 0
         for start, stop, new in edits:
             pieces += [self[done:start], Traced(new, self._origins_of(new, start, stop))]
             done = stop
@@ -48,7 +49,8 @@ class Traced:
         old = self.text[start:stop]
         if len(old) == len(new) and old.lower() == new.lower():
             return self.origins[start:stop]
-        origins, done = list[Origin](), start
+        origins = list[Origin]()
+        done = start
         for was, now in _kept(old, new):
             origins += [self._whole(done, start + was.start())] * (now.start() - len(origins))
             origins += self.origins[start + was.start() : start + was.end()]
@@ -60,7 +62,8 @@ class Traced:
         stretch = self.text[start:stop]
         if not stretch.strip(" ,"):
             return self.origins[max(0, start - 1)]
-        first, last = stop - len(stretch.lstrip(" ,")), start + len(stretch.rstrip(" ,")) - 1
+        first = stop - len(stretch.lstrip(" ,"))
+        last = start + len(stretch.rstrip(" ,")) - 1
         return self.origins[first][0], self.origins[last][1]
 
 
@@ -73,8 +76,10 @@ def _edits(text: str, pattern: str, replacement: Replacement) -> Iterator[tuple[
 
 def _kept(old: str, new: str) -> Iterator[tuple[re.Match[str], re.Match[str]]]:
     """The words and figures that both have, in the same order."""
-    before, after = list(_ANCHOR.finditer(old)), list(_ANCHOR.finditer(new))
-    old_words, new_words = [word[0].lower() for word in before], [word[0].lower() for word in after]
+    before = list(_ANCHOR.finditer(old))
+    after = list(_ANCHOR.finditer(new))
+    old_words = [word[0].lower() for word in before]
+    new_words = [word[0].lower() for word in after]
     if set(old_words).isdisjoint(new_words):
         return
     from rapidfuzz.distance import LCSseq

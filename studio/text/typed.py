@@ -16,14 +16,16 @@ _BLANK = re.compile("[ \x00-\x1f\x7f-\x9f\ud800-\udfff]+")
 
 def with_typed(chunks: Sequence[Chunk], origins: Sequence[Origin], typed: str) -> list[Chunk]:
     """`origins` has one for each word of the chunks. Whatever is not spoken goes with the word before it."""
-    cuts, reach = {0: 0}, origins[0][1]
+    cuts = {0: 0}
+    reach = origins[0][1]
     for index, (start, stop) in enumerate(origins[1:], 1):
         if reach <= start < stop and (cut := _cut(typed, reach, start)) is not None:
             cuts[index] = cut
         reach = max(reach, stop)
     stops = [*list(cuts.values())[1:], len(typed)]
     shares = {index: _BLANK.sub(" ", typed[cut:stop]) for (index, cut), stop in zip(cuts.items(), stops, strict=True)}
-    result, first = [], 0
+    result = []
+    first = 0
     for chunk in chunks:
         words = (replace(word, typed=shares.get(index, "").lstrip()) for index, word in enumerate(chunk.words, first))
         result.append(replace(chunk, words=tuple(words)))

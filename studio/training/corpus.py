@@ -56,14 +56,16 @@ class Corpus:
     """`config` gives the alphabet and, once a model has them, its voices."""
 
     def __init__(self, folders: Sequence[Path], device: torch.device, config: AcousticConfig | None = None) -> None:
-        self.device, config = device, config or AcousticConfig()
+        self.device = device
+        config = config or AcousticConfig()
         self.rows: list[Row] = []
         parts: dict[str, list[Tensor]] = {"audio": [], "log_f0": [], "voiced": []}
         for rows, arrays in (part for folder in folders for part in read_parts(folder)):
             self.rows += rows
             for name, array in arrays.items():
                 parts[name].append(torch.from_numpy(array).to(device))
-        self.audio, self.voiced = torch.cat(parts["audio"]), torch.cat(parts["voiced"])
+        self.audio = torch.cat(parts["audio"])
+        self.voiced = torch.cat(parts["voiced"])
         self.pitch = to_pitch(torch.cat(parts["log_f0"]))
         self.speakers = sorted({row.speaker for row in self.rows})
         numbers = {speaker: index for index, speaker in enumerate(self.speakers)}
@@ -124,7 +126,8 @@ class Corpus:
     def _families(self) -> tuple[Tensor, ...]:
         """Rows sorted by speaker and split; and for each row its family's start, its size, and its place in it."""
         family = torch.where(self.fits, 2 * self.speaker + self.held_out, 2 * len(self.speakers))
-        order, sizes = family.argsort(), family.bincount()
+        order = family.argsort()
+        sizes = family.bincount()
         first = (sizes.cumsum(0) - sizes)[family]
         return order, first, sizes[family], order.argsort() - first
 
@@ -176,7 +179,8 @@ class Corpus:
 
     @cached_property
     def _measured(self) -> tuple[Tensor, Tensor]:
-        prosodies, statistics = [], []
+        prosodies = []
+        statistics = []
         for rows in torch.arange(len(self.rows), device=self.device).split(256):
             at, inside = self.whole(rows)
             with self._exact():

@@ -19,7 +19,8 @@ Verdict = tuple[list[Tensor], list[Tensor]]  # each critic's scores, and all the
 
 def judge(views: Iterable[Tensor], critics: Iterable[nn.ModuleList]) -> Verdict:
     """Each critic is a row of convolutions over its own (batch, channels, height, width) view."""
-    scores, features = [], []
+    scores = []
+    features = []
     for x, (*hidden, last) in zip(views, critics, strict=True):
         x = x.contiguous(memory_format=torch.channels_last)
         for layer in hidden:
@@ -31,7 +32,8 @@ def judge(views: Iterable[Tensor], critics: Iterable[nn.ModuleList]) -> Verdict:
 
 def adversarial_losses(critic: nn.Module, real: Tensor, made: Tensor, weight: float = 1.0) -> dict[str, Tensor]:
     """The least-squares GAN losses, with feature matching. The one named "critic" is the critic's own."""
-    (true, true_features), (fake, fake_features) = critic(real), critic(made)
+    (true, true_features) = critic(real)
+    (fake, fake_features) = critic(made)
     distances = [
         (a - b.detach()).abs().mean(dtype=torch.float32) for a, b in zip(fake_features, true_features, strict=True)
     ]
@@ -68,7 +70,8 @@ def _periodic_view(audio: Tensor, period: int) -> Tensor:
 
 
 class Critic(Model):
-    kind, Config = "waveform-critic", CriticConfig
+    kind = "waveform-critic"
+    Config = CriticConfig
 
     def __init__(self, config: CriticConfig) -> None:
         super().__init__()

@@ -25,10 +25,15 @@ from studio.text import get_language, normalize
 from studio.text.english.pronounce.context import Context, tokens_of
 from studio.text.english.pronounce.homographs import Classifier, Sense, load, senses
 
-BERT, SIZE = "sentence-transformers/all-MiniLM-L6-v2", 64
+BERT = "sentence-transformers/all-MiniLM-L6-v2"
+SIZE = 64
 # The spread of each kind of weight's Gaussian prior. Shared weights have the most room, since everyday sentences use
 # senses that Wikipedia hardly does.
-BIAS, OWN, SHARED, NEAR, TOPIC = 1.0, 0.6, 0.8, 1.5, 5.0
+BIAS = 1.0
+OWN = 0.6
+SHARED = 0.8
+NEAR = 1.5
+TOPIC = 5.0
 SMALLEST_WEIGHT = 0.02
 
 
@@ -85,9 +90,11 @@ def fit(examples: Sequence[Example], words: list[str], vectors: NDArray[np.int8]
             spreads.append(spread)
         return columns[key]
 
-    places, values = [], []
+    places = []
+    values = []
     for example in examples:
-        names, (near, topic) = Context(*example[1:]).features(), reader.surroundings(*example[1:])
+        names = Context(*example[1:]).features()
+        (near, topic) = reader.surroundings(*example[1:])
         rows = {}
         for sense in example.options:
             named = [column(sense.name, name, BIAS if name == "always" else OWN) for name in names]

@@ -24,7 +24,9 @@ from studio.training.recipe import Data, Losses, Recipe
 from studio.training.voices import nearest_voice
 
 STATE = "state.pt"
-_WARM_UP_STEPS, _DECAY_SHARE, _LAST_RATE = 150, 0.6, 0.02
+_WARM_UP_STEPS = 150
+_DECAY_SHARE = 0.6
+_LAST_RATE = 0.02
 _VALIDATION_BATCHES = 3
 # The settings that a new run takes from the checkpoint that it starts from. The others are its recipe's.
 _INHERITED = ("language", "symbols", "text_width", "frame_width", "width", "codes", "llm", "bert", "rank")
@@ -79,7 +81,9 @@ def build_model(
 
 def start_from(model: Model, folder: Path) -> str:
     """Copies each tensor of the same name and shape, so that a model can start from a relative of its own."""
-    own, given, known = model.own_state(), read_weights(folder), read_checkpoint(folder).voices
+    own = model.own_state()
+    given = read_weights(folder)
+    known = read_checkpoint(folder).voices
     for name in given.keys() & model.voice_tables:
         given[name] = given[name][[nearest_voice(voice, known) for voice in model.config.voices]]
     shared = {k: v for k, v in given.items() if k in own and v.shape == own[k].shape}
@@ -91,25 +95,32 @@ def start_from(model: Model, folder: Path) -> str:
 
 class Run:
     def __init__(self, recipe: Recipe, folder: Path, rate: float | None = None, seed: int = 0) -> None:
-        self.recipe, self.folder, self.seed = recipe, folder, seed
+        self.recipe = recipe
+        self.folder = folder
+        self.seed = seed
         self.rank = distributed.get_rank() if distributed.is_initialized() else 0
         self.models: list[Model] = [recipe.model, *([recipe.critic] if recipe.critic else [])]
         self.optimisers = recipe.optimisers(rate or recipe.rate)
-        self.step, self.seconds = 0, 0.0
+        self.step = 0
+        self.seconds = 0.0
 
     def resume(self) -> None:
         state = torch.load(self.folder / STATE, self.recipe.device, weights_only=True)
         for model, optimiser, (weights, moments) in zip(self.models, self.optimisers, state["models"], strict=True):
             model.load_own_state(weights)
             optimiser.restore(moments)
-        self.step, self.seconds = state["step"], state["seconds"]
+        self.step = state["step"]
+        self.seconds = state["seconds"]
 
     def train(self, budget: Budget, save_every: float = 600.0, report_every: float = 30.0) -> None:
         torch.manual_seed(hash((self.seed, self.rank, self.step)) % 2**32)
-        steps, buckets = self._steps(), self.recipe.buckets
+        steps = self._steps()
+        buckets = self.recipe.buckets
         # The host reads a loss, and so waits for a GPU, only between bursts of steps.
         burst = 8 if self.recipe.device.type == "cuda" else 1
-        began, saved, reported = time.monotonic() - self.seconds, self.seconds, self.seconds
+        began = time.monotonic() - self.seconds
+        saved = self.seconds
+        reported = self.seconds
         recent: list[Losses] = []
         while (spent := self._agreed(budget.spent(self.step, self.seconds))) < 1:
             for optimiser in self.optimisers:
@@ -121,7 +132,8 @@ class Run:
             self.seconds = time.monotonic() - began
             if self.seconds - reported >= report_every:
                 self._report(f"{spent:4.0%}", recent)
-                recent, reported = [], self.seconds
+                recent = []
+                reported = self.seconds
             if self.seconds - saved >= save_every:
                 self.save()
                 saved = self.seconds
@@ -173,7 +185,8 @@ class Run:
         """Validates, then writes the checkpoint and, in one file, all that resuming needs."""
         if self.rank:
             return
-        recipe, devices = self.recipe, [self.recipe.device] if self.recipe.device.type == "cuda" else []
+        recipe = self.recipe
+        devices = [self.recipe.device] if self.recipe.device.type == "cuda" else []
         recipe.model.eval()
         with torch.no_grad(), torch.random.fork_rng(devices), torch.compiler.set_stance("force_eager"):
             torch.manual_seed(0)

@@ -43,8 +43,10 @@ def _moving_average(spectrum: Tensor, reach: Tensor) -> Tensor:
 
 def with_effort_and_size(audio: Tensor, pitch: Tensor, voiced: Tensor, effort: Tensor, size: Tensor) -> Tensor:
     """(batch, samples) audio with (batch, frames) pitch and voicing. `effort` and `size` are (batch, 1, 1) units."""
-    spectrum, bins = stft(audio), torch.arange(BINS, device=audio.device)
-    energy, hz = power(spectrum), bins * _BIN_HZ
+    spectrum = stft(audio)
+    bins = torch.arange(BINS, device=audio.device)
+    energy = power(spectrum)
+    hz = bins * _BIN_HZ
     voicing = F.avg_pool1d(F.max_pool1d(voiced[:, None].float(), 3, 1, 1), 3, 1, 1).mT
     envelope = spectral_envelope(energy, to_log_f0(pitch).exp())
     resized = _interpolate(envelope.log(), (bins * UNIT_SIZE**size).expand_as(energy)).exp()

@@ -29,11 +29,13 @@ def _layers(widths: list[int], bands: int, strides: list[tuple[int, int]]) -> nn
 class MelCritic(Model):
     """One critic of small patches, which sees texture, and one of whole frames, which sees how bands move together."""
 
-    kind, Config = "mel-critic", MelCriticConfig
+    kind = "mel-critic"
+    Config = MelCriticConfig
 
     def __init__(self, config: MelCriticConfig) -> None:
         super().__init__()
-        self.config, width = config, config.width
+        self.config = config
+        width = config.width
         self.patches = _layers([8, width // 2, width, width], 3, [(1, 1), (2, 1), (2, 2), (1, 1)])
         self.frames = _layers([2 * MELS, *[4 * width] * 3], 1, [(1, 1), (2, 1), (2, 1), (1, 1)])
 

@@ -31,7 +31,10 @@ class Optimiser:
     ) -> None:
         self.parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
         device = self.parameters[0].device
-        self.peak, self.momentum, self.clip, self.decay = rate, momentum, clip, decay
+        self.peak = rate
+        self.momentum = momentum
+        self.clip = clip
+        self.decay = decay
         self.rate = torch.zeros((), device=device)  # a tensor, so that a captured step sees it change
         linear = (module.weight for module in model.modules() if type(module) is nn.Linear)
         hidden = sorted((weight for weight in linear if weight.requires_grad and min(weight.shape) >= 64), key=_shape)

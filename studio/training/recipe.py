@@ -53,7 +53,10 @@ class Recipe(ABC):
     critic: Model | None = None  # learns from the loss named "critic", and from no other
 
     def __init__(self, model: Any, data: Data, batch: int) -> None:
-        self.model, self.data, self.batch, self.device = model, data, batch, data.device
+        self.model = model
+        self.data = data
+        self.batch = batch
+        self.device = data.device
 
     @classmethod
     def build(cls, settings: dict[str, Any]) -> Model:

@@ -24,7 +24,7 @@ from studio.server.failures import Stopped
 from studio.server.jobs.table import HostedStudio
 from studio.ui.views import UNQUEUED, render, view
 from studio.ui.widgets.cards import Card, Sound
-from studio.ui.workspace import Kept, Workspaces
+from studio.ui.workspace import TabState, Workspaces
 
 __all__ = ["Runner", "Shell", "Stopped", "Task"]
 
@@ -47,24 +47,29 @@ class Shell:
     take_lists: list[gr.HTML] = field(default_factory=list)  # the views that offer `takes`
 
     def __post_init__(self) -> None:
-        self.takes: Kept[list[tuple[str, Sound]]] = self.keep(list)  # newest first, each with a label
+        self.takes: TabState[list[tuple[str, Sound]]] = self.keep(list)  # newest first, each with a label
         self.opened = self.workspaces.channel.submit  # fires once the fields are restored, and after a reconnection
 
-    def keep(self, make: Callable[[], T]) -> Kept[T]:
-        return Kept(self.workspaces, make)
+    def keep(self, make: Callable[[], T]) -> TabState[T]:
+        return TabState(self.workspaces, make)
 
 
 class Task:
     """One run of a page's work, in a thread of its own."""
 
     def __init__(self, shell: Shell, request: gr.Request, runner: "Runner", selected: str, cause: object) -> None:
-        self.app, self.request, self.runner = shell.app, request, runner
+        self.app = shell.app
+        self.request = request
+        self.runner = runner
         self.cause = cause  # what tells a second click from a new request; None if it takes no place in line
         self.selected = selected  # the `data-select` that was clicked or the name of the field, if that started it
         self.takes = shell.takes.of(request)
-        self.stopping, self.finished = threading.Event(), threading.Event()
-        self._take_lists, self._workspace = shell.take_lists, shell.workspaces.of(request)
-        self._reported, self._doing = 0.0, "Working"
+        self.stopping = threading.Event()
+        self.finished = threading.Event()
+        self._take_lists = shell.take_lists
+        self._workspace = shell.workspaces.of(request)
+        self._reported = 0.0
+        self._doing = "Working"
 
     @property
     def studio(self) -> HostedStudio:
@@ -153,7 +158,8 @@ class Task:
         threading.Thread(target=context.run, args=arguments, name="page task", daemon=True).start()
 
     def _work(self, work: Callable[[], str | None], after: "Task | None", uploads: list[Path]) -> None:
-        message, failed = None, False
+        message = None
+        failed = False
         try:
             if after and not after.finished.is_set():
                 try:
@@ -166,7 +172,8 @@ class Task:
         except Stopped:
             message = "Stopped." if self.stopping.is_set() else _ABANDONED
         except Exception as error:
-            message, failed = self.app.explain(self.request, error), True
+            message = self.app.explain(self.request, error)
+            failed = True
         status = render("status", message=message, failed=failed, running=False)
         self._workspace.show({self.runner.status: status} if self.cause or message else {}, finished=self)
         self.finished.set()
@@ -185,7 +192,7 @@ class Runner:
         self,
         triggers: Sequence[Callable[..., object]],
         work: Callable[..., str | None],
-        inputs: Sequence[Component | Kept[Any]] = (),
+        inputs: Sequence[Component | TabState[Any]] = (),
         fields_of: gr.HTML | None = None,
         replace: bool = False,
         at_once: bool = False,
@@ -204,12 +211,13 @@ class Runner:
                 if replace:
                     await self._stop(request)
                 given = iter(sent)
-                values = [*(each.of(request) if isinstance(each, Kept) else next(given) for each in inputs), *given]
+                values = [*(each.of(request) if isinstance(each, TabState) else next(given) for each in inputs), *given]
                 task = Task(self._shell, request, self, selected, cause)
                 task.start(lambda: work(task, *values), last, _uploads(components, sent))
             return secrets.token_hex(4)  # a new value makes the browser ask for news
 
-        components, js = [each for each in inputs if not isinstance(each, Kept)], None
+        components = [each for each in inputs if not isinstance(each, TabState)]
+        js = None
         if fields_of:
             js = f"(...values) => [...values.slice(0, {len(components)}), studio.fields('{fields_of.elem_id}')]"
             components.append(gr.JSON(visible=False))

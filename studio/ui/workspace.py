@@ -95,7 +95,8 @@ class Workspace:
 
     async def news(self, drawn: int, seen: int) -> dict[str, Any]:
         """Waits for what this load of the page has not `drawn`. An earlier load may have `seen` more."""
-        changed, loop = asyncio.Event(), asyncio.get_running_loop()
+        changed = asyncio.Event()
+        loop = asyncio.get_running_loop()
         with self._lock:
             self.hear()
             if self.tasks and self._serial == drawn:
@@ -165,7 +166,7 @@ class Workspaces:
 
 
 @dataclass(frozen=True, eq=False)
-class Kept(Generic[T]):
+class TabState(Generic[T]):
     """A value that each tab has its own of, and changes in place."""
 
     workspaces: Workspaces

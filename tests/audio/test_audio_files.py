@@ -50,7 +50,8 @@ def test_a_windows_1252_tag_is_not_damage(container, codec):
 
 
 def test_joined_files_are_read_to_the_end():
-    first, other = encoded("mp3", "mp3", [syllables()]), encoded("mp3", "mp3", [syllables(44100)] * 2, rate=44100)
+    first = encoded("mp3", "mp3", [syllables()])
+    other = encoded("mp3", "mp3", [syllables(44100)] * 2, rate=44100)
     cover = b"ID3\3\0\0\0\1\0\0" + np.random.default_rng(0).bytes(1 << 14)
     for between in (b"", cover, b"TAG" + b"A title".ljust(125)):
         holds(first + between + first, 2)
@@ -100,7 +101,8 @@ def test_a_wav_file_is_held_to_its_header():
 
 @pytest.mark.parametrize(("container", "codec"), [("mp4", "aac"), ("webm", "libopus")])
 def test_the_track_with_the_speech_is_found(container, codec):
-    speech, hum = syllables(), 0.02 * np.sin(np.arange(24000) / 20)
+    speech = syllables()
+    hum = 0.02 * np.sin(np.arange(24000) / 20)
     for first, second in [(0 * speech, speech), (hum, speech), (speech, 0 * speech), (speech, 2 * speech)]:
         holds(encoded(container, codec, [first], [second]))
 

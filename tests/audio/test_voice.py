@@ -18,7 +18,8 @@ def test_a_released_voice_opens_whole(tmp_path):
 
 
 def test_damage_anywhere_in_a_new_file_is_found(tmp_path):
-    voice, chance = Voice.load(RELEASED), np.random.default_rng(0)
+    voice = Voice.load(RELEASED)
+    chance = np.random.default_rng(0)
     voice = replace(voice, tensors={**voice.tensors, "adapter": chance.normal(size=50_000).astype(np.float16)})
     data = voice.save(path := tmp_path / "me.safetensors").read_bytes()
     zeroed = (data[:at] + bytes(500) + data[at + 500 :] for at in chance.integers(0, len(data) - 500, 30))

@@ -23,7 +23,9 @@ class Mount:
     """
 
     def __init__(self, monkeypatch, advanced):
-        self.advanced, self.bucket, self.scheduled = advanced, {}, set()
+        self.advanced = advanced
+        self.bucket = {}
+        self.scheduled = set()
         self.real = os.open, os.replace, io.open
         for name, stand_in in {"os.open": self.descriptor, "os.replace": self.rename}.items():
             monkeypatch.setattr(name, stand_in)
@@ -68,7 +70,9 @@ class Mount:
 @pytest.mark.skipif(os.name == "nt", reason="hf-mount does not run on Windows")
 @pytest.mark.parametrize("advanced", [False, True])
 def test_saving_works_on_a_mounted_bucket(tmp_path, monkeypatch, advanced):
-    mount, answer, take = Mount(monkeypatch, advanced), tmp_path / "answers" / "1.json", tmp_path / "take.wav"
+    mount = Mount(monkeypatch, advanced)
+    answer = tmp_path / "answers" / "1.json"
+    take = tmp_path / "take.wav"
     for content in (b"first", b"second"):
         write_file(answer, content)
     write_audio(take, np.full(2400, 0.5, np.float32))
@@ -95,7 +99,9 @@ def test_a_full_disk_leaves_the_old_file(tmp_path, monkeypatch):
 
 @pytest.mark.skipif(os.name == "nt", reason="links, modes and pipes are POSIX's")
 def test_links_modes_and_pipes_stay_what_they_are(tmp_path):
-    private, link, pipe = write_file(tmp_path / "private", "old"), tmp_path / "link", tmp_path / "pipe"
+    private = write_file(tmp_path / "private", "old")
+    link = tmp_path / "link"
+    pipe = tmp_path / "pipe"
     private.chmod(0o600)
     link.symlink_to(private)
     write_file(link, "né")
@@ -107,7 +113,8 @@ def test_links_modes_and_pipes_stay_what_they_are(tmp_path):
 
 
 def test_windows_waits_for_a_reader_to_close_the_file(tmp_path, monkeypatch):
-    refusals, replace = [PermissionError(errno.EACCES, "Access is denied")] * 2, os.replace
+    refusals = [PermissionError(errno.EACCES, "Access is denied")] * 2
+    replace = os.replace
 
     def busy(old, new):
         if refusals:
@@ -124,7 +131,8 @@ def test_windows_waits_for_a_reader_to_close_the_file(tmp_path, monkeypatch):
 def test_an_output_is_checked_before_the_work(tmp_path):
     path = prepare_output(tmp_path / "new" / "deeper" / "a.WAV", [".wav"])
     assert path.parent.is_dir() and not any(path.parent.iterdir())
-    file, folder = write_file(tmp_path / "file", ""), tmp_path / "folder.wav"
+    file = write_file(tmp_path / "file", "")
+    folder = tmp_path / "folder.wav"
     folder.mkdir()
     causes = {"a.m4a": r"one of \.wav", folder: "is a folder", file / "a.wav": "a file has", "a" * 300 + ".wav": "name"}
     for name, cause in causes.items():

@@ -23,7 +23,9 @@ REPOSITORIES = {
 class Hub(BaseHTTPRequestHandler):
     def do_GET(self):
         name = next(name for name in REPOSITORIES if f"/{name}" in self.path)
-        files, status, headers = REPOSITORIES[name], 200, {"X-Repo-Commit": COMMIT}
+        files = REPOSITORIES[name]
+        status = 200
+        headers = {"X-Repo-Commit": COMMIT}
         if "/tree/" in self.path:
             listed = [
                 {"type": "file", "path": f, "size": len(data), "oid": hashlib.sha1(data).hexdigest()}
@@ -33,7 +35,9 @@ class Hub(BaseHTTPRequestHandler):
         elif self.path.startswith("/api/"):
             body = json.dumps({"id": name, "sha": COMMIT, "siblings": [{"rfilename": f} for f in files]}).encode()
         elif name.startswith("gated"):
-            body, status, headers = b"", 401, {"X-Error-Code": "GatedRepo"}
+            body = b""
+            status = 401
+            headers = {"X-Error-Code": "GatedRepo"}
         else:
             body = files[self.path.rpartition("/")[2]]
             headers["ETag"] = hashlib.sha1(body).hexdigest()

@@ -41,7 +41,9 @@ def test_corrections_and_changes_to_different_words_both_hold():
     chance = random.Random(0)
     for _ in range(300):
         heard = [f"w{at}" for at in range(12)]
-        corrected, wanted, both = list(heard), list(heard), list(heard)
+        corrected = list(heard)
+        wanted = list(heard)
+        both = list(heard)
         for at in chance.sample(range(0, 12, 2), 4):
             new = chance.choice(["", f"x{at}", f"x{at} y{at}", f"w{at} z{at}"])
             both[at] = chance.choice([corrected, wanted])[at] = new

@@ -78,7 +78,7 @@ def test_the_report_and_the_cleaner_on_a_spoiled_clip(studio, clips):
     first, second = studio.examine([Recording(noisy, 24000), narrow], [clips[1][0]] * 2)
     assert first.snr_db == pytest.approx(10, abs=3) and first.clipped_share == 0
     assert second.bandwidth_hz <= 4000 and second.clipped_share > 0.01
-    cleaned = clean(studio._parts, noisy).audio
+    cleaned = clean(studio._loader, noisy).audio
     assert mel_cepstral_distortion(pure[: len(cleaned)], cleaned) < 0.7 * mel_cepstral_distortion(pure, noisy)
 
 
@@ -95,7 +95,8 @@ def test_a_voice_survives_its_file_and_new_weights(studio, voice, tmp_path):
 
 
 def test_two_people_cloning_at_once_change_nothing_shared(studio, clips, voice):
-    before, reports = studio.speak("Hello there.").audio, []
+    before = studio.speak("Hello there.").audio
+    reports = []
     with ThreadPoolExecutor(2) as pool:
         same = pool.submit(studio.adapt, *clips, steps=12, progress=reports.append)
         other = pool.submit(studio.adapt, *clips, steps=12, prior_preservation=False)
@@ -107,7 +108,8 @@ def test_two_people_cloning_at_once_change_nothing_shared(studio, clips, voice):
 
 
 def test_models_fitted_side_by_side_are_those_fitted_in_turn(studio, clips):
-    reports, voices = studio.examine(*clips), []
+    reports = studio.examine(*clips)
+    voices = []
     for threads in (1, 2):
         with torch_threads(threads):
             voices.append(studio.adapt(reports, steps=4))
@@ -138,7 +140,8 @@ def test_several_edits_leave_the_rest_sample_for_sample(studio, clips):
 
 @pytest.mark.parametrize(("encoding", "peak"), [("PCM_24", 0.5), ("FLOAT", 4.0)])
 def test_an_edit_keeps_channels_depth_and_peaks_past_full_scale(studio, clips, tmp_path, encoding, peak):
-    speech, text = read_audio(clips[0][0]).at(44100), clips[1][0]
+    speech = read_audio(clips[0][0]).at(44100)
+    text = clips[1][0]
     hiss = np.random.default_rng(0).normal(0, 1e-4, (len(speech), 2))
     soundfile.write(
         tmp_path / "in.wav", np.outer(speech / abs(speech).max(), [peak, -peak / 2]) + hiss, 44100, encoding
@@ -163,7 +166,8 @@ def test_a_long_quiet_recording_is_rebuilt_at_its_level(studio, clips, features)
 
 def test_the_commands(clips, tmp_path, capsys):
     (clip, _), (text, _) = clips
-    voice, out = str(tmp_path / "v.safetensors"), str(tmp_path / "out.flac")
+    voice = str(tmp_path / "v.safetensors")
+    out = str(tmp_path / "out.flac")
     assert main(["adapt", str(clip), "--transcripts", text, "--steps", "0", "-o", voice]) == 0
     assert main(["say", "Hi.", "--voice", voice, "-o", out]) == 0
     soundfile.write(stereo := tmp_path / "stereo.wav", np.outer(read_audio(clip).audio, [0.9, 0.7]), 24000, "PCM_24")
@@ -217,7 +221,7 @@ def test_long_silences_count_neither_against_a_true_transcript_nor_for_a_false_o
 
 def test_speech_that_the_cleaner_takes_for_noise_is_heard_as_recorded(studio, clips, monkeypatch):
     monkeypatch.setattr(
-        "studio.engine.cloning.clean", lambda parts, audio: clean(parts, audio)._replace(audio=0 * audio)
+        "studio.engine.cloning.clean", lambda loader, audio: clean(loader, audio)._replace(audio=0 * audio)
     )
     [report] = studio.examine(clips[0][:1], clips[1][:1])
     assert report.problem is None

@@ -75,9 +75,11 @@ def test_a_style_that_says_nothing_changes_nothing(studio):
 
 def test_editing_one_word_of_a_plan(studio, pitch_of):
     plan = studio.prosody(TEXT, "sarah")
-    plain, raised = studio.speak(plan), studio.speak(plan.edit(word=3, semitones=3, decibels=6))
+    plain = studio.speak(plan)
+    raised = studio.speak(plan.edit(word=3, semitones=3, decibels=6))
     for index, change in ((1, 0), (3, 3), (5, 0)):
-        start, end = plan.words[index].start, plan.words[index].start + plan.words[index].seconds
+        start = plan.words[index].start
+        end = plan.words[index].start + plan.words[index].seconds
         assert pitch_of(raised, start, end) - pitch_of(plain, start, end) == pytest.approx(change, abs=0.5)
         before, after = (take.audio[int(24000 * start) : int(24000 * end)].std() for take in (plain, raised))
         assert 20 * np.log10(after / before) == pytest.approx(2 * change, abs=1.5)

@@ -44,7 +44,8 @@ def test_whatever_a_named_model_sets_aside_gets_a_note(studio):
 
 def test_speed_scales_the_words_and_the_pauses(studio):
     text = '<speak>Here is one sentence.<break time="2s"/>Here is another.</speak>'
-    plain, fast = studio.speak(text), studio.speak(text, speed=2)
+    plain = studio.speak(text)
+    fast = studio.speak(text, speed=2)
     assert fast.seconds == pytest.approx(plain.seconds / 2, rel=0.05) and "speed" in fast.inputs
     assert fast.words[4].start == pytest.approx(plain.words[4].start / 2, rel=0.05)
 
@@ -69,7 +70,8 @@ def test_subtitles_show_what_was_typed_at_the_times_of_what_was_said(studio, tmp
 
 
 def test_a_silent_word_takes_its_time_and_is_not_heard(studio):
-    plain, take = studio.speak("One two three."), studio.speak('One <prosody volume="silent">two</prosody> three.')
+    plain = studio.speak("One two three.")
+    take = studio.speak('One <prosody volume="silent">two</prosody> three.')
     one, two, three = (take.audio[round(24000 * word.start) : round(24000 * word.end)] for word in take.words)
     assert take.seconds == plain.seconds and not two.any() and min(one.std(), three.std()) > 0.01
     assert not studio.speak('<prosody volume="silent">Hush now.</prosody>').audio.any()

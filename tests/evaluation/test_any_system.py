@@ -24,10 +24,13 @@ TEXTS = ["One two.", "Tom & <b>Jerry</b> ran off.", "Three more words here today
 class Tone(OutsideSource):
     """A tenth of a second for each word."""
 
-    takes, languages = frozenset({"seed"}), ("en",)
+    takes = frozenset({"seed"})
+    languages = ("en",)
 
     def __init__(self):
-        self.digest, self.said, self.faults = "a" * 64, [], {}
+        self.digest = "a" * 64
+        self.said = []
+        self.faults = {}
 
     def weights(self, language):
         return self.digest
@@ -83,7 +86,8 @@ def test_render_goes_on_where_it_stopped_and_remakes_what_changed(tones):
     ours, theirs = tones.values()
 
     def remade(*options):
-        ours.said, theirs.said = [], []
+        ours.said = []
+        theirs.said = []
         assert render(*options) == 0
         return ours.said, theirs.said
 

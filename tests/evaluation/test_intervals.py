@@ -21,7 +21,8 @@ def test_few_sentences_give_a_wide_interval_or_none():
 
 @pytest.mark.parametrize(("sentences", "rate"), [(5, 0.03), (48, 0.03), (48, 0.2), (240, 0.03)])
 def test_the_interval_holds_the_true_rate_when_errors_come_in_bursts(sentences, rate):
-    chance, held = np.random.default_rng(0), []
+    chance = np.random.default_rng(0)
+    held = []
     for _ in range(400):
         words = chance.integers(5, 12, sentences)
         errors = chance.binomial(words, chance.beta(6 * rate, 6 * (1 - rate), sentences))

@@ -46,7 +46,8 @@ def test_bad_input_is_refused(kokoro, phonemes, voice, message):
 
 
 def test_a_sentence_is_read_in_a_longer_texts_style(kokoro):
-    sentence, alone = " ".join([PHONEMES] * 4), ("a", "a", 1.0)
+    sentence = " ".join([PHONEMES] * 4)
+    alone = ("a", "a", 1.0)
     assert not np.array_equal(kokoro.read(sentence, alone, alone)[0], kokoro.speak(sentence, "a"))
 
 
@@ -62,10 +63,12 @@ def graphs_excitation():
 
 def test_reading_in_batches_gives_what_the_graph_gives(kokoro, monkeypatch):
     """An empty bin's phase is rounding noise, and the decoder reads it. So the excitation is compared by itself."""
-    own, published = KokoroDecoder._excitation, graphs_excitation()
+    own = KokoroDecoder._excitation
+    published = graphs_excitation()
 
     def excitation(decoder, f0):
-        ours, theirs = own(decoder, f0), published(f0)
+        ours = own(decoder, f0)
+        theirs = published(f0)
         assert (torch.polar(*ours.chunk(2, 1)) - torch.polar(*theirs.chunk(2, 1))).abs().max() < 0.01
         return theirs
 

@@ -31,7 +31,8 @@ def test_frechet_distance_of_a_worked_example():
 def test_frechet_distance_is_equation_7(seed):
     rng = np.random.default_rng(seed)
     a, b = (rng.normal(size=(count, 4)) @ rng.normal(size=(4, 4)) + rng.normal(size=4) for count in (30, 50))
-    first, second = np.cov(a.T), np.cov(b.T)
+    first = np.cov(a.T)
+    second = np.cov(b.T)
     expected = np.square(a.mean(0) - b.mean(0)).sum() + np.trace(first + second - 2 * sqrtm(first @ second).real)
     assert frechet_speaker_distance(a, b) == pytest.approx(expected, rel=1e-5)
 
@@ -61,7 +62,8 @@ def test_long_audio_is_cut_in_its_pause_and_nothing_is_lost():
 
 
 def test_word_errors_are_pooled_after_normalising():
-    texts, heard = ["Mr. Grey has twenty-one cats.", "Go home."], ["mister gray has 21 cats", "Go."]
+    texts = ["Mr. Grey has twenty-one cats.", "Go home."]
+    heard = ["mister gray has 21 cats", "Go."]
     assert Judges().align(texts, heard).wer == pytest.approx(1 / 7)
 
 

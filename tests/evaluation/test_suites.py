@@ -49,7 +49,8 @@ EXPECTED = {
 
 @pytest.fixture(scope="module")
 def data(studio, tmp_path_factory):
-    folder, noise = tmp_path_factory.mktemp("data"), np.random.default_rng(0)
+    folder = tmp_path_factory.mktemp("data")
+    noise = np.random.default_rng(0)
     takes = [studio.speak(text, voice="george") for text in SENTENCES]
     for name, take in zip(("clean", "judge"), takes, strict=True):
         take.save(folder / f"{name}.wav")
@@ -63,7 +64,7 @@ def data(studio, tmp_path_factory):
     for voice in studio.system("gst-bert-tts", "ja").config.voices:
         noise.normal(0, 0.05, (510, 256)).astype(np.float32).tofile(folder / f"{voice.speaker}.bin")
     short = [studio.speak(text, voice="george") for text in ("The shop closes at noon.", "We walked home slowly.")]
-    said = [u for take in short for u in cut_utterances(aligner_of(studio._parts), take.audio, take.text)]
+    said = [u for take in short for u in cut_utterances(aligner_of(studio._loader), take.audio, take.text)]
     write_corpus(folder / "corpus", [(Origin("bm_george", True), utterance) for utterance in said])
     files = {"styles": "styles.txt", "japanese": "japanese.tsv", "corpus": "corpus", "voices": "", "kokoro_voices": ""}
     return {option: folder / name for option, name in files.items()}
@@ -83,7 +84,7 @@ def quick(studio, monkeypatch):
     monkeypatch.setattr("studio.evaluation.suites.japanese.WHISPER", judges.WHISPER)
     monkeypatch.setattr("studio.evaluation.suites.japanese.MINIMAL_PAIRS", [[("雨", 1), ("飴", 0)]])
     monkeypatch.setattr("studio.engine.studio.DEFAULT_STEPS", 2)
-    monkeypatch.setattr("studio.evaluation.suites.mechanisms.Parts", lambda *_: studio._parts)
+    monkeypatch.setattr("studio.evaluation.suites.mechanisms.ModelLoader", lambda *_: studio._loader)
     monkeypatch.setattr(Whisper, "transcribe", transcribe_once)
     monkeypatch.setattr(speed, "CLIPS_SECONDS", 9)
     monkeypatch.setattr(cold, "SETTLE_SECONDS", 0)

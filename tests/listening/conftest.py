@@ -112,7 +112,8 @@ def browser():
 
 @pytest.fixture
 def new_page(browser, server):
-    pages, faults = [], []
+    pages = []
+    faults = []
 
     def new_page(**options):
         pages.append(page := browser.new_context(**options).new_page())

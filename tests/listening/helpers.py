@@ -100,7 +100,9 @@ class Clock:
 
 class Listener:
     def __init__(self, client, clock, study, key, **headers):
-        self.client, self.clock, self.url = client, clock, study.link("")
+        self.client = client
+        self.clock = clock
+        self.url = study.link("")
         self.headers = {"x-listener": key, **headers}
 
     def get(self, path="page"):
@@ -138,7 +140,8 @@ class ToneStudio:
     models = ("stable-tts", "pl-tts", "gst-bert-tts", "e3-tts")
 
     def __init__(self):
-        self.calls, self.systems = [], load_registry()
+        self.calls = []
+        self.systems = load_registry()
 
     def speak(self, text, model="stable-tts", voice=None, style=None, seed=0, steps=None, iterations=None, **more):
         self.calls.append((text, model, voice, style, seed, steps))

@@ -23,12 +23,15 @@ from studio.ui.workspace import Workspaces
 from tests.listening.helpers import tone
 
 RELEASED = Path(__file__).parent / "released-votes"
-X, Y = Entrant("x"), Entrant("y")
+X = Entrant("x")
+Y = Entrant("y")
 
 
 class Tone(OutsideSource):
     def __init__(self, rate=24_000, digest="", broken=False):
-        self.rate, self.digest, self.broken = rate, digest, broken
+        self.rate = rate
+        self.digest = digest
+        self.broken = broken
 
     def weights(self, language):
         return self.digest
@@ -40,7 +43,8 @@ class Tone(OutsideSource):
 
 
 def test_bradley_terry_agrees_with_logistic_regression():
-    random, strength = np.random.default_rng(0), {"a": 0.8, "b": 0.0, "c": -0.8}
+    random = np.random.default_rng(0)
+    strength = {"a": 0.8, "b": 0.0, "c": -0.8}
     games = [(x, y) for x, y in combinations("abc", 2) for _ in range(400)]
     shares = [float(random.logistic() < strength[x] - strength[y]) for x, y in games]
     # With c = -a - b, the coefficients are strengths against the mean.
@@ -53,7 +57,8 @@ def test_bradley_terry_agrees_with_logistic_regression():
 
 
 def test_a_few_voters_with_tastes_of_their_own_do_not_part_equal_systems():
-    random, parted = np.random.default_rng(0), []
+    random = np.random.default_rng(0)
+    parted = []
     for _ in range(200):
         shares = random.logistic(random.normal(0, 1.5, (8, 1)), size=(8, 15)) > 0
         best = bradley_terry([Vote(X, Y, float(share), str(who)) for (who, _), share in np.ndenumerate(shares)])[0]
@@ -85,7 +90,8 @@ def test_released_votes_open_whole_and_new_weights_start_a_row(tmp_path):
 
 def test_rows_that_never_met_are_rated_apart():
     new = [Vote(Entrant("x", "1"), Entrant("y", "2"), n % 3 > 0, str(n), time=9) for n in range(90)]
-    alone, beside = bradley_terry(new), bradley_terry([Vote(X, Y, 1, "early"), *new])
+    alone = bradley_terry(new)
+    beside = bradley_terry([Vote(X, Y, 1, "early"), *new])
     assert [each.weights for each in beside] == ["1", "2", "", ""]
     assert (beside[0].ci_low, beside[0].ci_high) == pytest.approx((alone[0].ci_low, alone[0].ci_high))
 

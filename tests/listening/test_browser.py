@@ -43,7 +43,8 @@ class Ears:
     """Takes a test by keyboard, knowing only what the browser received."""
 
     def __init__(self, page, link):
-        self.page, self.received = page, []
+        self.page = page
+        self.received = []
         page.on("response", lambda response: self.received.append(response))
         page.goto(link)
 
@@ -59,7 +60,8 @@ class Ears:
         self.page.wait_for_function("(button) => button.matches('.heard')", arg=button.element_handle())
 
     def fill(self, view):
-        page, keys = self.page, self.page.keyboard
+        page = self.page
+        keys = self.page.keyboard
         sounds = {each.url.rsplit("/", 1)[1]: each for each in self.received if f"/audio/{view['number']}/" in each.url}
         scores = honest_scores(view, [sounds[str(n)].body() for n in range(view["sounds"])])
         if view["page"] == "consent":
@@ -164,9 +166,11 @@ def _download(owner, name):
 def _assert_blind(ears):
     """Of all that the browser received, only the sound itself tells one condition from another."""
     telling = re.compile("|".join([*CONDITIONS, "aardvark", "bandicoot", "anchor(35|70)", r"\.flac"]).encode(), re.I)
-    clips, pages = [], {}
+    clips = []
+    pages = {}
     for response in ears.received:
-        headers, body = response.all_headers(), response.body()
+        headers = response.all_headers()
+        body = response.body()
         assert not telling.search(json.dumps([response.url, headers]).encode() + body), response.url
         if "/audio/" in response.url:
             clips.append(body)
@@ -255,7 +259,8 @@ def test_a_loaded_file_fills_the_form_and_the_draft_outlasts_a_reload(server, ne
 
 
 def test_cards_become_conditions_once_and_with_only_what_their_system_takes(server, tmp_path):
-    draft, voice = Draft(tmp_path), Voice.load(save_voice(tmp_path / "me.safetensors"))
+    draft = Draft(tmp_path)
+    voice = Voice.load(save_voice(tmp_path / "me.safetensors"))
     for name in ("stable-tts", "pl-tts") * 2:
         draft.add_system("", server.app.systems[name], {"voice": voice, "style": "Slowly.", "seed": 0, "steps": None})
     assert list(map(draft.summary, draft.conditions)) == [

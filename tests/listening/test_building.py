@@ -52,7 +52,8 @@ def test_levelling_lowers_everything_rather_than_clip():
 
 
 def test_stimuli_have_one_loudness_the_highest_rate_and_their_provenance(plan, audio):
-    studio, voice = ToneStudio(), save_voice(audio / "me.safetensors")
+    studio = ToneStudio()
+    voice = save_voice(audio / "me.safetensors")
     conditions = [
         {"name": "natural", "folder": "quokka", "reference": True},
         {"name": "narrow", "folder": "gibbon"},
@@ -177,7 +178,8 @@ def test_check_refuses_what_build_would(plan, audio):
 
 def test_a_rehearsal_names_every_sentence_that_runs_over_and_speaks_few(plan):
     conditions = [{"name": "a", "system": "stable-tts", "reference": True}, {"name": "b", "system": "e3-tts"}]
-    studio, long = ToneStudio(), "So it is. " * 4 + "Eighty-eight thoughtful neighbours thought through it " * 3
+    studio = ToneStudio()
+    long = "So it is. " * 4 + "Eighty-eight thoughtful neighbours thought through it " * 3
     with pytest.raises(StudioError, match=r"(?s)a, sentence 002: It lasts 12.3 s.*a, sentence 004"):
         rehearse(plan("mushra", conditions=conditions, sentences=["Hi.", long, "Oh.", long, "No."]), studio)
     assert len(studio.calls) == 2 * 3
@@ -249,7 +251,8 @@ def test_webmushra_studies_are_imported(audio, tmp_path):
     ]
     (audio / "configs").mkdir()
     path = write(audio / "configs/test.yaml", 'testname: "Codecs: Bo\'s"\t\n' + yaml.safe_dump({"pages": pages}))
-    planned, notes = plan_file(path, tmp_path, trusted=True), read_study_file(path, tmp_path).notes
+    planned = plan_file(path, tmp_path, trusted=True)
+    notes = read_study_file(path, tmp_path).notes
     design = planned.design
     assert (design.title, design.consent, list(planned.items)) == (
         "Codecs: Bo's",
@@ -342,7 +345,8 @@ def test_any_study_file_gives_a_plan_or_a_message(audio, where, key, value):
 @seeded
 @given(st.lists(st.tuples(st.integers(0, 10**6), st.integers(0, 255)), max_size=3))
 def test_any_damaged_zip_gives_a_plan_or_a_message(tmp_path, damage):
-    file, clip = io.BytesIO(), io.BytesIO()
+    file = io.BytesIO()
+    clip = io.BytesIO()
     soundfile.write(clip, tone(400, 8000, 0.1), 8000, format="WAV")
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr(zipfile.ZipInfo("study.yaml"), "conditions: [{name: a, folder: a}]")

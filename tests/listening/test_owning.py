@@ -112,7 +112,8 @@ def test_a_study_of_format_2_keeps_the_codes_that_were_registered(join):
 def test_a_released_study_opens_whole_and_can_still_be_sat(join, clock, tmp_path):
     with zipfile.ZipFile(Path(__file__).with_name("released-study.zip")) as archive:
         archive.extractall(studies_home())
-    study, clock.now = find_study("d7d5154e43ad"), 1.79e9 + 300
+    study = find_study("d7d5154e43ad")
+    clock.now = 1.79e9 + 300
     assert study.link("", preview=True).endswith("?preview=0c01142746e692bca9b0394a52b3bb43")
     results = read_results(study)
     assert results.analysis.table[["participant", "system", "item", "score"]].to_numpy().tolist() == [

@@ -12,7 +12,8 @@ from studio.listening.analysis.variances import fit_variances
 
 
 def planned(kind, size, *more):
-    design, items = scheduled(kind, size)[0], dict.fromkeys(range(size[2]))
+    design = scheduled(kind, size)[0]
+    items = dict.fromkeys(range(size[2]))
     return forecast(SimpleNamespace(design=design, items=items, blocks=size[3]), *more)
 
 

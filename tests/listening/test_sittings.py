@@ -150,7 +150,8 @@ def test_a_damaged_answer_or_a_stray_file_stops_nothing(make_study, join, damage
 
 
 def test_a_sitting_has_one_length_everywhere(plan, make_study, join):
-    study, views = make_study("cmos"), []
+    study = make_study("cmos")
+    views = []
     join(study).go(change=lambda view, _: views.append(view))
     assert plan("cmos").figures["Trials per listener"] == "8"
     assert (views[-2]["trial"], views[-2]["trials"]) == (8, 8)
@@ -174,7 +175,8 @@ def test_a_preview_needs_its_key_and_stores_nothing(make_study, join):
 
 def test_closing_stops_answers_but_not_completion_codes(make_study, join):
     study = make_study(completion_code="0123", questionnaire=["Native? | Yes | No"])
-    finished, halfway = join(study, "a"), join(study, "b")
+    finished = join(study, "a")
+    halfway = join(study, "b")
     finished.go()
     halfway.go("questionnaire")
     _, answer = halfway.listen()

@@ -34,8 +34,10 @@ def unanimous(listeners, sentences):
 
 def textbook(scores):
     """The standard error of a full table's mean, and Satterthwaite's degrees of freedom."""
-    (height, width), mean = scores.shape, scores.mean()
-    rows, columns = width * scores.mean(1).var(ddof=1), height * scores.mean(0).var(ddof=1)
+    (height, width) = scores.shape
+    mean = scores.mean()
+    rows = width * scores.mean(1).var(ddof=1)
+    columns = height * scores.mean(0).var(ddof=1)
     residual = (height - 1) * (width - 1)
     error = ((scores - scores.mean(1, keepdims=True) - scores.mean(0) + mean) ** 2).sum() / residual
     total = rows + columns - error
@@ -67,7 +69,8 @@ def test_large_studies_get_the_textbook_tests():
     scores = crossed(24, 4, 20) + np.array([0, 0.1, 0.5, 3])[:, None]
     comparisons = analyze(from_array(scores)).comparisons
     for each in comparisons:
-        a, b = scores[:, int(each.a)], scores[:, int(each.b)]
+        a = scores[:, int(each.a)]
+        b = scores[:, int(each.b)]
         error, degrees = textbook(a - b)
         assert each.p_listeners == pytest.approx(stats.ttest_rel(a.mean(1), b.mean(1)).pvalue)
         assert each.p_items == pytest.approx(stats.ttest_rel(a.mean(0), b.mean(0)).pvalue)

@@ -23,7 +23,8 @@ PACKAGE = Path(web.__file__).parent
 
 @pytest.mark.parametrize("language", SHIPPED)
 def test_a_shipped_language_is_whole(language):
-    own, english = wording(language), wording()
+    own = wording(language)
+    english = wording()
     for name, kind in KINDS.items():
         assert len(split_bars(own.of(name)["labels"])) == kind.label_count
         for key, text in english.of(name).items():

@@ -37,19 +37,22 @@ def beside(folder):
 
 @pytest.mark.parametrize("kind", RELEASED)
 def test_a_released_config_is_read_as_the_present_one(kind, tmp_path):
-    old, new = read_checkpoint(as_released(kind, tmp_path / "old")), read_checkpoint(CHECKPOINTS / kind)
+    old = read_checkpoint(as_released(kind, tmp_path / "old"))
+    new = read_checkpoint(CHECKPOINTS / kind)
     assert old.kind == kind
     assert all(old.settings[name] == new.settings[name] for name in ("language", "symbols", "voices"))
 
 
 def test_released_tensors_keep_their_meaning(tmp_path):
-    weights, folder = read_weights(CHECKPOINTS / "stable-tts"), as_released("stable-tts", tmp_path / "old")
+    weights = read_weights(CHECKPOINTS / "stable-tts")
+    folder = as_released("stable-tts", tmp_path / "old")
     save_file({name.replace("statistics", "habits"): x for name, x in weights.items()}, folder / "model.safetensors")
     assert (StableNetwork.load(folder).voice_statistics == weights["voice_statistics"]).all()
 
 
 def test_a_released_pl_tts_speaks_its_three_axes_and_names_the_others(tmp_path):
-    weights, folder = read_weights(CHECKPOINTS / "pl-tts"), as_released("pl-tts", tmp_path / "old")
+    weights = read_weights(CHECKPOINTS / "pl-tts")
+    folder = as_released("pl-tts", tmp_path / "old")
     weights |= {name: weights[name][:, :3].contiguous() for name in ("style_in.weight", "style_skip.weight")}
     save_file(weights, folder / "model.safetensors")
     studio = beside(folder)

@@ -14,7 +14,7 @@ from studio.audio.signals import minimum_phase, peak_gain, pulse_train, referenc
 from studio.audio.spectral import istft, mel_of, mel_spectrogram, power, stft
 from studio.models.aligner import monotonic_search
 from studio.models.cloning.tuning import preservation_loss
-from studio.models.e3_tts.layout import Layout
+from studio.models.e3_tts.layout import CanvasLayout
 from studio.models.e3_tts.sampler import TRIM_SAMPLES, trim
 from studio.models.gst_bert_tts.network import StyleTokens
 from studio.models.stable_tts.codes import ProsodyLanguageModel
@@ -50,7 +50,9 @@ def test_the_noise_schedule_by_hand():
 
 
 def test_the_true_velocity_leads_back_to_the_data():
-    clean, noise, t = torch.randn(1, 5, 3), torch.randn(1, 5, 3), torch.tensor([0.4])
+    clean = torch.randn(1, 5, 3)
+    noise = torch.randn(1, 5, 3)
+    t = torch.tensor([0.4])
     noisy, velocity = diffusion.diffuse(clean, noise, t)
     assert all(
         torch.allclose(a, b, atol=1e-5)
@@ -67,7 +69,8 @@ def test_prior_preservation_by_hand():
 
 
 def test_greedy_codes_are_each_the_most_likely_after_those_before():
-    model, context = ProsodyLanguageModel(16, 192).requires_grad_(False), 0.2 * torch.randn(1, 30, 256)
+    model = ProsodyLanguageModel(16, 192).requires_grad_(False)
+    context = 0.2 * torch.randn(1, 30, 256)
     codes = model.continue_codes(context)
     assert torch.equal(model(context, codes).argmax(-1), codes)
     assert not torch.equal(model(context, codes)[:, 9], model(context, codes.roll(1, 1))[:, 9])
@@ -94,7 +97,9 @@ def test_the_learned_variance_is_best_at_the_squared_error():
 
 
 def test_adaptive_kernels_follow_the_style_and_match_a_convolution():
-    block, x, style = AdaptiveBlock(8), torch.randn(2, 20, 8), torch.randn(2, 128)
+    block = AdaptiveBlock(8)
+    x = torch.randn(2, 20, 8)
+    style = torch.randn(2, 128)
     torch.nn.init.normal_(block.choose.weight)
     kernel, bias = block.filters(style)
     assert not torch.allclose(kernel[0], kernel[1])
@@ -102,7 +107,7 @@ def test_adaptive_kernels_follow_the_style_and_match_a_convolution():
 
 
 def test_the_canvas_layout_by_hand():
-    layout = Layout(torch.tensor([[2, 3, 5]]), torch.tensor([[4, 10, 12]]))
+    layout = CanvasLayout(torch.tensor([[2, 3, 5]]), torch.tensor([[4, 10, 12]]))
     assert layout.places(5).tolist() == [[1, 3, 7, 10.5, 11.5]]
     assert layout.known(14)[0].nonzero()[:, 0].tolist() == [0, 1, 2, 3, 10, 11]
 
@@ -154,7 +159,8 @@ def test_tokens_and_frames_by_hand():
 @settings(derandomize=True, deadline=None, max_examples=40)
 @given(st.integers(1, 4), st.integers(0, 4), st.integers(0, 1000))
 def test_the_monotonic_search_finds_the_best_path(count, spare, seed):
-    scores, steps = np.random.default_rng(seed).normal(size=(count + spare, count)).astype(np.float32), count + spare
+    scores = np.random.default_rng(seed).normal(size=(count + spare, count)).astype(np.float32)
+    steps = count + spare
 
     def total(durations):
         return scores[np.arange(steps), np.repeat(np.arange(count), durations)].sum()
@@ -165,7 +171,8 @@ def test_the_monotonic_search_finds_the_best_path(count, spare, seed):
 
 @pytest.mark.parametrize("clear", [True, False])
 def test_a_long_text_is_aligned_whole(clear):
-    tokens, durations = np.arange(1500) % 7, np.random.default_rng(0).integers(1, 5, 1500)
+    tokens = np.arange(1500) % 7
+    durations = np.random.default_rng(0).integers(1, 5, 1500)
     scores = clear * (np.eye(7, dtype=np.float32)[np.repeat(tokens, durations)] - 1)
     found = monotonic_search(scores, tokens.tolist())
     assert found.sum() == len(scores) and found.min() >= 1

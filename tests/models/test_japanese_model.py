@@ -9,7 +9,7 @@ from studio.core.paths import CHECKPOINTS
 from studio.evaluation.judges.accents import MINIMAL_PAIRS, Labelled, measured_accents
 from studio.models.gst_bert_tts import japanese
 from studio.models.gst_bert_tts.layout import lay_out
-from studio.models.parts import Parts
+from studio.models.loader import ModelLoader
 from studio.systems import load_registry
 from studio.text import prepare
 from studio.text.japanese import phrases_of
@@ -49,7 +49,8 @@ def test_written_sentences_are_kept_and_a_damaged_file_is_named(tmp_path):
 
 
 def test_the_pitch_loss_minds_a_wrong_shape_more_than_a_wrong_level():
-    true, every = torch.zeros(1, 4), torch.ones(1, 4, dtype=torch.bool)
+    true = torch.zeros(1, 4)
+    every = torch.ones(1, 4, dtype=torch.bool)
     assert pitch_loss(true + 1, true, every) == pytest.approx(0.95)
     assert pitch_loss(torch.tensor([[1.0, 1, -1, -1]]), true, every) == pytest.approx(0.95 + 2 * 1.95)
 
@@ -73,7 +74,7 @@ def test_the_minimal_pairs_differ_in_accent_alone():
 
 @shipped
 def test_each_mora_stands_beside_its_subword(studio):
-    tokenizer = studio.system("gst-bert-tts", "ja").parts.network(japanese.JapaneseNetwork, "gst-bert-tts").tokenizer
+    tokenizer = studio.system("gst-bert-tts", "ja").loader.network(japanese.JapaneseNetwork, "gst-bert-tts").tokenizer
     subwords, units, slots = lay_out(tokenizer, ["今日、", "雨"], [2, 2], "kjoo,ame.")
     assert tokenizer.convert_ids_to_tokens([number for number, _ in subwords]) == ["<s>", "今日", "雨", "</s>"]
     assert [position for _, position in subwords] == [1, 2, 5, 8]
@@ -85,8 +86,8 @@ def test_each_mora_stands_beside_its_subword(studio):
 def test_the_default_tells_rain_from_candy_without_bert(studio, monkeypatch):
     assert [heard(studio, studio.prosody(f"{word}があります。", "kumo"))[0] for word in "雨飴"] == [1, 0]
     monkeypatch.setattr(japanese, "load_processor", None)
-    parts = Parts(CHECKPOINTS, studio.device).replacing({"gst-bert-tts": CHECKPOINTS / "gst-bert-tts-ja"})
-    model = type(studio.system("gst-bert-tts", "ja"))(parts)
+    loader = ModelLoader(CHECKPOINTS, studio.device).replacing({"gst-bert-tts": CHECKPOINTS / "gst-bert-tts-ja"})
+    model = type(studio.system("gst-bert-tts", "ja"))(loader)
     assert [voice.gender for voice in model.config.voices] == ["female", "female", "male", "male"]
     assert "paraphrase-multilingual" in " ".join(studio.pretrained().values())
 
@@ -137,7 +138,8 @@ def test_the_recipe_trains_from_english_weights_and_its_result_speaks(tmp_path, 
         durations = np.full(len(reading.phonemes) + 2, 3)
         return reading.origin, reading.utterance(np.sin(np.arange(600 * durations.sum(), dtype="f") / 20), durations)
 
-    corpus, out = tmp_path / "corpus", tmp_path / "run"
+    corpus = tmp_path / "corpus"
+    out = tmp_path / "run"
     write_corpus(corpus, [read("雨が降る。", "jf_alpha"), read("飴を買う。", "jm_kumo")])
     train = ["train", "gst-bert-tts-ja", "--corpus", str(corpus), "--from", str(CHECKPOINTS / "gst-bert-tts")]
     train += ["--out", str(out), "--steps", "1", "--batch", "1", "--device", "cpu", "--set", "layers=1"]

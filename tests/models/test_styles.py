@@ -31,7 +31,8 @@ def test_values_survive_their_way_through_text():
     rng = random.Random(0)
     for _ in range(200):
         values = {axis: round(rng.uniform(-1.35, 1.35), 2) for axis in rng.sample(AXES, rng.randint(1, 6))}
-        description, gender = rng.choice(["", "A calm voice.", "froh, 2x"]), rng.choice([None, "male"])
+        description = rng.choice(["", "A calm voice.", "froh, 2x"])
+        gender = rng.choice([None, "male"])
         text = style_text({**values, "description": description, "gender": gender})
         assert parse_style(text) == Style(description, values, gender)
     assert parse_style("Pitch = −0,5; SPEED=1.") == Style("", {"pitch": -0.5, "speed": 1})
@@ -100,7 +101,8 @@ def test_words_that_say_nothing_of_a_voice_change_nothing(studio, plain):
 
 
 def test_packed_descriptions_are_read_as_if_alone(studio):
-    reader, descriptions = studio.system("pl-tts").understand, ["very loud", "a sleepy giant", "fast"]
+    reader = studio.system("pl-tts").understand
+    descriptions = ["very loud", "a sleepy giant", "fast"]
     with torch.no_grad():
         for together, description in zip(reader.read(descriptions), descriptions, strict=True):
             (alone,) = reader.read([description])

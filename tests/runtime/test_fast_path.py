@@ -11,7 +11,7 @@ from studio.core.paths import CHECKPOINTS
 from studio.nn import acoustic, blocks
 from studio.nn.blocks import ZeroLinear
 from studio.runtime.onnx import graph_files, sessions
-from studio.runtime.onnx.call import Call
+from studio.runtime.onnx.call import MethodCall
 from studio.runtime.onnx.fingerprint import fingerprint
 from studio.runtime.onnx.verify import TOLERANCE, relative_error
 
@@ -89,7 +89,7 @@ def test_a_fingerprint_sees_constant_tensors_but_no_names_weights_or_inputs():
             return projected * torch.arange(3.0)
 
     def of(network):
-        return fingerprint(Call(network, "scale", (torch.randn(1, 2, 3),)))
+        return fingerprint(MethodCall(network, "scale", (torch.randn(1, 2, 3),)))
 
     first = of(network(torch.arange(3.0)))
     assert first.matches(of(Reworded(3, 3).bfloat16()))
@@ -140,7 +140,7 @@ def test_a_failed_renewal_keeps_the_old_graphs(tmp_path, monkeypatch):
     (tmp_path / "old.gz").write_bytes(b"a graph")
     monkeypatch.setitem(RENEWING["renew"].__globals__, "export", refuse)
     with pytest.raises(RuntimeError, match="no exporting"):
-        RENEWING["renew"]([Call(Small(), "forward", (torch.ones(1, 2, 64),))], tmp_path)
+        RENEWING["renew"]([MethodCall(Small(), "forward", (torch.ones(1, 2, 64),))], tmp_path)
     assert [path.name for path in tmp_path.iterdir()] == ["old.gz"]
 
 

@@ -31,7 +31,8 @@ def test_a_number_of_threads_holds_for_the_caller_alone(four_threads):
 
 
 def test_jobs_share_the_cores_and_report_in_the_callers_thread(four_threads):
-    both, reports = threading.Barrier(2, timeout=30), []
+    both = threading.Barrier(2, timeout=30)
+    reports = []
 
     def job(progress):
         both.wait()

@@ -22,7 +22,9 @@ class ScriptedEngine:
     """Answers at once with a tone, unless a test has it wait or fail."""
 
     def __init__(self):
-        self.failure, self.tuning, self.finish_tuning = None, threading.Event(), threading.Event()
+        self.failure = None
+        self.tuning = threading.Event()
+        self.finish_tuning = threading.Event()
         self.refits = 0
         self.lexicon = Lexicon()
 

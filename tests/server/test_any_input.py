@@ -125,7 +125,8 @@ arrays = st.builds(
 @given(data=st.data())
 def test_any_forged_voice_file(studio, voice_file, tmp_path, data):
     with safe_open(voice_file, "numpy") as file:
-        header, tensors = file.metadata(), {name: file.get_tensor(name) for name in sorted(file.keys())}
+        header = file.metadata()
+        tensors = {name: file.get_tensor(name) for name in sorted(file.keys())}
     about = json.loads(header["voice"])
     key = data.draw(st.sampled_from([*about, *tensors]))
     (about if key in about else tensors)[key] = data.draw(values if key in about else arrays)

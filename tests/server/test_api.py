@@ -19,7 +19,9 @@ from studio.server.jobs.watermark import NOTE
 
 def test_every_endpoint_works_and_is_documented(serve, connect, studio, speech, tmp_path):
     server = serve(studio)
-    ann, bob, clip = connect(server, download=True), connect(server), handle_file(speech.save(tmp_path / "me.flac"))
+    ann = connect(server, download=True)
+    bob = connect(server)
+    clip = handle_file(speech.save(tmp_path / "me.flac"))
     takes = ann.predict("Hi there.", seed=3, api_name="/compare")
     alone = studio.speak("Hi there.", "pl-tts", seed=3).audio
     np.testing.assert_allclose(read_audio(takes["pl-tts"]["audio"]).audio, alone, atol=1e-4)
@@ -50,7 +52,8 @@ def test_every_endpoint_works_and_is_documented(serve, connect, studio, speech, 
 
 
 def test_the_owners_voices_outlast_a_restart_and_a_visitors_do_not(serve, connect, studio, speech, tmp_path):
-    first, clip = serve(studio), handle_file(speech.save(tmp_path / "me.wav"))
+    first = serve(studio)
+    clip = handle_file(speech.save(tmp_path / "me.wav"))
     owner = connect(first, owner=True)
     names = [owner.predict([clip], True, "Me", [speech.text], 0, seed, api_name="/clone")["name"] for seed in (0, 0, 1)]
     assert names == ["Me", "Me", "Me 2"]

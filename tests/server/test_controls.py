@@ -93,7 +93,8 @@ def test_blocking_keeps_all_that_the_owner_wrote(tmp_path):
 
 @pytest.mark.slow
 def test_a_page_that_is_off_is_off_in_the_api_too(serve, engine, connect, hosted, wav):
-    server, clip = serve(engine, pages=("compare", "api")), handle_file(wav())
+    server = serve(engine, pages=("compare", "api"))
+    clip = handle_file(wav())
     visitor = connect(server)
     assert visitor.predict("Hi.", api_name="/speak")
     for name, arguments in {"/clone": ([clip], True), "/transcribe": (clip,)}.items():

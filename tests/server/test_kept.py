@@ -43,7 +43,8 @@ def start(engine):
 @pytest.mark.parametrize("by_link", [True, False])
 def test_what_the_owner_made_as_a_visitor_outlasts_a_restart(serve, engine, start, voice, by_link):
     app = (server := serve(engine)).app
-    owner, early = Caller(app.visits.get("owner"), "", True), Caller(app.visits.get("early"), "", False)
+    owner = Caller(app.visits.get("owner"), "", True)
+    early = Caller(app.visits.get("early"), "", False)
     app.keep_voice(owner, voice), app.keep_lexicon(owner, "Nike = nigh-kee")
     app.keep_voice(early, replace(voice, seed=1)), app.keep_lexicon(early, "SQL = sequel")
     if by_link:

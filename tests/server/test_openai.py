@@ -35,7 +35,8 @@ def pcm_of(speech, **options):
 
 
 def test_stock_names_formats_styles_and_speed(serve, studio):
-    speech, alone = speech_of(serve(studio)), studio.speak(TEXT, voice="george")
+    speech = speech_of(serve(studio))
+    alone = studio.speak(TEXT, voice="george")
     assert pcm_of(speech, voice="ballad").content == to_pcm16(alone.audio).tobytes()
     assert set(STOCK_VOICES.values()) <= set(studio.voices)
 
@@ -62,8 +63,10 @@ def test_stock_names_formats_styles_and_speed(serve, studio):
 
 
 def test_only_a_visitors_clone_is_marked_and_the_owners_list_is_followed(serve, studio, speech):
-    server, voice = serve(studio), studio.adapt([speech], [speech.text], steps=0, name="Me")
-    app, text = server.app, "Nobody said these words."
+    server = serve(studio)
+    voice = studio.adapt([speech], [speech.text], steps=0, name="Me")
+    app = server.app
+    text = "Nobody said these words."
     owner, visitor = (Caller(app.visits.get(name), "", name == "owner") for name in ("owner", "visitor"))
     app.keep_voice(owner, voice), app.keep_voice(visitor, voice)
     app.keep_lexicon(owner, "Nike = words")
@@ -77,7 +80,8 @@ def test_only_a_visitors_clone_is_marked_and_the_owners_list_is_followed(serve, 
 
 @pytest.mark.slow
 def test_audio_arrives_before_the_rest_is_made(serve, engine):
-    heard, speech = threading.Event(), speech_of(serve(engine)).with_streaming_response
+    heard = threading.Event()
+    speech = speech_of(serve(engine)).with_streaming_response
 
     def stream(text, *args, **kwargs):
         yield from map(engine.speak, text.split(". "))
@@ -128,7 +132,8 @@ def test_events_a_failure_midway_and_a_caller_who_leaves(serve, engine):
 @pytest.mark.slow
 def test_errors_and_limits_take_openais_form(serve, engine):
     server = serve(engine, jobs_per_minute=3)
-    visitor, owner = speech_of(server), speech_of(server, owner=True)
+    visitor = speech_of(server)
+    owner = speech_of(server, owner=True)
     for error, parameter, options in [
         (openai.NotFoundError, "model", {"model": "nothing"}),
         (openai.BadRequestError, "voice", {"voice": "nobody"}),

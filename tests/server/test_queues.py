@@ -12,7 +12,8 @@ from studio.server.visitors.limits import Busy, Limits, Rate
 
 def order_of_service(jobs):
     """Queues (visitor, address) jobs in turn behind a running one, and returns the visitors as they were served."""
-    queue, served = FairQueue(1, Limits()), []
+    queue = FairQueue(1, Limits())
+    served = []
 
     def job(visitor, address):
         with queue.slot(visitor, address):
@@ -87,7 +88,8 @@ def test_tuning_and_a_stalled_stream_block_no_speech(engine, hosted):
 
 def test_a_waiting_job_hears_its_place_and_stops_before_its_slot(engine, hosted):
     first, second, third = hosted(engine, "abc")
-    places, third_places = [], []
+    places = []
+    third_places = []
 
     def stop(place):
         third_places.append(place)

@@ -31,7 +31,9 @@ def pages(app):
         app.sign_in(request, secret)
 
     with gr.Blocks() as blocks:
-        text, audio, button = gr.Textbox(), gr.Audio(type="filepath"), gr.Button()
+        text = gr.Textbox()
+        audio = gr.Audio(type="filepath")
+        button = gr.Button()
         button.click(results, None, text, queue=False)
         button.click(sign_in, text, None, queue=False)
         button.click(lambda: (8000, np.ones(800, np.int16)), None, audio, queue=False)
@@ -74,7 +76,9 @@ def test_only_the_secret_makes_an_owner(server):
     assert "not the owner's secret" in stranger.event(SIGN_IN, "guess")
     assert secret not in stranger.get("").text
 
-    by_header, by_link, by_field = Browser(server, headers={KEY_HEADER: secret}), Browser(server), Browser(server)
+    by_header = Browser(server, headers={KEY_HEADER: secret})
+    by_link = Browser(server)
+    by_field = Browser(server)
     assert secret not in str(by_link.get(server.owner_url).headers)
     by_field.event(SIGN_IN, secret)
     assert [each.event(RESULTS) for each in (by_header, by_link, by_field)] == ["the results"] * 3
@@ -92,9 +96,12 @@ def test_the_secret_lasts_and_cannot_be_short(monkeypatch):
 
 
 def test_uploads_outputs_and_sessions_are_each_visitors_own(server, wav):
-    ann, bob = Browser(server), Browser(server)
-    upload, output = ann.upload(wav()), ann.event(MAKE_AUDIO)
-    same_upload, same_output = bob.upload(wav()), bob.event(MAKE_AUDIO)
+    ann = Browser(server)
+    bob = Browser(server)
+    upload = ann.upload(wav())
+    output = ann.event(MAKE_AUDIO)
+    same_upload = bob.upload(wav())
+    same_output = bob.event(MAKE_AUDIO)
     assert all(map(ann.can_fetch, (upload, output))) and all(map(bob.can_fetch, (same_upload, same_output)))
     assert ann.get(output["url"]).headers["cache-control"] == "private"
     assert not any(map(bob.can_fetch, (upload, output)))
@@ -117,7 +124,8 @@ def test_a_browser_that_keeps_no_cookies_still_works(server, wav):
 
 
 def test_the_server_reads_no_address_or_path_for_a_visitor(server, wav):
-    browser, own_address = Browser(server), server.url + "health"
+    browser = Browser(server)
+    own_address = server.url + "health"
     for path in (own_address, str(wav())):
         assert "not uploaded by you" in browser.event(READ_AUDIO, {"path": path, "meta": {"_type": "gradio.FileData"}})
         assert not browser.can_fetch({"path": path})
@@ -139,7 +147,8 @@ def test_files_and_state_go_after_the_visitor(serve, engine, wav):
 
 
 def test_sizes_are_limited_whether_declared_or_not(server, wav):
-    browser, large = Browser(server), wav(10).read_bytes()
+    browser = Browser(server)
+    large = wav(10).read_bytes()
     request = browser.build_request("POST", "gradio_api/upload", files={"files": ("a.wav", large)})
     chunked = {"content": iter([request.read()]), "headers": {"content-type": request.headers["content-type"]}}
     for refusal in (browser.send(request), browser.post("gradio_api/upload", **chunked)):
@@ -151,7 +160,8 @@ def test_sizes_are_limited_whether_declared_or_not(server, wav):
 
 
 def test_limits_hold_through_the_api_and_not_for_the_owner(server, connect, wav):
-    visitor, clip = connect(server), handle_file(wav(2))
+    visitor = connect(server)
+    clip = handle_file(wav(2))
     for message, name, arguments in [
         ("1,000 characters of text", "/speak", {"text": "a" * 1001}),
         ("500 characters of style", "/speak", {"text": "Hi.", "style": "a" * 501}),
@@ -175,7 +185,8 @@ def test_plain_http_may_leave_arguments_out(server):
 
 def test_too_many_requests_are_told_when_to_come_back(serve, engine, connect):
     server = serve(engine, pages, jobs_per_minute=1, events_per_minute=8)
-    hasty, browser = connect(server), Browser(server)
+    hasty = connect(server)
+    browser = Browser(server)
     hasty.predict("Hi.", api_name="/speak")
     with pytest.raises(AppError, match=r"busy: the limit is 1 jobs a minute. Try again in \d+ s"):
         hasty.predict("Hi.", api_name="/speak")

@@ -48,7 +48,8 @@ def test_the_largest_holder_pays_for_a_full_disk(visits):
 
 
 def test_when_every_file_is_needed_the_new_one_is_refused(visits):
-    a, b = visits.get("a"), visits.get("b")
+    a = visits.get("a")
+    b = visits.get("b")
     with visits.hold(a, [write(visits, a, 300)]), visits.hold(b, [write(visits, b, 200)]):
         with pytest.raises(StudioError, match="Your files"):
             write(visits, a)
@@ -73,8 +74,10 @@ def test_a_failed_write_leaves_nothing(visits):
 
 
 def test_only_those_who_left_are_swept(visits):
-    stays, leaves = visits.get("a"), visits.get("b")
-    kept, gone = write(visits, stays), write(visits, leaves)
+    stays = visits.get("a")
+    leaves = visits.get("b")
+    kept = write(visits, stays)
+    gone = write(visits, leaves)
     with visits.hold(stays):
         assert visits.sweep() == [leaves]
     assert kept.exists() and not gone.exists()

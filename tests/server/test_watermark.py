@@ -53,7 +53,8 @@ def test_a_take_claims_only_the_mark_that_it_has():
 
 
 def test_what_a_visitor_makes_from_a_real_voice_is_marked(studio, speech, hosted):
-    voice, (visitor, owner) = studio.adapt([speech], [speech.text], steps=0), hosted(studio, ["visitor", "owner"])
+    voice = studio.adapt([speech], [speech.text], steps=0)
+    (visitor, owner) = hosted(studio, ["visitor", "owner"])
     text = "Nobody said these words."
     takes = visitor.compare(text, voice)
     marked = [*takes.values(), *visitor.stream(text, voice=voice), visitor.resynthesize(speech, "mel")]

@@ -58,15 +58,19 @@ runpy.run_path("app.py", run_name="__main__")
 
 class DeviceAPI(BaseHTTPRequestHandler):
     def do_POST(self):
-        platform, address = self.server, urlsplit(self.path)
-        asked, status, answer = {name: value for name, (value,) in parse_qs(address.query).items()}, 200, {}
+        platform = self.server
+        address = urlsplit(self.path)
+        asked = {name: value for name, (value,) in parse_qs(address.query).items()}
+        status = 200
+        answer = {}
         if address.path == "/allow":
             platform.workers.add(asked["pid"])
         elif address.path == "/schedule" and platform.quota:
             platform.durations.append(int(asked["durationSeconds"]))
             answer = {"idle": True, "nvidiaIndex": 0, "nvidiaUUID": "", "allowToken": "token"}
         elif address.path == "/schedule":
-            status, answer = 429, {"left": 0, "wait": 3600}
+            status = 429
+            answer = {"left": 0, "wait": 3600}
         self.send_response(status)
         self.send_header("content-type", "application/json")
         self.end_headers()
@@ -79,7 +83,9 @@ class DeviceAPI(BaseHTTPRequestHandler):
 @pytest.fixture
 def platform():
     with ThreadingHTTPServer(("127.0.0.1", 0), DeviceAPI) as platform:
-        platform.quota, platform.durations, platform.workers = True, [], set()
+        platform.quota = True
+        platform.durations = []
+        platform.workers = set()
         threading.Thread(target=platform.serve_forever, daemon=True).start()
         yield platform
         platform.shutdown()
@@ -94,7 +100,8 @@ def test_the_assembled_space_clones_with_a_gpu_and_without(speech, connect, plat
     environment |= {"TMPDIR": str(tmp_path), "SPACE_ID": "me/demo", "SPACES_ZERO_GPU": "true"}
     environment["SPACES_ZERO_DEVICE_API_URL"] = f"http://127.0.0.1:{platform.server_port}"
     command = [sys.executable, "-c", WATCHED, "--host", "127.0.0.1", "--port", str(port)]
-    url, health = f"http://127.0.0.1:{port}/", {"models": "warming"}
+    url = f"http://127.0.0.1:{port}/"
+    health = {"models": "warming"}
     with (
         open(tmp_path / "log", "w") as log,
         subprocess.Popen(command, cwd=tmp_path / "space", env=environment, stdout=log, stderr=log) as server,
@@ -105,7 +112,8 @@ def test_the_assembled_space_clones_with_a_gpu_and_without(speech, connect, plat
                 with suppress(httpx.TransportError):
                     health = httpx.get(url + "health").json()
             assert health["models"] == "ready"
-            client, clip = connect(SimpleNamespace(url=url)), handle_file(speech.save(tmp_path / "me.wav"))
+            client = connect(SimpleNamespace(url=url))
+            clip = handle_file(speech.save(tmp_path / "me.wav"))
 
             def clone(name, steps=2):
                 return client.predict([clip], True, name, [speech.text], steps, api_name="/clone")["name"]
@@ -137,7 +145,9 @@ def test_the_assembled_space_clones_with_a_gpu_and_without(speech, connect, plat
 )
 def test_a_study_fine_tunes_apart_from_the_server_and_speaks_in_it(engine, tmp_path, weights, system, jobs):
     engine.systems = load_registry().extended([{"name": "retrained", "checkpoint": CHECKPOINTS / "stable-tts"}])
-    app, elsewhere, apart = AppContext(engine), type(engine)(), []
+    app = AppContext(engine)
+    elsewhere = type(engine)()
+    apart = []
 
     def no_card(*_):
         raise NoGPU
@@ -146,7 +156,8 @@ def test_a_study_fine_tunes_apart_from_the_server_and_speaks_in_it(engine, tmp_p
         apart.append(job)
         return getattr(elsewhere, job)(**arguments)
 
-    app.host.gpu, app.host.state = SimpleNamespace(run=no_card, run_apart=run_apart), "ready"
+    app.host.gpu = SimpleNamespace(run=no_card, run_apart=run_apart)
+    app.host.state = "ready"
     released = Voice.load(Path(__file__).parents[1] / "audio/released/zero-shot.safetensors")
     replace(released, steps=5, weights=weights).save(tmp_path / "me.safetensors")
     design = Design(conditions=[{"name": "me", "system": system, "voice": "me.safetensors"}], sentences=["Hi."])

@@ -157,7 +157,9 @@ def server(monkeypatch):
     """A stand-in for OpenAI's endpoint, which does what the text says."""
     monkeypatch.setenv("SPEECH", KEY)
     monkeypatch.setattr(endpoint, "_FIRST_WAIT", 0.01)
-    seen, over, wav = [], threading.Event(), io.BytesIO()
+    seen = []
+    over = threading.Event()
+    wav = io.BytesIO()
     soundfile.write(wav, TONE, 22050, format="WAV")
 
     class Handler(BaseHTTPRequestHandler):

@@ -151,7 +151,8 @@ def test_other_weights_and_settings_reach_the_sound_and_the_digest(studio, studi
         f"{{name: retrained, checkpoint: '{CHECKPOINTS / 'stable-tts'}', vocoder: vocoder}}",
     )
     assert np.array_equal(other.speak("Hi.", "one-step").audio, studio.speak("Hi.", "e3-tts", steps=1).audio)
-    shipped, retrained = other.speak("Hi."), other.speak("Hi.", "retrained")
+    shipped = other.speak("Hi.")
+    retrained = other.speak("Hi.", "retrained")
     assert (retrained.model, retrained.words) == ("retrained", shipped.words)  # the timing is not the vocoder's
     assert np.std(retrained.audio - shipped.audio) > 0.01 * np.std(shipped.audio)
     assert shipped.weights == other.systems["stable-tts"].weights() != retrained.weights

@@ -60,7 +60,8 @@ def test_text_is_read_as_it_is_written(text):
 def test_the_script_chooses_the_language_and_sounds_do_not_show_the_accent():
     assert (language_of("雨が好きです。"), language_of("Rain is nice.")) == ("ja", "en")
     assert pronounce("雨が好き。") == [("雨が", "ameɡa"), ("好き。", "suki")]
-    (rain,), (candy,) = prepare("雨が好き。"), prepare("飴が好き。")
+    (rain,) = prepare("雨が好き。")
+    (candy,) = prepare("飴が好き。")
     assert rain.tokens == candy.tokens and [phrases_of(chunk)[0].accent for chunk in (rain, candy)] == [1, 0]
 
 
@@ -98,7 +99,8 @@ def test_a_lexicon_and_ssml_reach_the_right_phrase():
 
 
 def test_any_text_is_spoken_or_refused_plainly():
-    draw, spoken = random.Random(0), 0
+    draw = random.Random(0)
+    spoken = 0
     pieces = [*"あんっゃーァヴ々雨日𠮷0１9.,:/-~〜「」()！?、。・… ¥%+aZα\n", "です", "12", "www.", "hello"]
     for _ in range(300):
         try:
@@ -131,7 +133,8 @@ def test_fujisakis_responses_have_their_worked_values():
 def test_every_accent_is_heard_where_it_was_put():
     first, *rest = analyse("お味噌汁が好きです。")
     phonemes = phonemes_of([first, *rest])
-    seconds, nuclei = even_seconds(phonemes), mora_tokens(phonemes)[:, 1] - 1
+    seconds = even_seconds(phonemes)
+    nuclei = mora_tokens(phonemes)[:, 1] - 1
     for accent in range(len(first.morae)):
         pitch = token_pitch([first.accented(accent), *rest], phonemes, seconds)
         assert nearest_accents([first, *rest], phonemes, seconds, pitch + 5, np.ones(len(pitch)))[0] == accent

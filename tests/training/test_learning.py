@@ -41,7 +41,8 @@ def small_vocoders(monkeypatch):
 
 @pytest.fixture(scope="module")
 def english(tmp_path_factory):
-    folder, aligner = tmp_path_factory.mktemp("english"), Aligner.load(CHECKPOINTS / "aligner").eval()
+    folder = tmp_path_factory.mktemp("english")
+    aligner = Aligner.load(CHECKPOINTS / "aligner").eval()
     (utterance,) = cut_utterances(aligner, CLIP.audio[: len(CLIP.audio) // HOP * HOP], CLIP.text)
     write_corpus(folder, [(Origin("af_heart", synthetic=True), utterance)])
     return folder
@@ -50,7 +51,8 @@ def english(tmp_path_factory):
 @pytest.fixture(scope="module")
 def japanese(tmp_path_factory):
     """To be overfitted, the sound need not say the words."""
-    folder, phrases = tmp_path_factory.mktemp("japanese"), analyse("橋の端で箸を落とした。")
+    folder = tmp_path_factory.mktemp("japanese")
+    phrases = analyse("橋の端で箸を落とした。")
     reading = JapaneseReading(phrases, Origin("jf_alpha", synthetic=True))
     durations = np.full(len(reading.phonemes) + 2, 3)
     write_corpus(folder, [(reading.origin, reading.utterance(CLIP.audio[: SAMPLE_RATE * 3], durations))])

@@ -55,7 +55,8 @@ def in_this_process(monkeypatch):
 
 def largest_change(before, after):
     """Among the weights that two checkpoints have in one shape."""
-    old, new = read_weights(before), read_weights(after)
+    old = read_weights(before)
+    new = read_weights(after)
     return max((old[name] - new[name]).abs().max() for name in old if old[name].shape == new[name].shape)
 
 
@@ -87,7 +88,8 @@ def test_each_recipe_trains_from_nothing(model, corpus, tmp_path, capsys):
     assert train(model, corpus, tmp_path, "--steps", "1") == 0
     report = capsys.readouterr().out
     assert "held out step 1" in report and "nan" not in report
-    made, shipped = read_weights(tmp_path), read_weights(CHECKPOINTS / model)
+    made = read_weights(tmp_path)
+    shipped = read_weights(CHECKPOINTS / model)
     assert made.keys() == shipped.keys()
     assert all(made[name].shape[1:] == shipped[name].shape[1:] and made[name].isfinite().all() for name in made)
 
@@ -96,7 +98,8 @@ def test_each_recipe_trains_from_nothing(model, corpus, tmp_path, capsys):
 def test_the_adversarial_stage_changes_only_the_renderer(model, corpus, tmp_path):
     assert train(model, corpus, tmp_path, "--steps", "1", "--adversarial") == 2
     assert train(model, corpus, tmp_path, "--steps", "1", "--adversarial", "--from", str(CHECKPOINTS / model)) == 0
-    before, after = read_weights(CHECKPOINTS / model), read_weights(tmp_path)
+    before = read_weights(CHECKPOINTS / model)
+    after = read_weights(tmp_path)
     changed = {name for name in before if not torch.equal(before[name].half(), after[name].half())}
     assert changed and all(name.startswith("acoustic.renderer.") for name in changed)
     assert read_checkpoint(tmp_path).voices == read_checkpoint(CHECKPOINTS / model).voices
@@ -171,7 +174,8 @@ def test_two_processes_take_the_mean_of_their_gradients(corpus, tmp_path, monkey
     assert train("cleaner", corpus, tmp_path / "first", "--steps", "1") == 0
     monkeypatch.setattr(Run, "train", as_the_second)
     assert train("cleaner", corpus, tmp_path / "second", "--steps", "1") == 0
-    alone, together = torch.stack([gradient("first"), gradient("second")], 1), gradient("two")
+    alone = torch.stack([gradient("first"), gradient("second")], 1)
+    together = gradient("two")
     shares = torch.linalg.lstsq(alone, together).solution  # not halves, since each gradient is clipped
     assert shares.min() > 0.1 and (alone @ shares - together).norm() < 0.02 * together.norm()
 

@@ -14,7 +14,8 @@ from studio.server.visitors.settings import Settings
 from studio.ui.layout import appearance, build_blocks
 
 PATIENCE = 120_000  # milliseconds: the first use of a model loads it, perhaps on a busy machine
-DESKTOP, PHONE = {"width": 1366, "height": 800}, {"width": 390, "height": 720}
+DESKTOP = {"width": 1366, "height": 800}
+PHONE = {"width": 390, "height": 720}
 
 
 class Visit:
@@ -109,7 +110,8 @@ def chromium():
 @pytest.fixture
 def browse(chromium):
     """Opens an address in a fresh browser. A script error or a request to another host fails the test."""
-    contexts, faults = [], []
+    contexts = []
+    faults = []
 
     def open_page(address, phone=False):
         def check_host(request):

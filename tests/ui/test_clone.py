@@ -24,7 +24,8 @@ def clips(studio, tmp_path):
 @pytest.fixture
 def tuning_steps(studio, monkeypatch):
     """Sets how long the page's fine-tuning lasts."""
-    adapt, chosen = studio.adapt, {}
+    adapt = studio.adapt
+    chosen = {}
 
     def shortened(clips, steps=None, prior_preservation=True, name="", progress=None):
         steps = chosen["steps"] if steps is None else steps
@@ -35,7 +36,8 @@ def tuning_steps(studio, monkeypatch):
 
 
 def test_clips_become_a_voice_that_can_be_kept_and_used(visit, clips, tuning_steps):
-    page, status = visit.page, visit.page.locator("#clone-status")
+    page = visit.page
+    status = visit.page.locator("#clone-status")
     visit.open("Clone a voice")
     visit.upload(clips)
     expect(page.locator(".clip .problem")).to_contain_text(re.compile("broken.webm is damaged"))

@@ -72,7 +72,8 @@ def test_an_example_runs_in_one_click_and_can_be_replayed_later(visit):
 def test_a_phone_shows_a_failing_system_beside_the_others_and_keeps_them_after_bad_text(
     server, browse, studio, monkeypatch
 ):
-    visit, speak = browse(server.owner_url, phone=True), studio.speak
+    visit = browse(server.owner_url, phone=True)
+    speak = studio.speak
 
     @wraps(speak)
     def failing(text, model, **options):
@@ -124,7 +125,8 @@ def test_a_long_text_ends_as_the_whole_take_or_plays_while_it_is_spoken_until_st
 
 
 def test_a_visitor_on_zero_gpu_gets_one_call_and_is_told_the_limit(server, browse, monkeypatch):
-    calls, run = [], server.app.host.run
+    calls = []
+    run = server.app.host.run
 
     def counted(call):
         calls.append(call.job.name)
@@ -145,7 +147,8 @@ def test_a_visitor_on_zero_gpu_gets_one_call_and_is_told_the_limit(server, brows
 
 
 def test_speed_and_pronunciations_wait_behind_a_card_whose_words_can_be_followed(visit, server, browse, studio):
-    text, card = "Nike sold 12 shoes.", visit.card("GST-BERT-TTS")
+    text = "Nike sold 12 shoes."
+    card = visit.card("GST-BERT-TTS")
     visit.only("GST-BERT-TTS")
     expect(visit.page.get_by_text("Speed and pronunciation")).to_be_hidden()
     visit.field("Text").fill(text)

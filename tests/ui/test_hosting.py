@@ -45,7 +45,9 @@ def test_visitors_get_the_open_pages_and_the_owner_sees_their_use(serve, studio,
 def test_a_visitor_sees_their_place_stops_at_once_and_is_refused_before_training(
     serve, studio, browse, clip, monkeypatch
 ):
-    adapt, tuned, go = studio.adapt, [], threading.Event()
+    adapt = studio.adapt
+    tuned = []
+    go = threading.Event()
 
     def slow(clips, steps=None, prior_preservation=True, name="", progress=None):
         if steps is None:
@@ -76,7 +78,9 @@ def test_a_visitor_sees_their_place_stops_at_once_and_is_refused_before_training
 
 
 def test_a_voice_for_other_weights_is_fitted_once_before_any_card(visit, server, studio, clip, monkeypatch):
-    fresh, order, go = studio.adapt([clip], steps=1, name="Old"), [], threading.Event()
+    fresh = studio.adapt([clip], steps=1, name="Old")
+    order = []
+    go = threading.Event()
     replace(fresh, weights="0" * 64).save(server.app.home / "voices" / "old.safetensors")
 
     def refit(voice, progress):

@@ -26,7 +26,9 @@ class Network:
     """Relays to a local port. Chromium's own offline mode leaves open connections alone."""
 
     def __init__(self, port):
-        self.port, self.up, self._open = port, True, []
+        self.port = port
+        self.up = True
+        self._open = []
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.address = f"http://127.0.0.1:{self._listener.getsockname()[1]}/"
         threading.Thread(target=self._accept, daemon=True).start()
@@ -72,7 +74,8 @@ def network(server):
 @pytest.fixture
 def held(studio, monkeypatch):
     """Speech waits until the test lets it go on."""
-    go, spoken = threading.Event(), []
+    go = threading.Event()
+    spoken = []
     go.checked = threading.Event()  # set whenever waiting speech has been allowed to go on
 
     def speak(text, model=None, progress=None, **options):
@@ -103,7 +106,9 @@ def clock(monkeypatch):
 
 def test_a_drop_a_reload_and_a_restart_lose_nothing_unsaid(network, serve, studio, browse, held, clock, tmp_path):
     visit = browse(network.address)
-    page, notice, clip = visit.page, visit.page.locator("#notice"), write_audio(tmp_path / "memo.wav", TONE, 24_000)
+    page = visit.page
+    notice = visit.page.locator("#notice")
+    clip = write_audio(tmp_path / "memo.wav", TONE, 24_000)
     page.evaluate("window.sameLoad = true")
     visit.field("Text").fill("My own words.")
     visit.pick("Voice", "puck")
@@ -150,7 +155,8 @@ def test_a_drop_a_reload_and_a_restart_lose_nothing_unsaid(network, serve, studi
 
     restarted = serve(studio)
     network.cut()
-    network.port, network.up = restarted.blocks.server_port, True
+    network.port = restarted.blocks.server_port
+    network.up = True
     expect(notice).to_contain_text(re.compile("restarted.*no longer has.*your clips.*the recording “memo.wav”"))
     tabs = page.get_by_role("tablist").first.bounding_box()
     assert notice.bounding_box()["y"] > tabs["y"] + tabs["height"]
@@ -162,7 +168,8 @@ def test_a_drop_a_reload_and_a_restart_lose_nothing_unsaid(network, serve, studi
 
 
 def test_work_ends_soon_after_its_page_is_closed_and_says_so_on_return(server, browse, held, clock, monkeypatch):
-    closed, hear = threading.Event(), workspace.Workspace.hear
+    closed = threading.Event()
+    hear = workspace.Workspace.hear
 
     def noting(self, **how):
         hear(self, **how)
@@ -184,7 +191,8 @@ def test_work_ends_soon_after_its_page_is_closed_and_says_so_on_return(server, b
 
 
 def test_compare_keeps_a_whole_take_from_its_fragment_and_answers_beside_its_forms(server, browse, studio, monkeypatch):
-    go, speeds = threading.Event(), []
+    go = threading.Event()
+    speeds = []
 
     def stream(text, model=None, speed=1.0, seed=0, **options):
         speeds.append(speed)
@@ -196,7 +204,8 @@ def test_compare_keeps_a_whole_take_from_its_fragment_and_answers_beside_its_for
 
     monkeypatch.setattr(studio, "stream", stream)
     visit = browse(server.owner_url, phone=True)
-    page, card = visit.page, visit.card("Stable-TTS")
+    page = visit.page
+    card = visit.card("Stable-TTS")
     download = card.get_by_role("link", name="Download")
     visit.only("Stable-TTS")
     visit.field("Text").fill("The tide came in and went out again. " * 5)
@@ -231,8 +240,11 @@ def test_compare_keeps_a_whole_take_from_its_fragment_and_answers_beside_its_for
 
 
 def test_what_is_typed_outlasts_a_transcript_a_refusal_and_a_wrong_file(visit, studio, held, monkeypatch, tmp_path):
-    page, clip = visit.page, write_audio(tmp_path / "memo.wav", TONE, 24_000)
-    said, wanted, status = visit.field("What it says"), visit.field("What it should say"), page.locator("#edit-status")
+    page = visit.page
+    clip = write_audio(tmp_path / "memo.wav", TONE, 24_000)
+    said = visit.field("What it says")
+    wanted = visit.field("What it should say")
+    status = page.locator("#edit-status")
     examine = studio.examine
 
     @wraps(examine)

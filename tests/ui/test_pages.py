@@ -39,7 +39,8 @@ def test_editing_marks_the_span_and_keeps_the_rest(visit, studio, tmp_path):
 
 
 def test_the_vocoder_rebuilds_a_take_beside_wavefit(visit, studio, tmp_path, monkeypatch):
-    trace, go = studio.trace, threading.Event()
+    trace = studio.trace
+    go = threading.Event()
 
     @wraps(trace)
     def wavefit_waits(clip, **options):

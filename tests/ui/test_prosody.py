@@ -20,7 +20,8 @@ def predict(visit, text):
 
 def ends_as(visit, take):
     """Changes are sent as they come, so other versions may be spoken on the way."""
-    player, deadline = visit.card("Your version").locator("studio-player"), time.monotonic() + 120
+    player = visit.card("Your version").locator("studio-player")
+    deadline = time.monotonic() + 120
 
     def is_there():
         address = player.evaluate("player => new URL(player.getAttribute('src'), location).href")
@@ -34,7 +35,8 @@ def ends_as(visit, take):
 
 
 def test_a_word_picked_while_the_page_speaks_takes_every_key_press_and_a_new_voice(visit, studio, monkeypatch):
-    release, say = threading.Event(), GSTBertTTS.say_planned
+    release = threading.Event()
+    say = GSTBertTTS.say_planned
     monkeypatch.setattr(GSTBertTTS, "say_planned", lambda *arguments: release.wait(120) and say(*arguments))
     predict(visit, TEXT)
     expect(visit.page.locator(".word .name")).to_have_text(["We", "never", "see", "the", "BBC?"])

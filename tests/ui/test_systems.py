@@ -57,7 +57,8 @@ def opened(studio, tmp_path):
 
 def test_any_system_stands_beside_the_four_is_heard_blind_and_becomes_a_study(serve, opened, browse):
     visit = browse(serve(opened).owner_url)
-    page, cards = visit.page, visit.page.locator("#compare-cards article")
+    page = visit.page
+    cards = visit.page.locator("#compare-cards article")
     visit.field("Text").fill(TEXT)
     visit.press("Speak")
     expect(page.locator("#compare-cards img")).to_have_count(6)

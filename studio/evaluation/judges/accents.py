@@ -38,9 +38,11 @@ class Labelled:
     @classmethod
     def parse(cls, text: str, label: str) -> "Labelled":
         """From jsut-label's notation: phonemes between hyphens, `]` for a fall, and `#` or `_` between phrases."""
-        nuclei, phrases = "", []
+        nuclei = ""
+        phrases = []
         for phrase in re.split("[#_]", label):
-            said, high = _nuclei(phrase), _nuclei(phrase.split("]")[0])
+            said = _nuclei(phrase)
+            high = _nuclei(phrase.split("]")[0])
             if said:
                 nuclei += said
                 phrases.append((len(said), len(high) % len(said)))
@@ -51,7 +53,8 @@ class Labelled:
         if "".join(sound[-1] for phrase in read for sound in phrase.sounds) != self.nuclei:
             return None
         marks = dict(zip(accumulate(len(phrase.morae) for phrase in read), (p.mark for p in read), strict=True))
-        morae, ends = (mora for phrase in read for mora in phrase.morae), accumulate(n for n, _ in self.phrases)
+        morae = (mora for phrase in read for mora in phrase.morae)
+        ends = accumulate(n for n, _ in self.phrases)
         return [
             AccentPhrase((Morpheme("", tuple(islice(morae, count))),), accent, marks.get(end, ""))
             for (count, accent), end in zip(self.phrases, ends, strict=True)
@@ -67,8 +70,10 @@ def read_labelled(path: Path) -> list[Labelled]:
 
 def measured_accents(planned: Phrase, take: Take, phrases: Sequence[AccentPhrase]) -> list[int]:
     """The accent of each of the phrases in a take of one chunk, from the pitch that Praat finds in it."""
-    (log_f0, voiced), durations = track_pitch(take.audio), planned.durations.numpy()
-    starts, frames = durations.cumsum() - durations, durations.sum()
+    (log_f0, voiced) = track_pitch(take.audio)
+    durations = planned.durations.numpy()
+    starts = durations.cumsum() - durations
+    frames = durations.sum()
     weights = voiced[:frames] + _UNVOICED_WEIGHT
     totals = np.add.reduceat(weights, starts)
     means = np.add.reduceat(weights * log_f0[:frames], starts) / totals

@@ -51,7 +51,8 @@ class Acoustics:
         pitch = parselmouth.Sound(take.audio, SAMPLE_RATE).to_pitch(HOP / SAMPLE_RATE, MIN_F0, MAX_F0)
         strong = np.interp(pitch.xs() * SAMPLE_RATE / HOP, np.arange(len(levels)), levels) > np.percentile(levels, 60)
         periodicity = float(pitch.selected_array["strength"][strong].mean())
-        spread, level = SEMITONES * (high - low), speech_db(take.audio)
+        spread = SEMITONES * (high - low)
+        level = speech_db(take.audio)
         return cls(SEMITONES * median, spread, seconds, level, float(voiced.mean()), periodicity, envelope)
 
     def at(self, hz: np.ndarray) -> np.ndarray:

@@ -47,13 +47,16 @@ class Judges:
     """Each loads on first use."""
 
     def __init__(self, device: torch.device | str = "cpu", whisper: str = WHISPER, language: str = "en") -> None:
-        self.device, self.whisper, self.language = torch.device(device), whisper, language
+        self.device = torch.device(device)
+        self.whisper = whisper
+        self.language = language
         self.precision = matrix_type(self.device)
 
     @torch.inference_mode()
     def transcribe(self, sounds: Sequence[Sound]) -> list[str]:
         """Whisper's greedy transcripts."""
-        processor, model = self._whisper_processor, self._whisper
+        processor = self._whisper_processor
+        model = self._whisper
         pieces = [(index, piece) for index, sound in enumerate(sounds) for piece in cut_at_pauses(heard(sound), RATE)]
         texts = [""] * len(sounds)
         for start in range(0, len(pieces), BATCH):

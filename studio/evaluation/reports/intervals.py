@@ -26,7 +26,9 @@ def error_rate_columns(name: str, errors: Sequence[int], words: Sequence[int]) -
     Errors are rare and come in bursts, where a bootstrap is too narrow, and has no width at all if there were none.
     This is the exact interval of a Poisson count, widened by how much more than that the sentences vary.
     """
-    count, total, sentences = sum(errors), max(1, sum(words)), len(errors)
+    count = sum(errors)
+    total = max(1, sum(words))
+    sentences = len(errors)
     if sentences < 2:
         return {name: round(100 * count / total, 1)}
     variance = np.square(np.subtract(errors, np.multiply(words, count / total))).sum() * sentences / (sentences - 1)

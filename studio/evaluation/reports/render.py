@@ -44,7 +44,8 @@ class Maker:
 
 def from_system(studio: "Studio", system: System, sentences: Mapping[str, str], **asked: Any) -> Maker:
     """`asked` goes to `Studio.speak`."""
-    voice, file = asked.get("voice"), studio.systems.file
+    voice = asked.get("voice")
+    file = studio.systems.file
     # A server has no digest of its weights, so its address and model stand in. They are only ever hashed.
     entries = [entry for entry in read_entries(file) if "url" in entry] if file else []
     served = [(entry["url"], entry.get("model")) for entry in entries if str(entry["name"]).lower() == system.name]
@@ -71,8 +72,10 @@ class Rendering:
             raise StudioError(f"{folder} has a page or audio that `render` did not make. Name a new folder.")
         _distinct(list(sentences), "sentences")
         sweep_partials(folder)
-        self.folder, self.manifest = folder, read_manifest(folder)
-        self.manifest.sentences, self.manifest.title = dict(sentences), title or self.manifest.title
+        self.folder = folder
+        self.manifest = read_manifest(folder)
+        self.manifest.sentences = dict(sentences)
+        self.manifest.title = title or self.manifest.title
         self.made = self.kept = 0
 
     def run(self, makers: Sequence[Maker], progress: OnProgress, **noted: Any) -> list[str]:
@@ -82,7 +85,10 @@ class Rendering:
         for maker in makers:
             maker.column.clips = systems.get(maker.name, maker.column).clips
             systems[maker.name] = maker.column
-        total, done, unsaved, failures = sum(len(maker.sentences) for maker in makers), 0, 0, []
+        total = sum(len(maker.sentences) for maker in makers)
+        done = 0
+        unsaved = 0
+        failures = []
         self._save()
         try:
             for maker in makers:
@@ -111,7 +117,8 @@ class Rendering:
     def _render(self, maker: Maker, sentence: str, noted: Mapping[str, Any], announce: Callable[[str], None]) -> bool:
         """Whether the sample had to be made."""
         file = f"{portable_name(maker.name)}/{portable_name(sentence)}.wav"
-        path, earlier = self.folder / file, self.manifest.sample(maker.column, sentence)
+        path = self.folder / file
+        earlier = self.manifest.sample(maker.column, sentence)
         request = hashlib.sha256(json.dumps(maker.request(sentence), sort_keys=True, default=repr).encode()).hexdigest()
         if earlier and earlier.request == request and path.is_file() and file_digest(path) == earlier.sha256:
             self.kept += 1

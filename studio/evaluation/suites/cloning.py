@@ -49,7 +49,8 @@ def at_snr(speaker: Speaker, snr_db: float) -> list[Recording]:
 
 def fit(harness: Harness, clips: Clips, **options: Any) -> tuple[Voices, Row]:
     """A voice for each speaker whose clips the studio accepts, and the mean time."""
-    voices, seconds = {}, []
+    voices = {}
+    seconds = []
     for place, speaker in enumerate(steps(harness.speakers, "Adapting")):
         offered = clips(speaker)
         try:
@@ -94,7 +95,8 @@ def _unprocessed(harness: Harness, name: str, clips: Clips) -> Row:
 
 
 def table(harness: Harness, title: str, rows: Sequence[Row], note: str = "") -> list[Table]:
-    count, sentences = len(harness.speakers), len(harness.sentences_for(0))
+    count = len(harness.speakers)
+    sentences = len(harness.sentences_for(0))
     size = f"{count} speakers, {sentences} sentences each." if count > 1 else f"One speaker, {sentences} sentences."
     return [Table(title, rows, f"{size} {note}".strip())]
 

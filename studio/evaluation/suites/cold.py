@@ -52,15 +52,19 @@ def run(
     """Runs a program to its end or, given a port, until its page is up there."""
     import psutil
 
-    command, environment = [sys.executable, *program, *arguments], os.environ | {"TTS_STUDIO_HOME": str(home)}
-    start, peak, ready = time.perf_counter(), 0, None
+    command = [sys.executable, *program, *arguments]
+    environment = os.environ | {"TTS_STUDIO_HOME": str(home)}
+    start = time.perf_counter()
+    peak = 0
+    ready = None
     with (
         open(home / "log", "w+", errors="replace") as log,
         psutil.Popen(command, stdout=log, stderr=log, env=environment) as process,
     ):
         try:
             while process.poll() is None:
-                peak, now = max(peak, process.memory_info().rss), time.perf_counter() - start
+                peak = max(peak, process.memory_info().rss)
+                now = time.perf_counter() - start
                 if port and ready is None and _page_is_up(port):
                     ready = time.perf_counter() - start
                 if port and now > (SERVER_SECONDS if ready is None else ready + SETTLE_SECONDS):

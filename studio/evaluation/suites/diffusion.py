@@ -10,9 +10,11 @@ _SENTENCES = 48
 
 
 def measure(harness: Harness) -> list[Table]:
-    texts, rows = harness.sentences[:_SENTENCES], list[Row]()
+    texts = harness.sentences[:_SENTENCES]
+    rows = list[Row]()
     for system in steps(SYSTEMS, "Systems"):
-        model, lines = harness.studio.system(system), harness.in_rotation(texts, system)
+        model = harness.studio.system(system)
+        lines = harness.in_rotation(texts, system)
         renderer = model.network.acoustic.renderer
         on = [harness.studio.speak(text, system, voice) for text, voice in lines]
         # The renderer is called directly, since a GPU would replay the graph that it captured with diffusion.

@@ -23,11 +23,15 @@ def change(transcript: str, number: int) -> tuple[str, str]:
 
 
 def measure(harness: Harness) -> list[Table]:
-    studio, judges = harness.studio, harness.judges
+    studio = harness.studio
+    judges = harness.judges
     originals = harness.sample(
         [clip.recording for speaker in harness.speakers for clip in speaker.clean + speaker.judge]
     )
-    texts, phrases, takes, seconds = [], [], [], []
+    texts = []
+    phrases = []
+    takes = []
+    seconds = []
     studio.warm(["e3-tts"])
     for number, original in enumerate(steps(originals, "Editing")):
         transcript = studio.transcribe(original)

@@ -14,14 +14,17 @@ from studio.models.gst_bert_tts.plan import ProsodyPlan
 
 SYSTEM = "gst-bert-tts"
 RAISE, TOLERANCE, OTHERS_TOLERANCE = 3.0, 0.7, 0.5  # semitones
-DECIBELS, STRETCH = 6.0, 1.5
+DECIBELS = 6.0
+STRETCH = 1.5
 MIN_VOICED_FRAMES = 3
 
 
 def pitch_shifts(plan: ProsodyPlan, before: Take, after: Take) -> list[float]:
     """Each word's median change in semitones over the frames voiced in both takes. NaN where there are too few."""
-    (old, was_voiced), (new, is_voiced) = track_pitch(before.audio), track_pitch(after.audio)
-    change, voiced = SEMITONES * (new - old), was_voiced & is_voiced
+    (old, was_voiced) = track_pitch(before.audio)
+    (new, is_voiced) = track_pitch(after.audio)
+    change = SEMITONES * (new - old)
+    voiced = was_voiced & is_voiced
     spans = (
         slice(round(word.start * FRAME_RATE), round((word.start + word.seconds) * FRAME_RATE)) for word in plan.words
     )
@@ -31,7 +34,11 @@ def pitch_shifts(plan: ProsodyPlan, before: Take, after: Take) -> list[float]:
 
 def measure(harness: Harness) -> list[Table]:
     studio = harness.studio
-    raised, others, louder, rest, longer = [], [], [], [], []
+    raised = []
+    others = []
+    louder = []
+    rest = []
+    longer = []
     turns = harness.in_rotation(harness.all_sentences[: harness.limit or 48], SYSTEM)
     for turn, (text, voice) in enumerate(steps(turns, "Editor")):
         plan = studio.prosody(text, voice)

@@ -19,7 +19,7 @@ from studio.evaluation.judges.learned import Judges, Sound
 from studio.evaluation.reports.intervals import error_rate_columns, mos_columns
 from studio.evaluation.reports.scoreboard import Row, Table
 from studio.models.gst_bert_tts.plan import ProsodyPlan
-from studio.runtime.precision import lowered
+from studio.runtime.precision import reduced_precision
 from studio.systems.kokoro import Kokoro
 from studio.text import prepare
 from studio.text.japanese import phrases_of, rephrased
@@ -31,17 +31,21 @@ from studio.training.corpora.store import Origin
 if TYPE_CHECKING:
     from studio.engine.studio import Studio
 
-SYSTEM, WHISPER = "gst-bert-tts", "openai/whisper-small"
+SYSTEM = "gst-bert-tts"
+WHISPER = "openai/whisper-small"
 PREDICTORS = {"dictionary": "Dictionary", "bert": "BERT", "adaptor": "Adaptor"}
 _MORE_FOR_ACCENTS = 5  # times `limit`: an accent costs far less to measure than a transcript
 
 
 def measure(harness: Harness) -> list[Table]:
     assert harness.japanese, "the suite's entry asks for it"
-    studio, labelled, limit = harness.studio, read_labelled(harness.japanese), harness.limit
+    studio = harness.studio
+    labelled = read_labelled(harness.japanese)
+    limit = harness.limit
     random.Random(0).shuffle(labelled)
     voices = studio.system(SYSTEM, "ja").config.voices
-    names, more = [voice.name for voice in voices], labelled[: limit and _MORE_FOR_ACCENTS * limit]
+    names = [voice.name for voice in voices]
+    more = labelled[: limit and _MORE_FOR_ACCENTS * limit]
     of_accents = [accents(studio, more, names), pairs(studio, names), moved(studio, more, names)]
     return [speech(harness, [sentence.text for sentence in labelled[:limit]], voices), *of_accents]
 
@@ -55,7 +59,8 @@ def as_kana(text: str) -> str:
 
 
 def _scores(judges: Judges, texts: Sequence[str], sounds: Sequence[Sound]) -> Row:
-    written, heard = list(map(as_kana, texts)), map(as_kana, judges.transcribe(sounds))
+    written = list(map(as_kana, texts))
+    heard = map(as_kana, judges.transcribe(sounds))
     errors = [round(jiwer.cer(*pair) * len(pair[0])) for pair in zip(written, heard, strict=True)]
     row = error_rate_columns("Kana error %", errors, list(map(len, written)))
     return row | mos_columns("Predicted MOS", judges.mos(sounds))
@@ -69,7 +74,8 @@ def _read_by_kokoro(kokoro: Kokoro, text: str, speaker: str) -> Recording:
 
 
 def speech(harness: Harness, texts: Sequence[str], voices: Sequence[BuiltInVoice]) -> Table:
-    kokoro, judges = Kokoro(harness.kokoro_voices), Judges(harness.judges.device, WHISPER, "ja")
+    kokoro = Kokoro(harness.kokoro_voices)
+    judges = Judges(harness.judges.device, WHISPER, "ja")
     turns = list(zip(texts, cycle(voices)))
     ours = [harness.studio.speak(text, SYSTEM, voice.name) for text, voice in steps(turns, "Japanese")]
     read = [_read_by_kokoro(kokoro, text, voice.speaker) for text, voice in steps(turns, "Kokoro")]
@@ -89,11 +95,12 @@ def _heard(studio: "Studio", plan: ProsodyPlan, phrases: Sequence[AccentPhrase] 
 def _with_words_of(studio: "Studio", plan: ProsodyPlan, other: str) -> ProsodyPlan:
     """BERT's plan for the same sounds, when each word is replaced by one of another sentence."""
     words = cycle(word.text for chunk in prepare(other, "ja") for p in phrases_of(chunk) for word in p.morphemes)
-    chunk, model = plan.phrases[0].chunk, studio.system(SYSTEM, "ja")
+    chunk = plan.phrases[0].chunk
+    model = studio.system(SYSTEM, "ja")
     swapped = [
         replace(p, morphemes=tuple(replace(m, text=next(words)) for m in p.morphemes)) for p in phrases_of(chunk)
     ]
-    with torch.no_grad(), lowered(model.device, exported=True):
+    with torch.no_grad(), reduced_precision(model.device, exported=True):
         return replace(plan, phrases=(model.phrase(rephrased(chunk, swapped), model.style(plan.voice), "bert"),))
 
 
@@ -131,7 +138,8 @@ def pairs(studio: "Studio", voices: Sequence[str]) -> Table:
 
 
 def moved(studio: "Studio", labelled: Sequence[Labelled], voices: Sequence[str]) -> Table:
-    draw, found = random.Random(0), []
+    draw = random.Random(0)
+    found = []
     for sentence, voice in zip(steps(labelled, "Moved accents"), cycle(voices)):
         plan = studio.prosody(sentence.text, voice)
         moves = [

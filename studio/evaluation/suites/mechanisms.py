@@ -12,15 +12,15 @@ from studio.audio.spectral import mel_spectrogram
 from studio.core.paths import CHECKPOINTS
 from studio.evaluation.harness import Harness, percent
 from studio.evaluation.reports.scoreboard import Row, Table
-from studio.models.e3_tts.layout import MAX_CHARACTERS, Layout, spell
+from studio.models.e3_tts.layout import MAX_CHARACTERS, CanvasLayout, spell
 from studio.models.gst_bert_tts.network import SUBWORDS
-from studio.models.parts import Parts
+from studio.models.loader import ModelLoader
 from studio.models.pl_tts.style_encoder import StyleEncoder
 from studio.models.wave_trainer_fit.vocoder import Vocoder
 from studio.nn.acoustic import token_mask
 from studio.nn.blocks import AdaptiveBlock, masked_mean
 from studio.nn.prosody import PITCH, PITCH_SCALE, token_means
-from studio.runtime.precision import lowered
+from studio.runtime.precision import reduced_precision
 from studio.training.corpora.script import PRIOR_SENTENCES
 from studio.training.corpus import Corpus, table
 from studio.training.descriptions import plain_descriptions
@@ -39,8 +39,11 @@ class _Utterances:
         unseen = corpus.column(row.text not in PRIOR_SENTENCES for row in corpus.rows)
         rows = (unseen & corpus.fits & corpus.plain & (corpus.voice >= 0) & (corpus.frames >= 120)).nonzero()[:, 0]
         self.rows = rows = rows[torch.randperm(len(rows))[:limit]]
-        self.tokens, self.durations, self.voice = corpus.tokens[rows], corpus.durations[rows], corpus.voice[rows]
-        self.mask, (self.at, self.inside) = token_mask(self.tokens), corpus.whole(rows)
+        self.tokens = corpus.tokens[rows]
+        self.durations = corpus.durations[rows]
+        self.voice = corpus.voice[rows]
+        self.mask = token_mask(self.tokens)
+        (self.at, self.inside) = corpus.whole(rows)
         self.texts = [corpus.rows[row].text for row in rows]
         self.voiced = (
             token_means((corpus.voiced[self.at] & self.inside)[..., None].float(), self.durations)[..., 0] > 0.5
@@ -58,8 +61,10 @@ def _rows(column: str, values: dict[str, float]) -> list[Row]:
 
 def _stable(harness: Harness, data: _Utterances) -> Table:
     system = harness.studio.system("stable-tts")
-    network, priors = system.network, system.network.priors
-    statistics, text = network.voice_statistics[data.voice], network.acoustic.text(data.tokens)
+    network = system.network
+    priors = system.network.priors
+    statistics = network.voice_statistics[data.voice]
+    text = network.acoustic.text(data.tokens)
     style = network.style(network.voice_timbres[data.voice], statistics)
 
     def prosody(codes: Tensor) -> Tensor:
@@ -73,9 +78,11 @@ def _stable(harness: Harness, data: _Utterances) -> Table:
             [network.language.continue_codes(row[None]) for row in network.language.context(text, data.mask, *prompt)]
         )
 
-    own, real = network.encoder(data.corpus.mel[data.at].float(), data.durations, statistics).codes, data.mask[..., 0]
+    own = network.encoder(data.corpus.mel[data.at].float(), data.durations, statistics).codes
+    real = data.mask[..., 0]
     shuffled = own.masked_scatter(real, own[real][torch.randperm(int(real.sum()))])
-    usual, other = continued(data.voice), continued((data.voice + 1) % len(network.config.voices))
+    usual = continued(data.voice)
+    other = continued((data.voice + 1) % len(network.config.voices))
     use = own[real].bincount() / real.sum()
     codes = {"The recording's own codes": own, "Shuffled codes": shuffled}
     codes |= {"Language model, the voice's prior sample": usual, "Language model, another voice's": other}
@@ -89,7 +96,8 @@ def _stable(harness: Harness, data: _Utterances) -> Table:
 
 def _gst_bert(harness: Harness, data: _Utterances) -> Table:
     network = harness.studio.system("gst-bert-tts").network
-    text, style = network.acoustic.text(data.tokens), network.voice_styles[data.voice]
+    text = network.acoustic.text(data.tokens)
+    style = network.voice_styles[data.voice]
     subwords = table(network.tokenizer(data.texts)["input_ids"], SUBWORDS, text.device)
     predictions = {
         "BERT": network.bert_prosody(subwords, text, data.mask, style),
@@ -105,15 +113,17 @@ def _gst_bert(harness: Harness, data: _Utterances) -> Table:
 
 
 def _e3(harness: Harness, data: _Utterances) -> Table:
-    network, corpus = harness.studio.system("e3-tts").network, data.corpus
+    network = harness.studio.system("e3-tts").network
+    corpus = data.corpus
     kept = (corpus.frames[data.rows] <= _E3_FRAMES).nonzero()[:32, 0]
     spelled = zip(*(spell(data.texts[index], network) for index in kept), strict=True)
     characters, subwords, owners = (table(x, MAX_CHARACTERS // 2, corpus.device) for x in spelled)
     inside = data.inside[kept, :_E3_FRAMES]
     audio = corpus.samples(data.at[kept, :_E3_FRAMES]) * inside.repeat_interleave(HOP, 1)
-    layout = Layout(*(torch.stack([0 * x, x, x], 1) for x in ((characters > 0).sum(1), inside.sum(1))))
+    layout = CanvasLayout(*(torch.stack([0 * x, x, x], 1) for x in ((characters > 0).sum(1), inside.sum(1))))
     voice = network.built_in_voice(data.voice[kept], torch.zeros(len(kept), 2, device=corpus.device))
-    clean, noise = network.emphasise(audio), torch.randn_like(audio)
+    clean = network.emphasise(audio)
+    noise = torch.randn_like(audio)
     log_sigma = torch.linspace(-4, 4, len(kept), device=corpus.device)
 
     def errors(name: str, subwords: Tensor) -> Row:
@@ -137,11 +147,12 @@ def _e3(harness: Harness, data: _Utterances) -> Table:
     return Table("E3-TTS's denoiser", rows, "The noise error is relative to the learned variance, over noise levels.")
 
 
-def _vocoder(parts: Parts, data: _Utterances) -> Table:
-    network = parts.get(Vocoder, "wave-trainer-fit").network
+def _vocoder(loader: ModelLoader, data: _Utterances) -> Table:
+    network = loader.get(Vocoder, "wave-trainer-fit").network
     audio = data.corpus.samples(data.at[:32, :120])
     encoded = network.encode(mel_spectrogram(audio))
-    pulses, noise = pulse_train(network.log_f0(encoded), torch.zeros_like(audio[:, :1])), torch.randn_like(audio)
+    pulses = pulse_train(network.log_f0(encoded), torch.zeros_like(audio[:, :1]))
+    noise = torch.randn_like(audio)
     variances = {"Its own prior": encoded.log_std, "Another clip's prior": encoded.log_std.roll(1, 0)}
     made = {name: network.iterate(encoded, pulses, noise, 2, variance)[-1] for name, variance in variances.items()}
     losses = {name: round(spectral_loss(sound[None], audio).item(), 3) for name, sound in made.items()}
@@ -149,7 +160,8 @@ def _vocoder(parts: Parts, data: _Utterances) -> Table:
 
 
 def _style_accuracy(encoder: StyleEncoder, count: int) -> Row:
-    rows, device = plain_descriptions("held-out", count, seed=1), encoder.projection.weight.device
+    rows = plain_descriptions("held-out", count, seed=1)
+    device = encoder.projection.weight.device
     right: list[Sequence[bool]] = []
     for row, tokens in zip(rows, encoder.tokenize([row.text for row in rows]), strict=True):
         _, logits = encoder(*(x.to(device) for x in encoder.pack([tokens])))
@@ -161,11 +173,11 @@ def _style_accuracy(encoder: StyleEncoder, count: int) -> Row:
     }
 
 
-def _styles(parts: Parts, count: int) -> Table:
-    names = sorted(folder.name for folder in parts.folder.glob("pl-tts-style*"))
+def _styles(loader: ModelLoader, count: int) -> Table:
+    names = sorted(folder.name for folder in loader.folder.glob("pl-tts-style*"))
     return Table(
         "PL-TTS's style encoder on unseen wordings",
-        [_style_accuracy(parts.network(StyleEncoder, name, exact=True), count) for name in names],
+        [_style_accuracy(loader.network(StyleEncoder, name, exact=True), count) for name in names],
         f"{count} model-written descriptions whose frames and phrases are held out.",
     )
 
@@ -173,14 +185,15 @@ def _styles(parts: Parts, count: int) -> Table:
 def measure(harness: Harness) -> list[Table]:
     assert harness.corpus
     device = harness.studio.device
-    parts, count = Parts(harness.checkpoints or CHECKPOINTS, device), harness.limit or 200
+    loader = ModelLoader(harness.checkpoints or CHECKPOINTS, device)
+    count = harness.limit or 200
     torch.manual_seed(0)
     data = _Utterances(Corpus([harness.corpus], device, harness.studio.system("stable-tts").config), count)
-    with torch.no_grad(), lowered(device):
+    with torch.no_grad(), reduced_precision(device):
         return [
             _stable(harness, data),
             _gst_bert(harness, data),
             _e3(harness, data),
-            _vocoder(parts, data),
-            _styles(parts, count),
+            _vocoder(loader, data),
+            _styles(loader, count),
         ]

@@ -30,7 +30,9 @@ def measure(harness: Harness) -> list[Table]:
     paragraphs = (
         files(__package__).joinpath("paragraphs.txt").read_text(encoding="utf-8").split("\n\n")[: harness.limit]
     )
-    words, questions, long = [], [], []
+    words = []
+    questions = []
+    long = []
     for system in steps(harness.systems, "Robustness"):
         with harness.sparing_others(system):
             speak = harness.warm_system(system)

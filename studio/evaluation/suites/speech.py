@@ -8,14 +8,16 @@ from studio.evaluation.suites.speed import real_time_factor, speak_in_rounds
 
 
 def measure(harness: Harness) -> list[Table]:
-    texts, judges = harness.sentences, harness.judges
+    texts = harness.sentences
+    judges = harness.judges
     recorded = [(folder, [folder.read(sentence) for sentence in folder.files]) for folder in harness.folders]
     overall: list[Row] = []
     mos_rows: list[Row] = []
     wer_rows: list[Row] = []
     spoken = speak_in_rounds(harness, texts)
     for system, (takes, seconds) in spoken.items():
-        transcripts, mos = judges.transcribe(takes), judges.mos(takes)
+        transcripts = judges.transcribe(takes)
+        mos = judges.mos(takes)
         name: Row = {"System": harness.title(system)}
         overall.append(
             name | harness.scores(texts, takes, transcripts, mos) | {"RTF": real_time_factor(takes, seconds)}

@@ -23,7 +23,8 @@ from studio.text import MAX_CHARACTERS
 ROUND = 4  # sentences
 REPEATS = 5
 CLIPS_SECONDS = 20
-CLONED, JAPANESE = "Stable-TTS, in a cloned voice", "GST-BERT-TTS, in Japanese"
+CLONED = "Stable-TTS, in a cloned voice"
+JAPANESE = "GST-BERT-TTS, in Japanese"
 _SUBJECTS = ("妹", "先生", "隣の人", "店の主人", "若い医者", "祖父")
 _DEEDS = (
     "毎朝早く駅まで歩いて行きます",
@@ -71,7 +72,8 @@ def measure_sentences(harness: Harness) -> list[Table]:
 
 def _other_voices(harness: Harness) -> dict[str, Speak]:
     """A fine-tuned voice is as fast after one step as after all. Japanese has model-written sentences of its own."""
-    studio, more = harness.studio, dict[str, Speak]()
+    studio = harness.studio
+    more = dict[str, Speak]()
     if "stable-tts" in harness.systems:
         clips = sample_clips(harness)[:1]
         voice = studio.adapt(clips, [clip.text for clip in clips], steps=1)
@@ -138,8 +140,10 @@ def joined(clips: Sequence[Recording | Take]) -> Recording:
 
 
 def measure_jobs(harness: Harness) -> list[Table]:
-    studio, clips = harness.studio, sample_clips(harness)
-    clip, whole = clips[0], joined(clips)
+    studio = harness.studio
+    clips = sample_clips(harness)
+    clip = clips[0]
+    whole = joined(clips)
     papers = [name for name, system in studio.systems.items() if system.built_in]
     words = clip.text.split()
     changed = " ".join([*words[:2], "yellow", "window", *words[4:]])
@@ -171,9 +175,11 @@ def measure_jobs(harness: Harness) -> list[Table]:
 
 
 def measure_beside_others(harness: Harness) -> list[Table]:
-    studio, texts = harness.studio, harness.all_sentences[: 4 * ROUND]
+    studio = harness.studio
+    texts = harness.all_sentences[: 4 * ROUND]
     reports = studio.examine(sample_clips(harness))
-    adapt, rows = partial(studio.adapt, reports), list[Row]()
+    adapt = partial(studio.adapt, reports)
+    rows = list[Row]()
     adapt(steps=1)
     with ExitStack() as started:
         for count in (1, 2):

@@ -24,10 +24,8 @@ def _missed(aligner: Aligner, take: Take) -> np.ndarray:
 
 
 def measure(harness: Harness) -> list[Table]:
-    aligner, texts = (
-        Aligner.load((harness.checkpoints or CHECKPOINTS) / "aligner").eval(),
-        harness.sentences[:_SENTENCES],
-    )
+    aligner = Aligner.load((harness.checkpoints or CHECKPOINTS) / "aligner").eval()
+    texts = harness.sentences[:_SENTENCES]
     speeds: list[Row] = []
     times: list[Row] = []
     for system in steps([name for name in harness.systems if harness.studio.systems[name].built_in], "Systems"):

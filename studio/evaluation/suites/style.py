@@ -41,7 +41,8 @@ class _Listener:
     """Has styles spoken, on sentences and voices in rotation."""
 
     def __init__(self, harness: Harness) -> None:
-        self.studio, self.lines = harness.studio, harness.in_rotation(harness.sentences[:_SENTENCES], SYSTEM)
+        self.studio = harness.studio
+        self.lines = harness.in_rotation(harness.sentences[:_SENTENCES], SYSTEM)
         self._plain: dict[tuple[str, str], Acoustics] = {}
 
     def speak(self, styles: Sequence[str | None]) -> list[Take]:
@@ -69,7 +70,8 @@ def _indirect(harness: Harness, listener: _Listener) -> Table:
     )
     agreement: dict[str, list[int]] = {axis: [] for axis in AXES}
     for row, take in zip(rows, listener.speak([row.text for row in rows]), strict=True):
-        found, whispered = listener.amounts(take), row.amounts.get("effort") == -WHISPER
+        found = listener.amounts(take)
+        whispered = row.amounts.get("effort") == -WHISPER
         for axis, amount in row.amounts.items():
             if abs(amount) >= 1 and not (whispered and axis in ("pitch", "liveliness")):
                 agreement[axis].append(direction(amount) * direction(found[axis]))
@@ -92,7 +94,8 @@ def _no_style(harness: Harness, listener: _Listener) -> Table:
 
 def _wordings(harness: Harness, listener: _Listener) -> Table:
     assert harness.styles
-    wordings, voices = read_wordings(harness.styles), harness.studio.systems[SYSTEM].voices
+    wordings = read_wordings(harness.styles)
+    voices = harness.studio.systems[SYSTEM].voices
     excluded = [wording for wording in wordings if wording.contradicts]
     for wording in excluded:
         print(f"Excluded for {' and '.join(wording.contradicts)}: {wording.place}: {wording.text}", file=sys.stderr)

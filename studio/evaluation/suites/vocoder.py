@@ -48,7 +48,8 @@ def measure(harness: Harness) -> list[Table]:
 
 def measure_ssl(harness: Harness) -> list[Table]:
     utterances = _utterances(harness)
-    clips, texts = recordings(utterances), [utterance.text for utterance in utterances]
+    clips = recordings(utterances)
+    texts = [utterance.text for utterance in utterances]
     harness.studio.resynthesize(clips[0], "ssl")
     takes, seconds = zip(*(timed(harness.studio.resynthesize, clip, "ssl") for clip in clips), strict=True)
     levels = [abs(rms_db(take.audio) - rms_db(clip.audio)) for take, clip in zip(takes, clips, strict=True)]
@@ -87,7 +88,8 @@ def _seams(harness: Harness, clips: Sequence[Recording], takes: Sequence[Sound])
 
 
 def _errors_by_second(clip: Recording, take: Sound) -> list[float]:
-    original, rebuilt = clip.at(), Recording(take.audio, take.sample_rate).at()
+    original = clip.at()
+    rebuilt = Recording(take.audio, take.sample_rate).at()
     cuts = np.arange(SAMPLE_RATE, min(len(original), len(rebuilt)), SAMPLE_RATE)
     seconds = zip(np.split(original, cuts)[:-1], np.split(rebuilt, cuts)[:-1], strict=True)
     return [mel_cepstral_distortion(a, b) for a, b in seconds]

@@ -77,7 +77,8 @@ def read_wordings(path: Path) -> list[Wording]:
     wordings = []
     for line in read_lines(path):
         key, _, rest = (part.strip() for part in line.partition("|"))
-        match, texts = _KEY.fullmatch(key.lower()), [text.strip() for text in rest.split(";") if text.strip()]
+        match = _KEY.fullmatch(key.lower())
+        texts = [text.strip() for text in rest.split(";") if text.strip()]
         if not match or not texts:
             raise StudioError(f"{path} has the line {line[:50]!r}. Write it as M_p-low_s-slow_e-high|wording;wording.")
         asked = dict(zip(("gender", *_NOUNS), (_LEVELS[level] for level in match.groups()), strict=True))

@@ -158,12 +158,14 @@ def _compare(rows: pd.DataFrame, groups: Groups, names: list[str], ratings: Rati
         return []
     if ratings.side_by_side:
         met, pair = np.unique(rows.system * len(names) + rows.versus, return_inverse=True)
-        (a, b), differences = np.divmod(met, len(names)), _groups(rows, pair, ratings).means()
+        (a, b) = np.divmod(met, len(names))
+        differences = _groups(rows, pair, ratings).means()
         shares = [np.bincount(pair, np.sign(rows.score) == sign) / np.bincount(pair) for sign in (1, 0, -1)]
         preferred: list[Any] = list(map(tuple, _plain(np.array(shares))))
     else:
         a, b = np.triu_indices(len(names), 1)
-        differences, preferred = groups.differences(a, b), [None] * len(a)
+        differences = groups.differences(a, b)
+        preferred = [None] * len(a)
     p_values = differences.p_values()
     corrected = _corrected(p_values.max(axis=0))
     figures = _plain(np.vstack([differences.mean, differences.difference_intervals(), p_values, corrected]))
@@ -191,7 +193,8 @@ def _lacking(differences: Estimates, corrected: Floats) -> list[str]:
 
 def _cautions(systems: dict[str, Summary], comparisons: list[Comparison], ratings: Ratings) -> list[str]:
     notes = []
-    listeners, items = min(each.listeners for each in systems.values()), min(each.items for each in systems.values())
+    listeners = min(each.listeners for each in systems.values())
+    items = min(each.items for each in systems.values())
     if ratings.side_by_side:
         notes.append("A system's score is its mean advantage over those that it was heard beside; 0 is a draw.")
     else:

@@ -26,7 +26,8 @@ def budget(
     """Figures to show beside the plan's own, and notes on what they rest on."""
     wanted = _amount(difference.replace(",", "."), "difference", "0.25")[1] if difference.strip() else None
     expected = forecast(plan, pilot, wanted)
-    figures, notes = dict(expected.figures), list(expected.notes)
+    figures = dict(expected.figures)
+    notes = list(expected.notes)
     if hourly_pay.strip():
         before, rate, after = _amount(hourly_pay, "hourly pay", "12 or £9.50")
         reward = math.ceil(round(100 * rate * math.ceil(plan.minutes) / 60, 6)) / 100

@@ -18,7 +18,8 @@ _SETTINGS = ("system", "resynthesize", "vocoder", *SPEAKING)
 
 
 def settings_table(study: Study) -> Table:
-    design, manifest = study.design, study.manifest
+    design = study.design
+    manifest = study.manifest
     checks = ["headphones"] * design.headphone_check + ["attention"] * design.attention_checks
     facts = {
         "Built": study.built,
@@ -61,7 +62,8 @@ def endings_table(study: Study) -> Table:
     """What to register with a crowd platform."""
     rows = []
     for ending, title in ENDINGS.items():
-        shared, own = study.completion(ending), study.completion(ending, "a listener", "a participant")
+        shared = study.completion(ending)
+        own = study.completion(ending, "a listener", "a participant")
         personal = ["one for each listener", study.design.redirect or ""]  # in a study of format 1
         rows.append([title, *([shared.code or "", shared.redirect or ""] if own.code == shared.code else personal)])
     return [["Ending", "Code", "Redirect"], *rows]

@@ -26,7 +26,8 @@ def name_sessions(table: pd.DataFrame, header: list[str]) -> pd.Series:
         )
     sessions = table.groupby([answers, repeats.cumcount()], sort=False).ngroup()
     if "rating_time" in header:  # in milliseconds, so a sitting with another's very times was sent twice
-        time, seen = header.index("rating_time"), dict[frozenset, int]()
+        time = header.index("rating_time")
+        seen = dict[frozenset, int]()
         originals = {
             session: seen.setdefault(frozenset(rows), session) if len({row[time] for row in rows}) > 1 else session
             for session, rows in cells.groupby(sessions)
@@ -40,7 +41,8 @@ def without_copies(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     rows = pd.Series(pd.factorize(table.cells)[0])
     if rows.is_unique:
         return table, []
-    times, nth = rows.map(rows.value_counts()), rows.groupby(rows).cumcount()
+    times = rows.map(rows.value_counts())
+    nth = rows.groupby(rows).cumcount()
     copies = times[nth == 0].groupby(table.listener).agg(lambda each: np.gcd.reduce(each) if len(each) > 1 else 1)
     kept = nth < times // table.listener.map(copies)
     notes = []

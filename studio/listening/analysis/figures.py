@@ -13,7 +13,8 @@ from studio.listening.analysis.analysis import Analysis
 
 WIDTH = 3.15  # inches: 80 mm, a column of the narrowest two-column layouts
 _MAX_PIXELS = 30_000  # of height
-_INK, _FILL = "#3730a3", "#c7d2fe"
+_INK = "#3730a3"
+_FILL = "#c7d2fe"
 # DejaVu comes with matplotlib. The rest, where installed, give Japanese names their glyphs.
 _FONTS = ("DejaVu Sans", "IPAexGothic", "IPAGothic", "Yu Gothic", "Hiragino Sans", "Noto Sans CJK JP")
 _DRAWING = threading.Lock()  # matplotlib's settings are global
@@ -33,7 +34,8 @@ def figure_file(analysis: Analysis, extension: str) -> bytes:
 
 def draw(analysis: Analysis) -> Figure:
     names = [textwrap.fill(name, 20, max_lines=6, placeholder="…") for name in analysis.systems]
-    rows, pitch = np.arange(len(names)), 0.2 + 0.11 * max(name.count("\n") for name in names)
+    rows = np.arange(len(names))
+    pitch = 0.2 + 0.11 * max(name.count("\n") for name in names)
     mean, low, high, q1, median, q3 = (
         np.array([getattr(each, figure) for each in analysis.systems.values()], float)
         for figure in ("mean", "ci_low", "ci_high", "q1", "median", "q3")
@@ -48,7 +50,8 @@ def draw(analysis: Analysis) -> Figure:
     handles: list[Any] = [dots, (box, tick)]  # a pair is drawn as one
     figure.legend(handles, labels, loc="outside upper center", ncols=2, frameon=False, fontsize=7)
 
-    ratings, scale = analysis.ratings, analysis.ratings.scale
+    ratings = analysis.ratings
+    scale = analysis.ratings.scale
     axes.set_yticks(rows, names, parse_math=False)
     axes.set_ylim(len(rows) - 0.5, -0.5)
     title = f" ({ratings.kind.title})" if ratings.kind else ""

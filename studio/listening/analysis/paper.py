@@ -19,7 +19,8 @@ def escape_latex(text: str) -> str:
 
 def latex_table(analysis: Analysis) -> str:
     """A tabular for the booktabs package, one column wide. Each mean names the rows that it is significantly above."""
-    digits, numbers = decimals(analysis), {name: n for n, name in enumerate(analysis.systems, 1)}
+    digits = decimals(analysis)
+    numbers = {name: n for n, name in enumerate(analysis.systems, 1)}
     beaten: dict[str, list[int]] = {name: [] for name in numbers}
     for each in analysis.comparisons:
         if each.significant:
@@ -97,7 +98,8 @@ def _design(analysis: Analysis, study: Study | None) -> list[str]:
     if study is None:
         scores = ratings.table.score[ratings.table.listener.isin(analysis.passed)]
         return [opening] if scores.empty else [opening, f"Scores ran from {scores.min():g} to {scores.max():g}."]
-    design, manifest = study.design, study.manifest
+    design = study.design
+    manifest = study.manifest
     ends = f"{ratings.scale.low:g} ({study.labels[0]}) to {ratings.scale.high:g} ({study.labels[-1]})"
     answer = f"by choosing {_list(list(study.labels), 'or')}" if ratings.scale.is_choice else f"on a scale from {ends}"
     checks = ["a headphone check"] * design.headphone_check + [_count(design.test.practice, "practice trial")]

@@ -77,7 +77,8 @@ class Planner:
     @cached_property
     def _differences(self) -> Estimates:
         """What each drawn study would find between equal systems."""
-        own, shared = self.variances.own, self.variances.shared
+        own = self.variances.own
+        shared = self.variances.shared
         parts = own if self.test.layout.side_by_side else 2 * (own - shared)
         leaks = np.zeros(3)
         if not self.test.layout.shares_sentences:
@@ -129,7 +130,8 @@ class Forecast:
 
 def forecast(plan: Plan, pilot: Ratings | None = None, difference: float | None = None) -> Forecast:
     """`difference` is one that the owner wants to be able to show, in points of the test's scale."""
-    design, test = plan.design, plan.design.test
+    design = plan.design
+    test = plan.design.test
     variances = _pilot_variances(pilot, test) if pilot else default_variances(test)
     planner = Planner.of(design, len(plan.items), plan.blocks, variances)
     if difference is not None and not 0 < difference <= planner.scale.high:
@@ -162,7 +164,8 @@ def forecast(plan: Plan, pilot: Ratings | None = None, difference: float | None 
 
 
 def _pilot_variances(pilot: Ratings, test: Kind) -> Variances:
-    found, wanted = pilot.scale, Scale.of(test)
+    found = pilot.scale
+    wanted = Scale.of(test)
     if (found.low, found.high, pilot.side_by_side) != (wanted.low, wanted.high, test.layout.side_by_side):
         scores = pilot.table.score
         holds = f"scores from {scores.min():g} to {scores.max():g}" if len(scores) else "no ratings"

@@ -163,7 +163,8 @@ def _doubts(table: pd.DataFrame, scale_is_known: bool) -> list[str]:
     """What is taken as it stands, and may not be what was meant."""
     notes = []
     if not scale_is_known and (found := strays(table.score.to_numpy(float))):
-        scale, odd = found[0], table[found[1]]
+        scale = found[0]
+        odd = table[found[1]]
         others = f" ({len(odd)} such scores in all)" if len(odd) > 1 else ""
         notes.append(
             f"Line {odd.line.iloc[0]} has the score {odd.score.iloc[0]:g}{others}, and the rest run from {scale}. "

@@ -70,7 +70,8 @@ def _ratings(study: Study, sittings: list[Sitting], *damaged: str) -> Ratings:
     for sitting in sittings:
         tests = [answer for answer in sitting.given("trial") if answer["role"] == "test"]
         for trial, answer in enumerate(tests, 1):
-            names, item = [name for name, _ in answer["clips"]], answer["clips"][0][1]
+            names = [name for name, _ in answer["clips"]]
+            item = answer["clips"][0][1]
             # Of a pair only the second clip gets a row, with the first as its `versus`.
             unscored = len(names) - len(answer["scores"])
             versus = names[0] if unscored else ""
@@ -92,7 +93,8 @@ def _listeners(study: Study, sittings: list[Sitting], screening: dict[str, str])
     questions = [f"Q: {question.text}" for question in study.design.questionnaire]
     rows = []
     for sitting in sittings:
-        started, last = sitting.answers[0]["time"], sitting.answers[-1]["time"]
+        started = sitting.answers[0]["time"]
+        last = sitting.answers[-1]["time"]
         typed = {answer["page"]: answer["texts"] for answer in sitting.answers}
         rows.append(
             {

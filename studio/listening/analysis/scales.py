@@ -12,7 +12,8 @@ _FINEST = 20  # steps: listeners set a slider to about the nearest five points
 _USUAL = ((1, 5), (-3, 3), (0, 100))
 _PLAIN = ((1, 5), (0, 1), (0, 5), (-1, 1), (-3, 3), (0, 10), (0, 100))
 _SIDE_BY_SIDE = ((-1, 1), (-3, 3), (-100, 100))
-_MOST, _RARE = 0.75, 0.02
+_MOST = 0.75
+_RARE = 0.02
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,8 @@ def infer_scale(scores: NDArray, side_by_side: bool) -> Scale:
     lowest, highest = (float(scores.min()), float(scores.max())) if len(scores) else (0.0, 0.0)
     if found := strays(scores):
         usual = found[0]
-        low, high = min(usual.low, lowest), max(usual.high, highest)
+        low = min(usual.low, lowest)
+        high = max(usual.high, highest)
         return Scale(min(low, -high), max(high, -low), usual.step) if side_by_side else Scale(low, high, usual.step)
     for low, high in _SIDE_BY_SIDE if side_by_side else _PLAIN:
         if low <= lowest and highest <= high:

@@ -18,7 +18,8 @@ Floats = NDArray[np.float64]
 Codes = NDArray[np.intp]  # 0, 1, 2 and so on, with none left out
 
 _FEWEST, _FEWEST_CHOICES = 3, 6  # listeners, and sentences; five choices all fall one way once in 16 tries
-_SMALL, _LARGE = 10, 20
+_SMALL = 10
+_LARGE = 20
 _TINY = 1e-9
 
 
@@ -50,7 +51,8 @@ class Estimates:
 
     def _errors(self, spare: Floats | float) -> tuple[Floats, Floats]:
         """Standard errors and degrees of freedom, each (3, estimates), with `spare` degrees given up."""
-        levels, cells = self.counts[:2], self.counts[2]
+        levels = self.counts[:2]
+        cells = self.counts[2]
         free = np.where(levels - 1 - spare > _TINY, levels - 1 - spare, np.inf)  # a lone level adds no variance
         # Ratings that happen to agree do not show that the next one will, so one is taken to be two steps away.
         single = np.maximum(self.variances[:2], (2 * self.scale.step / cells) ** 2) * (levels - 1) / free
@@ -141,5 +143,6 @@ def holm(p_values: Floats, larger: int = 0) -> Floats:
 
 def quartiles(scores: Floats) -> tuple[float, float, float]:
     """The medians of the lower half, of all and of the upper half. With an odd count, both halves hold the middle."""
-    ordered, half = np.sort(scores), (len(scores) + 1) // 2
+    ordered = np.sort(scores)
+    half = (len(scores) + 1) // 2
     return float(np.median(ordered[:half])), float(np.median(ordered)), float(np.median(ordered[-half:]))

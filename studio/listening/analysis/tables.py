@@ -57,7 +57,8 @@ def comparison_table(analysis: Analysis) -> Table:
 
 def sentence_table(analysis: Analysis, limit: int = 10) -> Table:
     """The sentences on which systems differ most. They are for listening to: a gap may rest on a few ratings."""
-    digits, means = decimals(analysis), analysis.by_sentence
+    digits = decimals(analysis)
+    means = analysis.by_sentence
     means = means[means.rival & (means.gap > 0)]
     table = [["Sentence", "Gap", "Highest", "Lowest", "Ratings"]]
     for item, rows in means[means.item.isin(means.item.unique()[:limit])].groupby("item", sort=False):

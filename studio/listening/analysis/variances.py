@@ -26,7 +26,8 @@ class Variances:
 
 
 # `python -m benchmarks.power fit RATINGS` on the 26,660 quality ratings of the Voice Conversion Challenge 2020.
-_OWN, _SHARED = np.array([0.245, 0.115, 0.410]), np.array([0.184, 0.025, 0.019])
+_OWN = np.array([0.245, 0.115, 0.410])
+_SHARED = np.array([0.184, 0.025, 0.019])
 
 
 def default_variances(test: Kind) -> Variances:
@@ -49,7 +50,8 @@ def fit_variances(ratings: Ratings) -> Variances:
         rows = rows[rows.system < rows.versus]
     elif ratings.mushra:  # the ends of the scale spread less than the systems that are to be compared
         rows = rows[~rows.system.isin(ADDED_BY_MUSHRA)]
-    listeners, sentences = rows.listener.nunique(), rows.item.nunique()
+    listeners = rows.listener.nunique()
+    sentences = rows.item.nunique()
     if min(listeners, sentences) < _FEWEST:
         raise StudioError(
             f"The pilot has {listeners} listeners who passed screening, on {sentences} sentences. "
@@ -78,7 +80,9 @@ def _products(rows: pd.DataFrame, among: str) -> Floats:
     def sharing(*columns: str) -> Floats:
         return (rows.groupby([among, *columns]).error.agg(["sum", "size"]).to_numpy(float) ** 2).sum(axis=0)
 
-    listener, sentence, both = sharing("listener"), sharing("item"), sharing("listener", "item")
+    listener = sharing("listener")
+    sentence = sharing("item")
+    both = sharing("listener", "item")
     return np.array([listener - both, sentence - both, both, sharing() - listener - sentence + both])
 
 

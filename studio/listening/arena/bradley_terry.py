@@ -52,10 +52,12 @@ def bradley_terry(votes: Sequence[Vote]) -> list[Standing]:
     if not latest:
         return []
     entrants = {entrant: n for n, entrant in enumerate(sorted(latest))}
-    ends, rows = np.array([(entrants[vote.a], entrants[vote.b]) for vote in votes]), np.arange(len(votes))
+    ends = np.array([(entrants[vote.a], entrants[vote.b]) for vote in votes])
+    rows = np.arange(len(votes))
     sides = sparse.csr_array((np.tile([1.0, -1.0], len(votes)), (rows.repeat(2), ends.ravel())))  # (votes, entrants)
     shares = np.array([vote.share for vote in votes])
-    strengths, identity = np.zeros(len(entrants)), np.eye(len(entrants))
+    strengths = np.zeros(len(entrants))
+    identity = np.eye(len(entrants))
     for _ in range(_NEWTON_STEPS):
         chances = special.expit(sides @ strengths)
         information = (sides.T @ (sides * (chances * (1 - chances))[:, None])).toarray()
@@ -77,7 +79,8 @@ def bradley_terry(votes: Sequence[Vote]) -> list[Standing]:
     wald = (centring @ covariance @ centring).diagonal()
     halves = special.stdtrit(free, _UPPER) * np.sqrt((pulls**2).sum(axis=0) * (free + 1) / free)
     halves = _POINTS * halves.clip(*special.ndtri(_UPPER) * np.sqrt([wald, centring.diagonal() / _PRIOR_PRECISION]))
-    ratings, won = _CENTRE + _POINTS * centring @ strengths, 0.5 + (shares - 0.5) @ sides / played
+    ratings = _CENTRE + _POINTS * centring @ strengths
+    won = 0.5 + (shares - 0.5) @ sides / played
     standings = [
         Standing(
             *entrant,

@@ -64,7 +64,9 @@ class Arena:
         self._lock = threading.Lock()
 
     def vote(self, battle: Battle, share: float, voter: str = "") -> None:
-        path, (a, a_weights), (b, b_weights) = self.folder / f"{battle.id}.json", battle.a, battle.b
+        path = self.folder / f"{battle.id}.json"
+        (a, a_weights) = battle.a
+        (b, b_weights) = battle.b
         vote = _StoredVote(
             time=time.time(), a=a, b=b, share=share, a_weights=a_weights, b_weights=b_weights, voter=voter
         )
@@ -87,7 +89,8 @@ class Arena:
             }
             votes = {name: vote for name, vote in found.items() if vote}
             if votes.keys() != self._votes.keys():
-                self._votes, self._standings = votes, bradley_terry(list(votes.values()))
+                self._votes = votes
+                self._standings = bradley_terry(list(votes.values()))
             return Leaderboard(self._standings, [name for name in found if name not in votes])
 
     def _read(self, name: str) -> Vote | None:
@@ -95,5 +98,6 @@ class Arena:
             stored = _StoredVote.model_validate(read_record(self.folder / name))
         except (StudioError, ValidationError):
             return None
-        a, b = Entrant(stored.a, stored.a_weights), Entrant(stored.b, stored.b_weights)
+        a = Entrant(stored.a, stored.a_weights)
+        b = Entrant(stored.b, stored.b_weights)
         return Vote(a, b, stored.share, stored.voter or name, stored.time) if a != b else None

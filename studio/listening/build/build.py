@@ -39,7 +39,9 @@ def build_study(plan: Plan, root: Path, studio: Engine | None = None, progress: 
     """Makes an open study in a new folder under `root`. A study of recordings alone needs no `studio`."""
     require_lasting(root)
     _clear_abandoned(root)
-    identity, findings, design = secrets.token_hex(6), Findings(), plan.design
+    identity = secrets.token_hex(6)
+    findings = Findings()
+    design = plan.design
     folder = root / identity
     try:
         write_file(folder / _BUILDING, "")
@@ -87,9 +89,11 @@ def _render(plan: Plan, renderer: Renderer, progress: OnProgress) -> Iterator[tu
     wanted = [(condition, item) for condition in design.conditions for item in plan.items]
     for done, (condition, item) in enumerate(wanted):
         progress(Progress(0.9 * done / len(wanted), f"{condition.name}: {item}"))
-        stimulus, rendered = Stimulus(design.label(condition), item), renderer.clip(condition, item)
+        stimulus = Stimulus(design.label(condition), item)
+        rendered = renderer.clip(condition, item)
         yield stimulus, rendered
-        recording, origin = rendered.recording, {"from": condition.name}
+        recording = rendered.recording
+        origin = {"from": condition.name}
         if condition.reference and design.test.anchored:
             rate = max(recording.sample_rate, SAMPLE_RATE)
             for name, cutoff in ANCHOR_HZ.items():
@@ -117,7 +121,8 @@ def _store(
     scratch.seek(0)
     for number, (stimulus, origin, own_rate, lufs, _) in enumerate(measured):
         progress(Progress(0.9 + 0.1 * number / len(measured), "Levelling and storing"))
-        audio, flac = amplify(Recording(np.load(scratch), own_rate).at(rate), target - lufs), io.BytesIO()
+        audio = amplify(Recording(np.load(scratch), own_rate).at(rate), target - lufs)
+        flac = io.BytesIO()
         soundfile.write(flac, audio, rate, "PCM_24", format="FLAC")
         stimuli.append(
             StoredStimulus(

@@ -50,7 +50,8 @@ class Plan:
 
     @property
     def figures(self) -> dict[str, str]:
-        design, all_units = self.design, units(self.design)
+        design = self.design
+        all_units = units(self.design)
         shares = [sum(name in unit for unit in all_units) * self.blocks * design.listeners for name in design.rated]
         return {
             "Sentences": str(len(self.items)),
@@ -73,7 +74,8 @@ def plan_study(design: Design, sources: Sources, registry: Registry | None = Non
 
     files = {name: match_files(name, named, items, findings) for name, named in found.items()}
     lengths = inspect_files(design, files, findings)
-    systems, voices = dict[str, System](), dict[str, Voice]()
+    systems = dict[str, System]()
+    voices = dict[str, Voice]()
     for condition in (each for each in design.conditions if each.system):
         with findings.collecting(condition.name):
             registry = registry or load_registry()

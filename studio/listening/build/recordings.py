@@ -70,7 +70,8 @@ def read_clip(path: Path, name: str, design: Design) -> Recording:
     """A decoder plays what there is of a WAV that was cut, and listeners would rate half a sentence."""
     recording = read_audio(path, design.test.max_seconds, name)
     with open(path, "rb") as file:
-        kind, declared = file.read(4), int.from_bytes(file.read(4), "little")
+        kind = file.read(4)
+        declared = int.from_bytes(file.read(4), "little")
     if kind == b"RIFF" and path.stat().st_size + _SLOPPY_BYTES < declared < _UNKNOWN_BYTES:
         raise StudioError(f"{name} was cut: it is shorter than its header says. Copy it again.")
     return recording
@@ -78,7 +79,8 @@ def read_clip(path: Path, name: str, design: Design) -> Recording:
 
 def inspect_files(design: Design, files: dict[str, dict[str, Path]], findings: Findings) -> list[float]:
     """Decodes every file, and gives their lengths."""
-    seconds, lowest_rate = [], SAMPLE_RATE
+    seconds = []
+    lowest_rate = SAMPLE_RATE
     rebuilt = any(condition.resynthesize for condition in design.conditions)
     for condition, paths in files.items():
         for item, path in paths.items():

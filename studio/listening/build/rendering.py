@@ -44,7 +44,9 @@ class Renderer:
         """A study of recordings alone needs no `studio`."""
         if studio is None and plan.needs_studio:
             raise StudioError("Some of these clips are rendered by the studio. Pass a Studio.")
-        self._plan, self._studio, self._findings = plan, studio, findings
+        self._plan = plan
+        self._studio = studio
+        self._findings = findings
         self.voices = {name: self.studio.refit(voice, progress) for name, voice in plan.voices.items()}
 
     @property
@@ -76,7 +78,8 @@ class Renderer:
         )
 
     def _generate(self, condition: Condition, item: str) -> Rendered:
-        plan, settings = self._plan, condition.settings
+        plan = self._plan
+        settings = condition.settings
         origin = condition.model_dump(exclude={"name", "reference"}, exclude_none=True)
         if voice := self.voices.get(condition.name):
             settings["voice"] = voice
@@ -117,7 +120,8 @@ def rehearse(plan: Plan, studio: Engine | None, progress: OnProgress = ignore) -
     That is a style that is not understood, a system that fails, a sentence that runs over, or a setting that changes
     nothing.
     """
-    findings, design = Findings(), plan.design
+    findings = Findings()
+    design = plan.design
     renderer = Renderer(plan, studio, findings, progress)
     generated = [condition for condition in design.conditions if not condition.is_recorded]
     longest_first = sorted(plan.items, key=lambda item: -plan.seconds.get(item, 0))

@@ -32,7 +32,8 @@ def find_system(condition: Condition, systems: Registry, sentences: Collection[s
     """The registered system, if each of the condition's settings would have its effect on every sentence."""
     if (name := condition.system or "") not in systems and name.lower() not in map(str.lower, systems):
         raise StudioError(f"there is no system {name!r}. Choose from {', '.join(systems)}, or add it with --systems.")
-    system, asked = systems.named(name), checked_settings(**condition.settings | {"voice": None})
+    system = systems.named(name)
+    asked = checked_settings(**condition.settings | {"voice": None})
     if idle := sorted(condition.settings.keys() - system.takes):
         raise StudioError(f"{' and '.join(idle)} would have no effect on {system.title}. Leave that out.")
     if condition.voice_file:

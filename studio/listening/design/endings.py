@@ -71,7 +71,8 @@ class Completion(Settings):
 
     def filled(self, default_code: str, participant: str | None) -> "Completion":
         """With no `participant`, that placeholder stays."""
-        code, address = self.code or self.registered_code or default_code, self.redirect or ""
+        code = self.code or self.registered_code or default_code
+        address = self.redirect or ""
         address = address.replace("{code}", quote(code, safe=""))
         if participant is not None:
             address = address.replace("{participant}", quote(participant, safe=""))

@@ -84,7 +84,8 @@ class Schedule:
 
         A block holds each unit once, and every cell of the table is rated once before any is rated twice.
         """
-        items, width = len(self._items), len(self._units)
+        items = len(self._items)
+        width = len(self._units)
         trials = []
         for place, nth in enumerate(williams_row(range(self._blocks), slot)):
             lap, block = divmod(slot * self._blocks + nth, items)

@@ -43,8 +43,10 @@ def read_study_file(path: Path, scratch: Path, trusted: bool = False) -> StudyFi
         if len(found) != 1:
             names = ", ".join(each.name for each in found) or "none"
             raise StudioError(f"{path.name} must hold exactly one .yaml study file, and has {names}. Zip it again.")
-        path, trusted = found[0], False
-    settings, notes = read_yaml(path, "kind: mos"), list[str]()
+        path = found[0]
+        trusted = False
+    settings = read_yaml(path, "kind: mos")
+    notes = list[str]()
     sources = Sources(path.absolute().parent, scratch, confined=not trusted)
     if "pages" in settings:
         settings, notes = webmushra.convert(settings)

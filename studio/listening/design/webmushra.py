@@ -102,7 +102,8 @@ def convert(config: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
             notes.append(
                 f"The {page.type} page {name} is left out: its type, scale or stimuli differ from the others'."
             )
-    kind, first = shape[0], next(iter(trials.values()))
+    kind = shape[0]
+    first = next(iter(trials.values()))
     if first.labels and len(first.labels) != KINDS[kind].label_count:
         raise StudioError(f"The Likert scale has {len(first.labels)} points, and a MOS test has 5. Change the scale.")
     if kind in _CHANGES:

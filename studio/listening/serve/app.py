@@ -62,7 +62,8 @@ class _Proctors:
 
     def caller(self, identity: str, request: Request) -> tuple[Proctor, str, bool]:
         """The study, the listener's key (`id:` and a participant id, or a random one) and whether this is a preview."""
-        proctor, preview = self.get(identity), request.headers.get("x-preview", "")
+        proctor = self.get(identity)
+        preview = request.headers.get("x-preview", "")
         if not proctor or (preview and not proctor.study.signed(preview, "preview")):
             raise Refusal(403 if proctor else 404, "bad_link", {})
         key = unquote(request.headers.get("x-listener", ""))
@@ -102,7 +103,8 @@ def listener_app(root: Path) -> FastAPI:
     assets = {path.name: path.read_bytes() for path in _STATIC.iterdir() if path.suffix in _MEDIA_TYPES}
 
     async def explain(request: Request, error: Exception) -> Response:
-        refusal, texts = _as_refusal(error), proctors.texts(request.path_params.get("study", ""))
+        refusal = _as_refusal(error)
+        texts = proctors.texts(request.path_params.get("study", ""))
         return JSONResponse({"error": texts[refusal.text], "view": refusal.view}, refusal.status, _HEADERS)
 
     for failure in (StudioError, OSError, LibsndfileError, RequestValidationError):
@@ -122,7 +124,8 @@ def listener_app(root: Path) -> FastAPI:
     @app.get("/{study}/")
     def index(study: str, lab: str = "") -> Response:
         """The page brings its words along, so that it can speak of a lost connection in the study's language."""
-        proctor, texts = proctors.get(study), proctors.texts(study)
+        proctor = proctors.get(study)
+        texts = proctors.texts(study)
         values = {
             "language": proctor.study.design.language if proctor else ENGLISH,
             "title": texts["title"],

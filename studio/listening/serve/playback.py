@@ -11,7 +11,10 @@ from studio.audio.files import to_pcm16
 from studio.listening.design.trials import Stimulus
 from studio.listening.study import Study
 
-_BEEP_SECONDS, _BEEP_PERIOD, _BEEP_HZ, _BEEP_AMPLITUDE = 0.2, 0.55, 660, 0.1
+_BEEP_SECONDS = 0.2
+_BEEP_PERIOD = 0.55
+_BEEP_HZ = 660
+_BEEP_AMPLITUDE = 0.1
 
 
 def _wav(audio: Samples, sample_rate: int) -> bytes:

@@ -38,7 +38,9 @@ class Refusal(StudioError):
 
     def __init__(self, status: int, text: str, view: Record | None = None) -> None:
         super().__init__(text)
-        self.status, self.text, self.view = status, text, view
+        self.status = status
+        self.text = text
+        self.view = view
 
 
 class Answer(BaseModel):
@@ -68,7 +70,8 @@ class Proctor:
         """A clip of the listener's current page, and its receipt."""
         with self._lock(key):
             sitting = self._sitting(key, preview, number)
-            step, beeps = sitting.step, sitting.beeps
+            step = sitting.step
+            beeps = sitting.beeps
             if number != len(sitting.answers) or not 0 <= position < _count_sounds(step):
                 raise Refusal(409, "not_current")
         if step.page == "headphones":
@@ -147,7 +150,9 @@ class Proctor:
 
     def _judge(self, sitting: Sitting, step: Step, answer: Answer) -> Record:
         """Refuses an answer that does not fit its page, and gives what is stored beside one that does."""
-        test, questions, trial = self.study.design.test, self.study.design.questionnaire, step.trial
+        test = self.study.design.test
+        questions = self.study.design.questionnaire
+        trial = step.trial
         scores, allowed = (2, range(MAX_BEEPS + 1)) if step.page == "headphones" else (0, test.scores)
         if trial:
             scores = test.layout.count_scores(len(trial.clips))
@@ -172,7 +177,9 @@ class Proctor:
         return {"role": trial.role, "clips": trial.clips, "expected": trial.expected}
 
     def _view(self, sitting: Sitting, key: str) -> Record:
-        design, texts, step = self.study.design, self.study.texts, sitting.step
+        design = self.study.design
+        texts = self.study.texts
+        step = sitting.step
         test = design.test
         view: Record = {"page": step.page, "number": len(sitting.answers), "sounds": _count_sounds(step)}
         if step.page == "consent":

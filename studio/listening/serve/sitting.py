@@ -55,7 +55,9 @@ def _read_answer(path: Path) -> Record:
 class Sitting:
     def __init__(self, study: Study, code: str, preview: bool = False) -> None:
         """A preview is kept in memory alone."""
-        self.study, self.code, self.preview = study, code, preview
+        self.study = study
+        self.code = code
+        self.preview = preview
         self.answers: list[Record] = []  # one for each page that was sent, starting with the consent
         self._folder = study.listeners_folder / code
 

@@ -15,7 +15,9 @@ RANK = 32
 class LowRank(nn.Module):
     def __init__(self, base: nn.Linear, generator: torch.Generator) -> None:
         super().__init__()
-        self.base, (rows, columns), device = base, base.weight.shape, base.weight.device
+        self.base = base
+        (rows, columns) = base.weight.shape
+        device = base.weight.device
         self.down = nn.Parameter((torch.randn(RANK, columns, generator=generator) / columns**0.5).to(device))
         self.up = nn.Parameter(torch.zeros(rows, RANK, device=device))
 

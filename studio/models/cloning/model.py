@@ -10,13 +10,13 @@ from torch import Tensor
 from studio.audio.voice import Voice
 from studio.core.progress import OnProgress, ignore
 from studio.models.cloning.adapter import adapter_shapes, merged
-from studio.models.cloning.tuning import Material, Tuning, as_prior, own_material
+from studio.models.cloning.tuning import Frames, Tuning, as_prior, speaker_frames
+from studio.models.loader import ModelLoader
 from studio.models.mel_model import MelModel
-from studio.models.parts import Parts
 from studio.models.samples import Sample, samples_of
 from studio.nn.acoustic import Renderer
 from studio.nn.blocks import STYLE_SIZE
-from studio.runtime.precision import lowered
+from studio.runtime.precision import reduced_precision
 
 
 class Clone(NamedTuple):
@@ -32,10 +32,11 @@ class CloningModel(MelModel):
     speaker_shapes: dict[str, tuple[int, ...]]  # of what `describe` gives
     share_of_steps = 1.0
 
-    def __init__(self, parts: Parts, network: Any) -> None:
-        super().__init__(parts, network)
-        self.network, self._prefix = network, f"{network.kind}."
-        self._digest = parts.checkpoint(network.kind).digest
+    def __init__(self, loader: ModelLoader, network: Any) -> None:
+        super().__init__(loader, network)
+        self.network = network
+        self._prefix = f"{network.kind}."
+        self._digest = loader.checkpoint(network.kind).digest
 
     @abstractmethod
     def describe(self, samples: list[Sample]) -> dict[str, Tensor]:
@@ -44,20 +45,22 @@ class CloningModel(MelModel):
     @abstractmethod
     def style_of(self, speaker: dict[str, Tensor]) -> Tensor: ...
 
-    def prior_material(self, speaker: dict[str, Tensor], own: Material) -> Material:
+    def prior_frames(self, speaker: dict[str, Tensor], own: Frames) -> Frames:
         """The speech on which fine-tuning must stay close to the frozen model."""
         return own
 
     def fit(self, voice: Voice, progress: OnProgress = ignore) -> Voice:
         """The voice with tensors for these weights, from its clips and its settings. Other models' are kept."""
-        samples, renderer = samples_of(self.parts, voice), self.network.acoustic.renderer
-        with torch.no_grad(), lowered(self.device):
+        samples = samples_of(self.loader, voice)
+        renderer = self.network.acoustic.renderer
+        with torch.no_grad(), reduced_precision(self.device):
             tensors = self.describe(samples)
             if voice.steps:
-                style, prior = self.style_of(tensors), None
-                own = own_material(self.network, samples, style)
+                style = self.style_of(tensors)
+                prior = None
+                own = speaker_frames(self.network, samples, style)
                 if voice.prior_preservation:
-                    prior = as_prior(self.prior_material(tensors, own), renderer, style, samples)
+                    prior = as_prior(self.prior_frames(tensors, own), renderer, style, samples)
         if voice.steps:
             tuning = Tuning(renderer, style, own, prior, torch.Generator().manual_seed(voice.seed))
             tensors |= tuning.run(max(1, round(voice.steps * self.share_of_steps)), progress)
@@ -65,10 +68,11 @@ class CloningModel(MelModel):
         return replace(voice, weights=f"{voice.weights} {self._digest}".strip(), tensors={**voice.tensors, **arrays})
 
     def clone(self, voice: Voice) -> Clone:
-        return self.parts.recent.get((self.network, voice.identity), lambda: self._clone(voice))
+        return self.loader.recent.get((self.network, voice.identity), lambda: self._clone(voice))
 
     def _clone(self, voice: Voice) -> Clone:
-        renderer, notes = self.network.acoustic.renderer, []
+        renderer = self.network.acoustic.renderer
+        notes = []
         shapes = self.speaker_shapes | ({"shift": (1, STYLE_SIZE), **adapter_shapes(renderer)} if voice.steps else {})
         found = {name: getattr(voice.tensors.get(self._prefix + name), "shape", None) for name in shapes}
         if self._digest not in voice.weights.split() or found != shapes:

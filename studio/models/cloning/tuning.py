@@ -21,10 +21,11 @@ from studio.nn.blocks import fold, take, unfold
 from studio.nn.prosody import measure_prosody
 from studio.nn.reconstruction import Draw, reconstruction_losses
 from studio.runtime.cuda_graphs import Graphed, GraphPool
-from studio.runtime.precision import lowered
+from studio.runtime.precision import reduced_precision
 
 DEFAULT_STEPS = 400
-RATE, STYLE_RATE = 4e-3, 2e-2
+RATE = 4e-3
+STYLE_RATE = 2e-2
 _DIFFUSION_WEIGHT = 0.4  # cleaning smooths the clips, and a denoiser that learned only from them would lose texture
 _DENOISER_EVERY = 8  # steps
 _KEPT_TEXTURE = 1.0  # the weight of Eq. 5 at each step of the sampler
@@ -33,7 +34,7 @@ _CLEAR_DB = 6.0  # above the noise floor
 _LEAST_PRESERVED = 0.1  # the prior's weight in bins that the clips can teach
 
 
-class Material(NamedTuple):
+class Frames(NamedTuple):
     """Utterances end to end, as far as the frozen layers take them. A batch is a stretch of this."""
 
     hidden: Tensor  # (1, frames / 2, width)
@@ -42,7 +43,7 @@ class Material(NamedTuple):
     weight: Tensor  # of each bin
 
     @classmethod
-    def of(cls, acoustic: Acoustic, style: Tensor, *utterance: Tensor) -> "Material":
+    def of(cls, acoustic: Acoustic, style: Tensor, *utterance: Tensor) -> "Frames":
         """From one utterance's tokens, durations, mel and pitch."""
         tokens, durations, mel, pitch = (x.to(style.device)[None] for x in utterance)
         with torch.autocast("cpu", enabled=False):
@@ -52,13 +53,13 @@ class Material(NamedTuple):
         return cls(hidden, pitch[..., None], mel, torch.ones_like(mel))
 
     @classmethod
-    def joined(cls, pieces: Iterable["Material"]) -> "Material":
+    def joined(cls, pieces: Iterable["Frames"]) -> "Frames":
         return cls(*(torch.cat(x, 1) for x in zip(*pieces, strict=True)))
 
-    def stretch(self, first: Tensor, length: int) -> "Material":
+    def stretch(self, first: Tensor, length: int) -> "Frames":
         """`first` counts pairs of frames, and the stretch goes round the end."""
         pairs = (first[:, None] + torch.arange(length // 2, device=first.device)) % self.hidden.shape[1]
-        return Material(take(self.hidden, pairs), *(unfold(take(fold(x), pairs)) for x in self[1:]))
+        return Frames(take(self.hidden, pairs), *(unfold(take(fold(x), pairs)) for x in self[1:]))
 
     def decode(self, renderer: Renderer, style: Tensor) -> Decoded:
         return renderer.decoder.voice(self.hidden, self.pitch[..., 0], style)
@@ -69,22 +70,24 @@ def audible(mel: Tensor, floor: Tensor) -> Tensor:
     return ((mel - floor.to(mel.device)) / (_CLEAR_DB * MEL_PER_DB)).clamp(0, 1)
 
 
-def own_material(network: Any, samples: list[Sample], style: Tensor) -> Material:
+def speaker_frames(network: Any, samples: list[Sample], style: Tensor) -> Frames:
     pieces = []
     for sample in samples:
         tokens = torch.tensor(network.config.token_ids(sample.utterance.phonemes))
         durations = torch.tensor(sample.utterance.durations)
-        piece = Material.of(network.acoustic, style, tokens, durations, sample.mel, sample.pitch)
+        piece = Frames.of(network.acoustic, style, tokens, durations, sample.mel, sample.pitch)
         # Above the recording's bandwidth nothing is known, so the model's own guess stands in.
-        guess, recorded = piece.decode(network.acoustic.renderer, style).mean, sample.recorded.to(style.device)
+        guess = piece.decode(network.acoustic.renderer, style).mean
+        recorded = sample.recorded.to(style.device)
         weight = recorded * audible(piece.mel, sample.floor)
         pieces.append(piece._replace(mel=guess.lerp(piece.mel, recorded), weight=weight))
-    return Material.joined(pieces)
+    return Frames.joined(pieces)
 
 
-def as_prior(material: Material, renderer: Renderer, style: Tensor, samples: list[Sample]) -> Material:
+def as_prior(material: Frames, renderer: Renderer, style: Tensor, samples: list[Sample]) -> Frames:
     """What the frozen model makes of some material, weighted most where the clips' noise would cover it."""
-    mean, floor = material.decode(renderer, style).mean, torch.stack([sample.floor for sample in samples]).mean(0)
+    mean = material.decode(renderer, style).mean
+    floor = torch.stack([sample.floor for sample in samples]).mean(0)
     return material._replace(mel=mean, weight=1 - (1 - _LEAST_PRESERVED) * audible(mean, floor))
 
 
@@ -101,10 +104,14 @@ class Tuning:
     """Every step teaches the decoder the voice's spectrum. The denoiser, which holds the texture, learns in fewer."""
 
     def __init__(
-        self, frozen: Renderer, style: Tensor, own: Material, prior: Material | None, generator: torch.Generator
+        self, frozen: Renderer, style: Tensor, own: Frames, prior: Frames | None, generator: torch.Generator
     ) -> None:
-        self.frozen, self.style, self.own, self.prior = frozen, style, own, prior
-        self.generator, self.device = generator, style.device
+        self.frozen = frozen
+        self.style = style
+        self.own = own
+        self.prior = prior
+        self.generator = generator
+        self.device = style.device
         self.tuned = with_adapters(frozen, generator)
         self.shift = torch.zeros_like(style, dtype=torch.float32, requires_grad=True)
         self.adapters = {name: p for name, p in self.tuned.named_parameters() if p.requires_grad}
@@ -112,20 +119,23 @@ class Tuning:
     def _gradients(
         self, places: Tensor, t: Tensor, noise: Tensor, denoising: bool
     ) -> tuple[dict[str, Tensor], tuple[Tensor | None, ...]]:
-        own, style = self.own.stretch(places[:1], _CROP), self.style + self.shift
+        own = self.own.stretch(places[:1], _CROP)
+        style = self.style + self.shift
         prior = self.prior and self.prior.stretch(places[1:], _CROP // 2)
-        with lowered(self.device):
+        with reduced_precision(self.device):
             # End to end in one pass, which on so few frames costs little more than either alone.
-            both = Material.joined([own, prior] if prior else [own]).decode(self.tuned, style)
+            both = Frames.joined([own, prior] if prior else [own]).decode(self.tuned, style)
             losses = self._own_losses(own, _part(both, 0, _CROP), style, Draw(t, noise[:1]) if denoising else None)
             if prior:
-                after, start = _part(both, _CROP, 2 * _CROP), noise[1:, : _CROP // 2] if denoising else None
+                after = _part(both, _CROP, 2 * _CROP)
+                start = noise[1:, : _CROP // 2] if denoising else None
                 losses["prior preservation"] = self._preservation(prior, after, style, start)
-        total, learned = torch.stack(list(losses.values())).sum(), [*self.adapters.values(), self.shift]
+        total = torch.stack(list(losses.values())).sum()
+        learned = [*self.adapters.values(), self.shift]
         gradients = torch.autograd.grad(total, learned, allow_unused=True)
         return {name: loss.detach() for name, loss in losses.items()}, gradients
 
-    def _own_losses(self, own: Material, decoded: Decoded, style: Tensor, draw: Draw | None) -> dict[str, Tensor]:
+    def _own_losses(self, own: Frames, decoded: Decoded, style: Tensor, draw: Draw | None) -> dict[str, Tensor]:
         # Of a bin under the noise, the recording says only that the voice was no louder than this.
         missed = decoded.mean - own.mel
         losses = {"mel": 3 * torch.lerp(missed.relu(), missed.abs(), own.weight).mean()}
@@ -134,7 +144,7 @@ class Tuning:
             losses["diffusion"] = _DIFFUSION_WEIGHT * found["diffusion"]
         return losses
 
-    def _preservation(self, prior: Material, after: Decoded, style: Tensor, noise: Tensor | None) -> Tensor:
+    def _preservation(self, prior: Frames, after: Decoded, style: Tensor, noise: Tensor | None) -> Tensor:
         """The denoiser is held at each step of the frozen sampler's own path, where its texture was learned."""
         losses = [1.5 * (prior.weight * (after.mean - prior.mel).abs()).mean()]
         if noise is not None:

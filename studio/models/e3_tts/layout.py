@@ -21,7 +21,7 @@ def spell(text: str, network: Any) -> tuple[list[int], list[int], list[int]]:
     return network.config.token_ids(text.lower()), encoded["input_ids"], owners
 
 
-class Layout(NamedTuple):
+class CanvasLayout(NamedTuple):
     """Each is (batch, 3): the start of the span to generate, its end, and the end of the utterance.
 
     Outside the span the waveform is known. In plain synthesis the span is everything.

@@ -8,7 +8,7 @@ from torch.nn import functional as F
 
 from studio.audio import HOP
 from studio.audio.spectral import MELS, istft, mel_spectrogram, stft
-from studio.models.e3_tts.layout import CHARACTERS, COARSE, Layout
+from studio.models.e3_tts.layout import CHARACTERS, COARSE, CanvasLayout
 from studio.models.e3_tts.unet import Conditions, Denoised, UNet
 from studio.nn.blocks import (
     STYLE_SIZE,
@@ -39,7 +39,8 @@ class E3Config(SpeechConfig):
 
 
 class E3Network(Model):
-    kind, Config = "e3-tts", E3Config
+    kind = "e3-tts"
+    Config = E3Config
     voice_tables = ("speaker.weight",)
 
     def __init__(self, config: E3Config) -> None:
@@ -48,15 +49,18 @@ class E3Network(Model):
         self.tokenizer = load_processor(config.bert)
         self.pretrained = load_frozen(config.bert, add_pooling_layer=False)
         self.bert_in = ZeroLinear(self.pretrained.config.hidden_size, config.width)
-        self.character, self.text = (
-            nn.Embedding(len(config.symbols), config.width),
-            SequenceEncoder(config.width, 3, dropout=0.05),
-        )
-        self.speaker, self.manner = nn.Embedding(len(config.voices), STYLE_SIZE), nn.Linear(2, STYLE_SIZE)
-        self.timbre, self.heard = TimbreEncoder(), nn.Linear(STYLE_SIZE + 1, STYLE_SIZE)
+        self.character = nn.Embedding(len(config.symbols), config.width)
+        self.text = SequenceEncoder(config.width, 3, dropout=0.05)
+        self.speaker = nn.Embedding(len(config.voices), STYLE_SIZE)
+        self.manner = nn.Linear(2, STYLE_SIZE)
+        self.timbre = TimbreEncoder()
+        self.heard = nn.Linear(STYLE_SIZE + 1, STYLE_SIZE)
         self.known_in = ZeroLinear(MELS + 1, config.width)
-        self.length_block, self.length_out = ConvBlock(config.width, styled=True), ZeroLinear(config.width, 1)
-        self.time, self.variance, self.unet = time_network(), ZeroLinear(STYLE_SIZE, 1), UNet(config.width)
+        self.length_block = ConvBlock(config.width, styled=True)
+        self.length_out = ZeroLinear(config.width, 1)
+        self.time = time_network()
+        self.variance = ZeroLinear(STYLE_SIZE, 1)
+        self.unet = UNet(config.width)
 
     @exported
     def read(self, characters: Tensor, subwords: Tensor, owners: Tensor) -> Tensor:
@@ -85,7 +89,7 @@ class E3Network(Model):
         """Into the domain of the diffusion or, with a power of -1, back."""
         return istft(stft(audio) * self.unet.emphasis**power)
 
-    def conditions(self, text: Tensor, layout: Layout, voice: Tensor, audio: Tensor, known: Tensor) -> Conditions:
+    def conditions(self, text: Tensor, layout: CanvasLayout, voice: Tensor, audio: Tensor, known: Tensor) -> Conditions:
         """`audio` fills the canvas, and is read only in the (batch, frames) that are `known`."""
         with torch.autocast(audio.device.type, enabled=False):
             mel = mel_spectrogram((audio.unflatten(1, (-1, HOP)) * known[..., None]).flatten(1))

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from studio.audio import HOP
-from studio.models.e3_tts.layout import Layout
+from studio.models.e3_tts.layout import CanvasLayout
 from studio.models.e3_tts.network import E3Network
 
 FIRST_LEVEL, LAST_LEVEL = 3.2, -3.8  # log sigma: with so few steps, the ends of the trained range are not worth one
@@ -17,26 +17,33 @@ TRIM_SAMPLES, TRIM_MAGNITUDE = 1024, 0.001  # the paper's 0.02 is for a louder s
 _DECAY_BLOCKS = 7  # 0.3 s, in which the room dies away
 
 
-class Schedule(NamedTuple):
+class SamplerSettings(NamedTuple):
     steps: int
     guidance: float
     guided_above: float  # below this log sigma the words are settled, and guidance would only cost time
     temperature: float  # of the noise in the last steps, which cannot take all of it out again
 
 
-ALONE = Schedule(11, 2.7, -1.0, 0.8)
-AFTER_PROMPT = Schedule(14, 2.7, -1.5, 1.0)  # with fewer steps the voice is less like the prompt's
+ALONE = SamplerSettings(11, 2.7, -1.0, 0.8)
+AFTER_PROMPT = SamplerSettings(14, 2.7, -1.5, 1.0)  # fewer steps lose some of the prompt's voice
 IN_GAP = AFTER_PROMPT._replace(guidance=3.0)  # the words must be caught without the help of their neighbours
 
 
 def sample(
-    network: E3Network, text: Tensor, layout: Layout, voice: Tensor, audio: Tensor, noise: Tensor, schedule: Schedule
+    network: E3Network,
+    text: Tensor,
+    layout: CanvasLayout,
+    voice: Tensor,
+    audio: Tensor,
+    noise: Tensor,
+    schedule: SamplerSettings,
 ) -> Tensor:
     """`audio` fills the canvas with what is known. `noise` is (steps, samples), a row for each step."""
     known = layout.known(audio.shape[1] // HOP)
     both = network.conditions(torch.cat([text, 0 * text]), layout, voice, audio, known)
     given = both._replace(memories=[(keys[:1], values[:1]) for keys, values in both.memories])
-    fixed, clean = known.repeat_interleave(HOP, 1), network.emphasise(audio)
+    fixed = known.repeat_interleave(HOP, 1)
+    clean = network.emphasise(audio)
     levels = torch.linspace(FIRST_LEVEL, LAST_LEVEL, len(noise) + 1, device=audio.device)
     on_host = np.linspace(FIRST_LEVEL, LAST_LEVEL, len(noise) + 1)  # reading `levels` would wait for a GPU
     y = clean * fixed + levels[0].exp() * noise[:1]

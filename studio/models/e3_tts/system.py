@@ -13,17 +13,18 @@ from studio.audio.tempo import change_tempo
 from studio.audio.voice import Voice
 from studio.core.errors import StudioError
 from studio.models.e3_tts import sampler
-from studio.models.e3_tts.layout import COARSE, MAX_FRAMES, Layout, spell
+from studio.models.e3_tts.layout import COARSE, MAX_FRAMES, CanvasLayout, spell
 from studio.models.e3_tts.network import HIGHEST, LOWEST, E3Network
-from studio.models.parts import Parts
+from studio.models.loader import ModelLoader
 from studio.models.samples import Sample, aligner_of, reference_mel, samples_of, statistics_of
-from studio.models.speech_model import Request, Said, SpeechModel, Synthesizer
+from studio.models.speech_model import Request, Speech, SpeechModel, Synthesizer
 from studio.models.utterances import Utterance, time_words, word_edges
 from studio.runtime.cuda_graphs import Graphed, padded
 from studio.text import LONGEST_CHUNK, Chunk
 from studio.text.symbols import MARKS
 
-PROMPT_FRAMES, PROMPT_LETTERS = 400, 80
+PROMPT_FRAMES = 400
+PROMPT_LETTERS = 80
 LONGEST_AFTER_PROMPT = 90  # characters, so that the prompt and the chunk fit the canvas
 _PADDING = 12  # frames of canvas after the expected end
 _FEWEST_FRAMES = 8
@@ -32,7 +33,7 @@ _GAP_ROOM = 1.15  # times the expected length
 
 
 @dataclass(frozen=True, eq=False)
-class Known:
+class Segment:
     """Speech that is already there, in whole frames at the speech level."""
 
     text: str
@@ -43,10 +44,10 @@ class Known:
         return len(self.audio) // HOP
 
 
-NOTHING = Known("", np.zeros(0, np.float32))
+NOTHING = Segment("", np.zeros(0, np.float32))
 
 
-def _opening(utterance: Utterance, frames: int, letters: int) -> Known:
+def _opening(utterance: Utterance, frames: int, letters: int) -> Segment:
     """As much of an utterance as fits, ending at a pause if that loses little, and followed by silence."""
     words = utterance.text.split()
     ends = [*word_edges(utterance.durations, utterance.word_starts[1:]), len(utterance.voiced)]
@@ -54,27 +55,29 @@ def _opening(utterance: Utterance, frames: int, letters: int) -> Known:
     if not fitting:
         return NOTHING
     count = max(fitting, key=lambda n: ends[n - 1] + 0.4 * frames * (words[n - 1][-1] in MARKS))
-    text, audio = " ".join(words[:count]), utterance.audio[: ends[count - 1] * HOP]
+    text = " ".join(words[:count])
+    audio = utterance.audio[: ends[count - 1] * HOP]
     if text[-1] not in MARKS:  # without a pause the model runs on into the new words, and swallows the first
         audio = np.pad(audio * np.minimum(np.arange(len(audio))[::-1] / HOP / 2, 1).astype(np.float32), (0, 20 * HOP))
-    return Known(text.rstrip(MARKS) + ",", audio)
+    return Segment(text.rstrip(MARKS) + ",", audio)
 
 
-def choose_prompt(samples: list[Sample]) -> Known:
+def choose_prompt(samples: list[Sample]) -> Segment:
     """The longest utterances, joined until there are about four seconds."""
     prompt = NOTHING
     for sample in sorted(samples, key=lambda sample: -len(sample.mel))[:_PROMPT_PARTS]:
         more = _opening(sample.utterance, PROMPT_FRAMES - prompt.frames, PROMPT_LETTERS - len(prompt.text))
         if more.text and prompt.frames < 0.7 * PROMPT_FRAMES:
-            prompt = Known(f"{prompt.text} {more.text}".strip(), np.concatenate([prompt.audio, more.audio]))
+            prompt = Segment(f"{prompt.text} {more.text}".strip(), np.concatenate([prompt.audio, more.audio]))
     return prompt
 
 
 class E3TTS(SpeechModel):
-    def __init__(self, parts: Parts) -> None:
-        super().__init__(parts)
-        self.network = parts.network(E3Network, "e3-tts")
-        self._read, self._sample = Graphed(self._read_text, parts.graphs), Graphed(self._sample_canvas, parts.graphs)
+    def __init__(self, loader: ModelLoader) -> None:
+        super().__init__(loader)
+        self.network = loader.network(E3Network, "e3-tts")
+        self._read = Graphed(self._read_text, loader.graphs)
+        self._sample = Graphed(self._sample_canvas, loader.graphs)
 
     def heard_voice(self, samples: list[Sample]) -> Tensor:
         register = statistics_of(samples)[:, :1]
@@ -96,9 +99,9 @@ class E3TTS(SpeechModel):
         voice: Tensor,
         audio: Tensor,
         noise: Tensor,
-        schedule: sampler.Schedule,
+        schedule: sampler.SamplerSettings,
     ) -> Tensor:
-        return sampler.sample(self.network, text, Layout(marks, frames), voice, audio, noise, schedule)
+        return sampler.sample(self.network, text, CanvasLayout(marks, frames), voice, audio, noise, schedule)
 
     def _text(self, before: str, words: str, after: str, voice: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         whole = " ".join(filter(None, (before, words, after)))
@@ -111,9 +114,9 @@ class E3TTS(SpeechModel):
 
     def fill(
         self,
-        before: Known,
+        before: Segment,
         words: str,
-        after: Known,
+        after: Segment,
         voice: Tensor,
         generator: torch.Generator,
         steps: int | None = None,
@@ -138,15 +141,16 @@ class E3TTS(SpeechModel):
             noise[:, canvas * HOP :] = noise[:, torch.arange(noise.shape[1] - canvas * HOP) % (canvas * HOP)].flip(1)
         return self._sample(text, marks, frames, voice, audio, noise, schedule)[:, : canvas * HOP], count
 
-    def denoising_error(self, query: Known, candidate: Known, voice: Tensor, generator: torch.Generator) -> float:
+    def denoising_error(self, query: Segment, candidate: Segment, voice: Tensor, generator: torch.Generator) -> float:
         """How hard the query is to denoise when it follows the candidate: lowest if one speaker said both."""
         text, _, marks = self._text(candidate.text, query.text, "", voice)
         total = candidate.frames + query.frames
         audio = torch.tensor(np.concatenate([candidate.audio, query.audio]))[None]
         audio = F.pad(audio, (0, -total % COARSE * HOP)).to(self.device)
-        layout = Layout(marks, torch.tensor([[candidate.frames, total, total]], device=self.device))
+        layout = CanvasLayout(marks, torch.tensor([[candidate.frames, total, total]], device=self.device))
         given = self.network.conditions(text, layout, voice, audio, layout.known(audio.shape[1] // HOP))
-        clean, error = self.network.emphasise(audio), 0.0
+        clean = self.network.emphasise(audio)
+        error = 0.0
         levels = torch.linspace(0.8 * HIGHEST, LOWEST / 6, 6, device=self.device)[:, None]
         # The query's noise is drawn first, so that it is the same whatever the candidate.
         own, other = (torch.randn(len(levels), len(x.audio), generator=generator) for x in (query, candidate))
@@ -157,23 +161,24 @@ class E3TTS(SpeechModel):
             error += float((missed / log_sigma.exp()).square().mean() / self.network.log_variance(log_sigma).exp())
         return error
 
-    def _prompted(self, voice: Voice) -> tuple[Tensor, Known]:
-        samples = samples_of(self.parts, voice)
+    def _prompted(self, voice: Voice) -> tuple[Tensor, Segment]:
+        samples = samples_of(self.loader, voice)
         return self.heard_voice(samples), choose_prompt(samples)
 
     def synthesizer(self, request: Request) -> Synthesizer:
         voice = request.voice
         if isinstance(voice, str):
             index = torch.tensor([self.network.config.voice_index(voice)], device=self.device)
-            vector, prompt = self.network.built_in_voice(index, torch.zeros(1, 2, device=self.device)), NOTHING
+            vector = self.network.built_in_voice(index, torch.zeros(1, 2, device=self.device))
+            prompt = NOTHING
         else:
-            vector, prompt = self.parts.recent.get((self.network, voice.clips_identity), lambda: self._prompted(voice))
+            vector, prompt = self.loader.recent.get((self.network, voice.clips_identity), lambda: self._prompted(voice))
 
-        def say(chunk: Chunk, generator: torch.Generator) -> Said:
+        def say(chunk: Chunk, generator: torch.Generator) -> Speech:
             canvas, _ = self.fill(prompt, chunk.text, NOTHING, vector, generator, request.steps)
             audio = finite(sampler.trim(canvas[:, len(prompt.audio) :])[0].float().cpu().numpy())
             times = self._word_frames(audio, chunk) / FRAME_RATE / request.speed
-            return Said(
+            return Speech(
                 torch.from_numpy(change_tempo(audio, SAMPLE_RATE, request.speed))[None],
                 list(map(tuple, times.tolist())),
             )
@@ -185,7 +190,7 @@ class E3TTS(SpeechModel):
         """(words, 2). The model knows no durations, so the aligner finds them in the sound."""
         try:
             with torch.autocast("cpu", enabled=False):
-                words = time_words(aligner_of(self.parts), audio, [word.text for word in chunk.words])
+                words = time_words(aligner_of(self.loader), audio, [word.text for word in chunk.words])
             return np.array([(word.start, word.end) for word in words])
         except StudioError:  # the sound is too short to hold them all, so they share it by their length
             edges = np.cumsum([0, *(len(word.text) for word in chunk.words)])

@@ -58,7 +58,8 @@ class Filter(Fusable):
         for evidence, weight in zip((ratio, sum(_neighbours(ratio), ratio) / 3), trust.unbind(2), strict=True):
             logit = logit.addcmul(weight, evidence.log1p() - expected)
         gain = logit.sigmoid()
-        extra_real, extra_imag = own * real, own * imag
+        extra_real = own * real
+        extra_imag = own * imag
         for x, y, a, b, sign in zip(_neighbours(real), _neighbours(imag), taps[::2], taps[1::2], (1, -1), strict=True):
             # A bin's own frequency turns by `spin` from one frame to the next.
             x, y = (x * spin[0]).addcmul(y, -sign * spin[1]), (y * spin[0]).addcmul(x, sign * spin[1])
@@ -82,7 +83,8 @@ class UNet(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.observe, self.stem = Observation(), nn.Linear(BINS + MELS, width)
+        self.observe = Observation()
+        self.stem = nn.Linear(BINS + MELS, width)
         self.fine_down, self.fine_up = (Stack(AdaptiveBlock(width) for _ in range(depth)) for depth in (1, 3))
         self.middle_down, self.middle_up = (conv_stack(width, depth, styled=True) for depth in (1, 2))
         self.to_middle, self.to_coarse = (nn.Linear(2 * width, width) for _ in range(2))
@@ -92,16 +94,20 @@ class UNet(nn.Module):
         self.cross = nn.ModuleList(Attention(width, 0.05) for _ in range(COARSE_LAYERS))
         self.within = nn.ModuleList(Attention(width, 0.05) for _ in range(COARSE_LAYERS))
         self.phonemes = nn.Linear(width, VOCABULARY)
-        self.envelope, self.trust = ZeroLinear(width, MELS), ZeroLinear(width, 2 * MELS)
-        self.head, self.filter = ZeroLinear(width, 6 * BINS), Filter()
+        self.envelope = ZeroLinear(width, MELS)
+        self.trust = ZeroLinear(width, 2 * MELS)
+        self.head = ZeroLinear(width, 6 * BINS)
+        self.filter = Filter()
         angle = torch.arange(BINS) * math.pi / 2
         self.register_buffer("spin", torch.stack([angle.cos(), angle.sin()]).round(), persistent=False)
         self.register_buffer("emphasis", emphasis(angle.device), persistent=False)
 
     def forward(self, noisy: Tensor, log_sigma: Tensor, style: Tensor, given: Conditions) -> Denoised:
         """One waveform may be given several texts, which then share all the work that does not depend on them."""
-        spectrum, log_sigma = stft(noisy), log_sigma[:, None, None]
-        real, imag = spectrum.real.contiguous(), spectrum.imag.contiguous()
+        spectrum = stft(noisy)
+        log_sigma = log_sigma[:, None, None]
+        real = spectrum.real.contiguous()
+        imag = spectrum.imag.contiguous()
         ratio = real.square().addcmul(imag, imag) * (-2 * log_sigma).exp()
         envelope, middle, *beliefs = self._predict(ratio, log_sigma, style, given)
         return Denoised(istft(torch.complex(*self.filter(real, imag, ratio, *beliefs, self.spin))), envelope, middle)
@@ -120,7 +126,8 @@ class UNet(nn.Module):
             x = block(within(cross(x, given.text_rotary, given.nearness, memory), given.rotary), style)
         middle = norm(self.middle_up(middle + unfold(self.from_coarse(norm(x))), style))
         x = norm(self.fine_up(fine + unfold(self.from_middle(middle)), style))
-        envelope, trust = self.envelope(x).float(), self.trust(x).reshape(*x.shape[:2], 2, MELS) @ bands_to_bins(device)
+        envelope = self.envelope(x).float()
+        trust = self.trust(x).reshape(*x.shape[:2], 2, MELS) @ bands_to_bins(device)
         with torch.autocast(device.type, enabled=False):
             snr = log_amplitude(envelope) @ bands_to_bins(device) + (self.emphasis.log() - log_sigma)
         return envelope, middle, snr, trust, self.head(x)

@@ -21,7 +21,8 @@ def accent_pitch(chunk: Chunk, prosody: np.ndarray) -> Floats:
 
 def as_predicted(chunk: Chunk, prosody: np.ndarray) -> Chunk:
     """The chunk with the accents that a predictor's pitch gives it, in place of the dictionary's."""
-    phrases, log_f0 = phrases_of(chunk), prosody[:, PITCH].astype(float) / PITCH_SCALE
+    phrases = phrases_of(chunk)
+    log_f0 = prosody[:, PITCH].astype(float) / PITCH_SCALE
     accents = nearest_accents(phrases, chunk.phonemes, _seconds(prosody), log_f0, np.ones(len(prosody)))
     return rephrased(chunk, [phrase.accented(accent) for phrase, accent in zip(phrases, accents, strict=True)])
 
@@ -30,7 +31,9 @@ def with_phrase(chunk: Chunk, prosody: np.ndarray, index: int, phrase: AccentPhr
     """Gives one phrase another accent or reading. It keeps its level, and later phrases step down as it has them."""
     phrases = phrases_of(chunk)
     changed = rephrased(chunk, [*phrases[:index], phrase, *phrases[index + 1 :]])
-    old, new, rest = chunk.words[index], changed.words[index], prosody.copy()
+    old = chunk.words[index]
+    new = changed.words[index]
+    rest = prosody.copy()
     rest[:, PITCH] -= accent_pitch(chunk, prosody)
     rest[old.span, PITCH] = rest[old.span, PITCH].mean()
     if changed.phonemes != chunk.phonemes:

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from studio.models.gst_bert_tts.layout import PLACES, SLOTS, Layout
+from studio.models.gst_bert_tts.layout import PLACES, SLOTS, MoraLayout
 from studio.models.gst_bert_tts.network import GSTBertConfig, GSTNetwork
 from studio.nn.blocks import STYLE_SIZE, ZeroLinear, conv_stack, norm, take
 from studio.nn.pretrained import add_lora, load_frozen, load_processor
@@ -44,15 +44,18 @@ class JapaneseNetwork(JapaneseSpeech):
         self.tokenizer = load_processor(config.bert)
         bert = load_frozen(config.bert, num_hidden_layers=config.layers, add_pooling_layer=False, **_NO_DROPOUT)
         self.pretrained = add_lora(bert, config.rank)
-        width, narrow = self.pretrained.config.hidden_size, config.text_width
+        width = self.pretrained.config.hidden_size
+        narrow = config.text_width
         self.lexical = nn.Embedding(_LEXICAL_ROWS, _LEXICAL_WIDTH, _weight=torch.zeros(_LEXICAL_ROWS, _LEXICAL_WIDTH))
         self.before, self.after = (nn.Embedding(PLACES + 1, narrow) for _ in range(2))
-        self.mora_in, self.mora_blocks = nn.Linear(2 * narrow + _LEXICAL_WIDTH, narrow), conv_stack(narrow, 3)
-        self.mora_out, self.style_in = nn.Linear(narrow, width), nn.Linear(STYLE_SIZE, width, bias=False)
+        self.mora_in = nn.Linear(2 * narrow + _LEXICAL_WIDTH, narrow)
+        self.mora_blocks = conv_stack(narrow, 3)
+        self.mora_out = nn.Linear(narrow, width)
+        self.style_in = nn.Linear(STYLE_SIZE, width, bias=False)
         self.mora_prosody = ZeroLinear(width, SLOTS * 3)
         self.mora_token = ZeroLinear(width, SLOTS * config.vocabulary)
 
-    def embed_morae(self, layout: Layout, pronunciation: Tensor) -> Tensor:
+    def embed_morae(self, layout: MoraLayout, pronunciation: Tensor) -> Tensor:
         """(batch, tokens, text_width) phonemes to (batch, units, width): each mora's sound, word and place."""
         position, first, last, owner, before, after = layout.units.unbind(-1)
         lexical = _LEXICAL_GAIN * self.lexical(layout.subwords[..., 0].gather(1, owner) % _LEXICAL_ROWS)
@@ -60,9 +63,10 @@ class JapaneseNetwork(JapaneseSpeech):
         x = x + 0.5 * (self.before(before) + self.after(after))
         return self.mora_out(norm(self.mora_blocks(x, mask=position[..., None] > 0)))
 
-    def read(self, layout: Layout, pronunciation: Tensor, style: Tensor) -> Tensor:
+    def read(self, layout: MoraLayout, pronunciation: Tensor, style: Tensor) -> Tensor:
         """BERT's (batch, units, width) states at the morae, with the style added to every embedding (Eq. 1-2)."""
-        bert, count = self.pretrained, layout.subwords.shape[1]
+        bert = self.pretrained
+        count = layout.subwords.shape[1]
         words = bert.embeddings.word_embeddings(layout.subwords[..., 0])
         morae = _EMBEDDING_SCALE * self.embed_morae(layout, pronunciation) + 0.5 * take(words, layout.units[..., 3])
         position = torch.cat([layout.subwords[..., 1], layout.units[..., 0]], 1)
@@ -73,11 +77,11 @@ class JapaneseNetwork(JapaneseSpeech):
         )
         return bert.encoder(x, attention_mask=position[:, None, None] > 0).last_hidden_state[:, count:]
 
-    def bert_prosody(self, layout: Layout, pronunciation: Tensor, style: Tensor) -> Tensor:
+    def bert_prosody(self, layout: MoraLayout, pronunciation: Tensor, style: Tensor) -> Tensor:
         """Eq. 3, as (batch, tokens, 3)."""
         return for_tokens(self.mora_prosody(self.read(layout, pronunciation, style)), layout)
 
 
-def for_tokens(values: Tensor, layout: Layout) -> Tensor:
+def for_tokens(values: Tensor, layout: MoraLayout) -> Tensor:
     """A head's (batch, units, SLOTS * channels) as (batch, tokens, channels)."""
     return take(values.float().reshape(len(values), SLOTS * values.shape[1], -1), layout.slots)

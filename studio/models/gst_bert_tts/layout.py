@@ -13,7 +13,7 @@ SLOTS = 3  # the phonemes of a mora: a consonant, a glide and a vowel at most
 PLACES = 8  # morae that are told apart from either end of a word
 
 
-class Layout(NamedTuple):
+class MoraLayout(NamedTuple):
     """A unit is a mora, a mark or an edge. Positions count units from 1, so a row of zeros is padding."""
 
     subwords: Tensor  # (batch, subwords, 2): the id and the position
@@ -21,7 +21,7 @@ class Layout(NamedTuple):
     slots: Tensor  # (batch, tokens): SLOTS * each token's unit + how far it is from that unit's last token
 
 
-Rows = tuple[list[tuple[int, ...]], list[tuple[int, ...]], list[int]]  # one sentence's Layout
+Rows = tuple[list[tuple[int, ...]], list[tuple[int, ...]], list[int]]  # one sentence's MoraLayout
 
 
 @lru_cache(maxsize=50_000)
@@ -58,6 +58,6 @@ def lay_out(tokenizer: Any, words: Sequence[str], counts: Sequence[int], phoneme
     return [*subwords, (tokenizer.sep_token_id, len(units))], units, slots
 
 
-def stacked(sentences: Sequence[Rows], device: torch.device) -> Layout:
+def stacked(sentences: Sequence[Rows], device: torch.device) -> MoraLayout:
     columns = ([torch.tensor(rows) for rows in column] for column in zip(*sentences, strict=True))
-    return Layout(*(torch.nn.utils.rnn.pad_sequence(column, batch_first=True).to(device) for column in columns))
+    return MoraLayout(*(torch.nn.utils.rnn.pad_sequence(column, batch_first=True).to(device) for column in columns))

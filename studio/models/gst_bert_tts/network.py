@@ -42,13 +42,15 @@ class StyleTokens(nn.Module):
 class GSTNetwork(Model):
     """The speech model, in any language."""
 
-    kind, Config = "gst-bert-tts", GSTBertConfig
+    kind = "gst-bert-tts"
+    Config = GSTBertConfig
     voice_styles: Tensor
 
     def __init__(self, config: GSTBertConfig) -> None:
         super().__init__()
         self.config = config
-        self.acoustic, self.gst = Acoustic(config), StyleTokens(config.style_tokens, config.style_heads)
+        self.acoustic = Acoustic(config)
+        self.gst = StyleTokens(config.style_tokens, config.style_heads)
         self.register_buffer("voice_styles", torch.zeros(len(config.voices), STYLE_SIZE))
 
 
@@ -62,13 +64,15 @@ class GSTBertNetwork(GSTNetwork):
         width = self.pretrained.config.hidden_size
         self.phoneme_in = nn.Linear(config.text_width, width)
         self.style_in = nn.Linear(STYLE_SIZE, width, bias=False)
-        self.prosody_out, self.token_out = nn.Linear(width, 3), nn.Linear(width, config.vocabulary)
+        self.prosody_out = nn.Linear(width, 3)
+        self.token_out = nn.Linear(width, config.vocabulary)
         for layer in (self.phoneme_in, self.style_in):
             layer.weight.data *= 0.1  # to the scale of BERT's own embeddings
 
     def read(self, subwords: Tensor, pronunciation: Tensor, mask: Tensor, style: Tensor) -> Tensor:
         """BERT's states at the pronunciation's positions, with the style added to every embedding (Eq. 1-2)."""
-        bert, count = self.pretrained, subwords.shape[1]
+        bert = self.pretrained
+        count = subwords.shape[1]
         embedded = torch.cat([bert.embeddings.word_embeddings(subwords), self.phoneme_in(pronunciation)], 1)
         place = torch.arange(embedded.shape[1], device=embedded.device)[None]
         spoken = (place >= count).long()

@@ -17,7 +17,9 @@ from studio.nn.prosody import ENERGY, ENERGY_PER_DB, PITCH, to_durations, to_log
 from studio.text import Chunk, Word
 from studio.text.japanese import PhraseWord
 
-MAX_SEMITONES, MAX_DECIBELS, MAX_STRETCH = 12.0, 12.0, 3.0
+MAX_SEMITONES = 12.0
+MAX_DECIBELS = 12.0
+MAX_STRETCH = 3.0
 _VOWELS = "AIWYOiuæɐɑɔəɛɜɪʊʌᵊᵻˈˌaeoɴ"
 
 
@@ -56,12 +58,14 @@ class Phrase:
         return to_durations(prosody, torch.ones_like(prosody))[0]
 
     def words(self, offset: float) -> list[WordProsody]:
-        prosody, words = torch.tensor(self.predicted), []
+        prosody = torch.tensor(self.predicted)
+        words = []
         weights = (self.durations + 0.01) * (0.1 + torch.tensor([s in _VOWELS for s in f" {self.chunk.phonemes} "]))
         for word, at in zip(self.chunk.words, word_frames(self.chunk, self.durations.tolist()), strict=True):
             mean = weights[word.span] @ prosody[word.span] / weights[word.span].sum()
             energy = mean[ENERGY].item() / ENERGY_PER_DB + SPEECH_DB + word.decibels
-            start, seconds = offset + at.start / FRAME_RATE, (at.stop - at.start) / FRAME_RATE
+            start = offset + at.start / FRAME_RATE
+            seconds = (at.stop - at.start) / FRAME_RATE
             words.append(WordProsody(word.text, start, seconds, _hertz(mean, word), energy, typed=word.typed.strip()))
             if isinstance(word, PhraseWord):
                 nuclei = word.start - 1 + np.cumsum([len(sound) for sound in word.phrase.sounds])
@@ -70,9 +74,12 @@ class Phrase:
         return words
 
     def changed(self, index: int, semitones: float, decibels: float, stretch: float) -> "Phrase":
-        words, old = list(self.chunk.words), self.chunk.words[index]
+        words = list(self.chunk.words)
+        old = self.chunk.words[index]
         try:
-            semitones, decibels, stretch = old.semitones + semitones, old.decibels + decibels, old.stretch * stretch
+            semitones = old.semitones + semitones
+            decibels = old.decibels + decibels
+            stretch = old.stretch * stretch
         except TypeError as error:
             raise StudioError("Semitones, decibels and stretch must be numbers.") from error
         stretches = 0.33 <= stretch <= MAX_STRETCH or stretch == old.stretch
@@ -114,7 +121,8 @@ class ProsodyPlan:
 
     @cached_property
     def words(self) -> tuple[WordProsody, ...]:
-        words, offset = [], 0.0
+        words = []
+        offset = 0.0
         for phrase in self.phrases:
             words += phrase.words(offset + phrase.chunk.lead)
             offset += phrase.chunk.lead + int(phrase.durations.sum()) / FRAME_RATE + phrase.chunk.pause

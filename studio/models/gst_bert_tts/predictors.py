@@ -7,7 +7,7 @@ from studio.models.gst_bert_tts.accents import accent_pitch
 from studio.models.gst_bert_tts.japanese import JapaneseNetwork, JapaneseSpeech
 from studio.models.gst_bert_tts.layout import lay_out, stacked
 from studio.models.gst_bert_tts.network import SUBWORDS, GSTBertNetwork
-from studio.models.parts import Parts
+from studio.models.loader import ModelLoader
 from studio.nn.acoustic import token_mask
 from studio.nn.prosody import PITCH
 from studio.runtime.cuda_graphs import Graphed, padded
@@ -18,9 +18,10 @@ ROLE = "gst-bert-tts"
 
 
 class EnglishPredictors:
-    def __init__(self, parts: Parts) -> None:
-        self.network, self._device = parts.network(GSTBertNetwork, ROLE), parts.device
-        self._predict = Graphed(self._prosody, parts.graphs)
+    def __init__(self, loader: ModelLoader) -> None:
+        self.network = loader.network(GSTBertNetwork, ROLE)
+        self._device = loader.device
+        self._predict = Graphed(self._prosody, loader.graphs)
 
     def __call__(self, chunk: Chunk, tokens: Tensor, style: Tensor, predictor: str) -> tuple[Tensor, Tensor]:
         """The (1, tokens, text_width) encoded phonemes and their (1, tokens, 3) prosody."""
@@ -28,7 +29,8 @@ class EnglishPredictors:
         return self._predict(tokens, padded(subwords, SUBWORDS, self._device), style, predictor)
 
     def _prosody(self, tokens: Tensor, subwords: Tensor, style: Tensor, predictor: str) -> tuple[Tensor, Tensor]:
-        text, mask = self.network.acoustic.text(tokens), token_mask(tokens)
+        text = self.network.acoustic.text(tokens)
+        mask = token_mask(tokens)
         if predictor == "bert":
             return text, self.network.bert_prosody(subwords, text, mask, style)
         return text, self.network.acoustic.adaptor(text, mask, style)
@@ -37,8 +39,9 @@ class EnglishPredictors:
 class JapanesePredictors:
     """The dictionary gives only pitch, and leaves lengths and energies to the adaptor."""
 
-    def __init__(self, parts: Parts) -> None:
-        self.network, self._parts = parts.network(JapaneseSpeech, ROLE), parts
+    def __init__(self, loader: ModelLoader) -> None:
+        self.network = loader.network(JapaneseSpeech, ROLE)
+        self._loader = loader
 
     def __call__(self, chunk: Chunk, tokens: Tensor, style: Tensor, predictor: str) -> tuple[Tensor, Tensor]:
         network = self.network
@@ -53,7 +56,7 @@ class JapanesePredictors:
         return text, prosody
 
     def _bert(self, chunk: Chunk, text: Tensor, style: Tensor) -> Tensor:
-        network = self._parts.network(JapaneseNetwork, ROLE)
+        network = self._loader.network(JapaneseNetwork, ROLE)
         words = [word for phrase in phrases_of(chunk) for word in phrase.morphemes]
         rows = lay_out(network.tokenizer, [w.text for w in words], [len(w.morae) for w in words], chunk.phonemes)
         return network.bert_prosody(stacked([rows], text.device), text, style)

@@ -8,10 +8,10 @@ from studio.models.gst_bert_tts.accents import as_predicted
 from studio.models.gst_bert_tts.network import REFERENCE_FRAMES
 from studio.models.gst_bert_tts.plan import Phrase
 from studio.models.gst_bert_tts.predictors import ROLE, EnglishPredictors, JapanesePredictors
+from studio.models.loader import ModelLoader
 from studio.models.mel_model import MelModel
-from studio.models.parts import Parts
 from studio.models.samples import reference_mel, samples_of
-from studio.models.speech_model import Request, Said, Synthesizer
+from studio.models.speech_model import Request, Speech, Synthesizer
 from studio.nn.acoustic import token_mask
 from studio.nn.prosody import DURATION, ENERGY
 from studio.text import Chunk
@@ -20,19 +20,19 @@ _UNDERTRAINED = "This predictor is undertrained, and gets more accents wrong tha
 
 
 class GSTBertTTS(MelModel):
-    def __init__(self, parts: Parts) -> None:
-        self._predict = (JapanesePredictors if parts.checkpoint(ROLE).language == "ja" else EnglishPredictors)(parts)
+    def __init__(self, loader: ModelLoader) -> None:
+        self._predict = (JapanesePredictors if loader.checkpoint(ROLE).language == "ja" else EnglishPredictors)(loader)
         self.network = self._predict.network
-        super().__init__(parts, self.network)
+        super().__init__(loader, self.network)
 
     def style(self, voice: str | Voice) -> Tensor:
         if isinstance(voice, str):
             return self.network.voice_styles[self.config.voice_index(voice), None]
-        return self.parts.recent.get((self.network, voice.clips_identity), lambda: self._mean_style(voice))
+        return self.loader.recent.get((self.network, voice.clips_identity), lambda: self._mean_style(voice))
 
     def _mean_style(self, voice: Voice) -> Tensor:
         """Eq. 5, over stretches as long as those of training."""
-        mel = reference_mel(samples_of(self.parts, voice))[0].to(self.device)
+        mel = reference_mel(samples_of(self.loader, voice))[0].to(self.device)
         stretches = mel.unfold(0, min(len(mel), REFERENCE_FRAMES), REFERENCE_FRAMES // 2).mT
         return self.network.gst(stretches).mean(0, keepdim=True)
 
@@ -42,9 +42,11 @@ class GSTBertTTS(MelModel):
         guesses_accents = chunk.language == "ja" and predictor != "dictionary"
         return Phrase(as_predicted(chunk, predicted) if guesses_accents else chunk, predicted)
 
-    def say_planned(self, phrase: Phrase, request: Request, generator: torch.Generator) -> Said:
-        tokens, style = self.tokens(phrase.chunk.phonemes), self.style(request.voice)
-        text, prosody = self.network.acoustic.text(tokens), torch.tensor(phrase.predicted)[None]
+    def say_planned(self, phrase: Phrase, request: Request, generator: torch.Generator) -> Speech:
+        tokens = self.tokens(phrase.chunk.phonemes)
+        style = self.style(request.voice)
+        text = self.network.acoustic.text(tokens)
+        prosody = torch.tensor(phrase.predicted)[None]
         if phrase.reread:
             own = self.network.acoustic.adaptor(text, token_mask(tokens), style).cpu()
             for span in (phrase.chunk.words[index].span for index in phrase.reread):
@@ -52,9 +54,10 @@ class GSTBertTTS(MelModel):
         return self.render(phrase.chunk, text, prosody, style, request, generator)
 
     def synthesizer(self, request: Request) -> Synthesizer:
-        style, predictor = self.style(request.voice), request.predictor or "bert"
+        style = self.style(request.voice)
+        predictor = request.predictor or "bert"
 
-        def say(chunk: Chunk, generator: torch.Generator) -> Said:
+        def say(chunk: Chunk, generator: torch.Generator) -> Speech:
             text, prosody = self._predict(chunk, self.tokens(chunk.phonemes), style, predictor)
             return self.render(chunk, text, prosody, style, request, generator)
 

@@ -20,20 +20,21 @@ class PLConfig(AcousticConfig):
 
 
 class PLNetwork(Model):
-    kind, Config = "pl-tts", PLConfig
+    kind = "pl-tts"
+    Config = PLConfig
     voice_tables = ("speaker.weight", "register.weight")
 
     def __init__(self, config: PLConfig) -> None:
         super().__init__()
         self.config = config
         self.acoustic = Acoustic(config)
-        self.speaker, self.register = nn.Embedding(len(config.voices), STYLE_SIZE), nn.Embedding(len(config.voices), 3)
-        self.style_in, self.style_skip = (
-            nn.Linear(len(config.axes), STYLE_SIZE),
-            nn.Linear(len(config.axes), 3, bias=False),
-        )
+        self.speaker = nn.Embedding(len(config.voices), STYLE_SIZE)
+        self.register = nn.Embedding(len(config.voices), 3)
+        self.style_in = nn.Linear(len(config.axes), STYLE_SIZE)
+        self.style_skip = nn.Linear(len(config.axes), 3, bias=False)
         nn.init.zeros_(self.register.weight)
-        pitch, energy = UNIT_SEMITONES * PITCH_PER_SEMITONE, UNIT_DB * ENERGY_PER_DB
+        pitch = UNIT_SEMITONES * PITCH_PER_SEMITONE
+        energy = UNIT_DB * ENERGY_PER_DB
         self.style_skip.weight.data.zero_()[:, :3] = torch.tensor(
             [[0, -math.log(UNIT_SPEED), 0], [pitch, 0, 0], [0, 0, energy]]
         )

@@ -47,7 +47,8 @@ class Packed(NamedTuple):
 
 
 class StyleEncoder(Model):
-    kind, Config = "pl-tts-style", StyleConfig
+    kind = "pl-tts-style"
+    Config = StyleConfig
 
     def __init__(self, config: StyleConfig) -> None:
         super().__init__()
@@ -86,7 +87,10 @@ class StyleEncoder(Model):
     def pack(self, prompts: Sequence[list[int]]) -> Packed:
         """One row, on the CPU."""
         shared = len(self.opening)
-        tokens, positions, owners, ends = list(self.opening), list(range(shared)), [1] * shared, []
+        tokens = list(self.opening)
+        positions = list(range(shared))
+        owners = [1] * shared
+        ends = []
         for owner, prompt in enumerate(prompts, 2):
             ends.append(len(tokens) + (len(prompt) - shared - 1) * self.causal)
             tokens += prompt[shared:]

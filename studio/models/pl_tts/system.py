@@ -9,12 +9,12 @@ from torch import Tensor
 from studio.audio.voice import Voice
 from studio.core.checkpoint import BuiltInVoice
 from studio.models.cloning.model import Clone, CloningModel
-from studio.models.cloning.tuning import own_material
-from studio.models.parts import Parts
+from studio.models.cloning.tuning import speaker_frames
+from studio.models.loader import ModelLoader
 from studio.models.pl_tts.network import PLNetwork
 from studio.models.pl_tts.understanding import Asked, StyleReader
 from studio.models.samples import Sample
-from studio.models.speech_model import Request, Said, Synthesizer
+from studio.models.speech_model import Request, Speech, Synthesizer
 from studio.nn.acoustic import token_mask
 from studio.nn.blocks import STYLE_SIZE, masked_mean
 from studio.nn.prosody import measure_prosody
@@ -36,10 +36,11 @@ class PLTTS(CloningModel):
     share_of_steps = 0.6
     network: PLNetwork
 
-    def __init__(self, parts: Parts) -> None:
-        super().__init__(parts, parts.network(PLNetwork, "pl-tts"))
+    def __init__(self, loader: ModelLoader) -> None:
+        super().__init__(loader, loader.network(PLNetwork, "pl-tts"))
         self.speaker_shapes = {"embedding": (1, STYLE_SIZE), "register": (1, 3)}
-        self.understand, self._predict = StyleReader(parts), Graphed(self._prosody, parts.graphs)
+        self.understand = StyleReader(loader)
+        self._predict = Graphed(self._prosody, loader.graphs)
         self._no_style = torch.zeros(1, len(self.config.axes), device=self.device)
 
     def _built_in(self, index: int) -> dict[str, Tensor]:
@@ -53,7 +54,7 @@ class PLTTS(CloningModel):
         """The built-in voice that renders the clips best, moved to their pace, pitch and energy."""
 
         def error(speaker: dict[str, Tensor]) -> float:
-            own = own_material(self.network, samples[:_COMPARED], style := self.style_of(speaker))
+            own = speaker_frames(self.network, samples[:_COMPARED], style := self.style_of(speaker))
             missed = own.decode(self.network.acoustic.renderer, style).mean - own.mel
             return float(masked_mean(missed.abs(), own.weight))
 
@@ -81,19 +82,25 @@ class PLTTS(CloningModel):
         )
 
     def synthesizer(self, request: Request) -> Synthesizer:
-        voice, asked = request.voice, self.understand(request.style) if request.style else Asked({})
-        gender, used = asked.attributes["gender"].value if asked.attributes else None, asked.anything
+        voice = request.voice
+        asked = self.understand(request.style) if request.style else Asked({})
+        gender = asked.attributes["gender"].value if asked.attributes else None
+        used = asked.anything
         if isinstance(voice, Voice):
-            name, clone = voice.name, self.clone(voice)
+            name = voice.name
+            clone = self.clone(voice)
             notes = [*clone.notes, *["A cloned voice keeps its own gender."] * bool(gender)]
             if not voice.steps:
                 notes.append("With no fine-tuning, this is only the nearest built-in voice at the clone's pitch.")
         else:
             british = asked.limit == "accent" and bool(_BRITISH.search(request.style or ""))
             cast = self._cast(voice, gender, british)
-            name, clone, notes = cast.name, Clone(self._built_in(self.config.voice_index(cast.name))), []
+            name = cast.name
+            clone = Clone(self._built_in(self.config.voice_index(cast.name)))
+            notes = []
             if british and _is_british(cast):
-                asked, used = replace(asked, limit=None), True
+                asked = replace(asked, limit=None)
+                used = True
                 notes.append(f"The British voice {name} speaks, though with American pronunciations.")
             elif name != voice:
                 notes.append(f"The style asks for a {gender} voice, so {name} speaks.")
@@ -104,7 +111,7 @@ class PLTTS(CloningModel):
             notes.append(f"This checkpoint was not trained on {' or '.join(lacking)}.")
         vector = torch.tensor([[amounts.get(axis, 0.0) for axis in self.config.axes]], device=self.device)
 
-        def say(chunk: Chunk, generator: torch.Generator) -> Said:
+        def say(chunk: Chunk, generator: torch.Generator) -> Speech:
             text, prosody, style = self._predict(self.tokens(chunk.phonemes), *clone.speaker.values(), vector)
             return self.render(chunk, text, prosody, style + clone.shift, request, generator, clone.renderer)
 

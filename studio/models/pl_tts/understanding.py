@@ -10,7 +10,7 @@ from torch import Tensor
 
 from studio.audio.take import Understood
 from studio.core.cache import Cache
-from studio.models.parts import Parts
+from studio.models.loader import ModelLoader
 from studio.models.pl_tts.style_encoder import StyleEncoder
 from studio.runtime.cuda_graphs import Graphed, padded
 from studio.systems.style import AXES, NOTICEABLE, WIDEST, grade, parse_style
@@ -22,7 +22,9 @@ _LIMITS = {
 }
 _CLAUSE_BREAK = re.compile(r"[,;!?。、，]|\.\s|\s(?:and|but|with)\s", re.IGNORECASE)
 _MOST_CLAUSES = 6  # a longer description is prose, whose clauses need not each ask for something
-_SURE, _CLEAR, _EXPANSION = 0.9, 0.5, 0.55
+_SURE = 0.9
+_CLEAR = 0.5
+_EXPANSION = 0.55
 
 Reading = dict[str, Understood]  # by attribute
 
@@ -65,12 +67,14 @@ def _stated(reading: Reading) -> dict[str, str]:
 
 
 class StyleReader:
-    def __init__(self, parts: Parts) -> None:
-        self._parts, self._encode, self._known = parts, Graphed(self._forward, parts.graphs), Cache(256)
+    def __init__(self, loader: ModelLoader) -> None:
+        self._loader = loader
+        self._encode = Graphed(self._forward, loader.graphs)
+        self._known = Cache(256)
 
     @property
     def encoder(self) -> StyleEncoder:
-        return self._parts.network(StyleEncoder, "pl-tts-style", exact=True)
+        return self._loader.network(StyleEncoder, "pl-tts-style", exact=True)
 
     def _forward(self, *packed: Tensor) -> tuple[Tensor, tuple[Tensor, ...]]:
         with torch.autocast("cpu", enabled=False):
@@ -78,8 +82,9 @@ class StyleReader:
 
     def read(self, descriptions: Sequence[str]) -> list[Reading]:
         """An amount is the projection's. The classifier only tells which axes a description speaks of at all."""
-        config, packed = self.encoder.config, self.encoder.pack(self.encoder.tokenize(descriptions))
-        vectors, logits = self._encode(*(padded(x, 64, self._parts.device) for x in packed))
+        config = self.encoder.config
+        packed = self.encoder.pack(self.encoder.tokenize(descriptions))
+        vectors, logits = self._encode(*(padded(x, 64, self._loader.device) for x in packed))
         readings = []
         for row, vector in enumerate(vectors[0, : len(descriptions)].clamp(-WIDEST, WIDEST).tolist()):
             reading = {}
@@ -89,7 +94,8 @@ class StyleReader:
             amounts = dict(zip(config.axes, vector, strict=True))
             speaks_of_a_voice = any(_states(reading[axis], amount) for axis, amount in amounts.items())
             for axis, amount in amounts.items():
-                value, confidence = reading[axis].value, reading[axis].confidence
+                value = reading[axis].value
+                confidence = reading[axis].confidence
                 amount = audible(amount) if value == grade(axis, math.copysign(1, amount)) else amount
                 stated = speaks_of_a_voice and (value or abs(amount) >= NOTICEABLE)
                 reading[axis] = (

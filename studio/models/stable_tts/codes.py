@@ -25,8 +25,10 @@ class Quantised(NamedTuple):
 class ProsodyEncoder(nn.Module):
     def __init__(self, codes: int, width: int = 128) -> None:
         super().__init__()
-        self.stem, self.statistics = nn.Linear(2 * LOW_BANDS, width), nn.Linear(2, STYLE_SIZE)
-        self.blocks, self.out = conv_stack(width, 3, styled=True), nn.Linear(width, CODE_SIZE)
+        self.stem = nn.Linear(2 * LOW_BANDS, width)
+        self.statistics = nn.Linear(2, STYLE_SIZE)
+        self.blocks = conv_stack(width, 3, styled=True)
+        self.out = nn.Linear(width, CODE_SIZE)
         self.codebook = nn.Parameter(F.normalize(torch.randn(codes, CODE_SIZE), dim=-1))
 
     def vectors(self, codes: Tensor) -> Tensor:
@@ -51,10 +53,13 @@ class ProsodyLanguageModel(nn.Module):
     def __init__(self, codes: int, width: int, hidden: int = 256) -> None:
         super().__init__()
         self.codes = codes
-        self.prompt_code, self.prompt_blocks = nn.Embedding(codes, width), conv_stack(width, 2, dilated=True)
-        self.summary, self.attention = nn.Linear(width, STYLE_SIZE), Attention(width)
+        self.prompt_code = nn.Embedding(codes, width)
+        self.prompt_blocks = conv_stack(width, 2, dilated=True)
+        self.summary = nn.Linear(width, STYLE_SIZE)
+        self.attention = Attention(width)
         self.blocks = conv_stack(width, 3, styled=True, dilated=True, dropout=0.1)
-        self.context_out, self.out = nn.Linear(width, hidden), nn.Linear(hidden, codes)
+        self.context_out = nn.Linear(width, hidden)
+        self.out = nn.Linear(hidden, codes)
         self.history = nn.Embedding(HISTORY * (codes + 1), hidden)  # the extra code stands before the first token
         self.history.weight.data *= 0.1
 

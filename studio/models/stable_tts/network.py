@@ -13,7 +13,9 @@ from studio.nn.blocks import STYLE_SIZE
 from studio.nn.checkpoint import Model
 from studio.nn.timbre import TimbreEncoder
 
-PRIORS_PER_VOICE, PRIOR_TOKENS, PRIOR_FRAMES = 2, 128, 720
+PRIORS_PER_VOICE = 2
+PRIOR_TOKENS = 128
+PRIOR_FRAMES = 720
 
 
 @dataclass(frozen=True)
@@ -39,19 +41,21 @@ class PriorSamples(nn.Module):
 
 
 class StableNetwork(Model):
-    kind, Config = "stable-tts", StableConfig
+    kind = "stable-tts"
+    Config = StableConfig
     voice_timbres: Tensor
     voice_statistics: Tensor
 
     def __init__(self, config: StableConfig) -> None:
         super().__init__()
         self.config = config
-        self.acoustic, self.timbre, self.statistics = Acoustic(config), TimbreEncoder(), nn.Linear(2, STYLE_SIZE)
-        self.encoder, self.language = (
-            ProsodyEncoder(config.codes),
-            ProsodyLanguageModel(config.codes, config.text_width),
-        )
-        self.code_in, self.code_meaning = nn.Linear(CODE_SIZE, config.text_width), nn.Linear(CODE_SIZE, 2)
+        self.acoustic = Acoustic(config)
+        self.timbre = TimbreEncoder()
+        self.statistics = nn.Linear(2, STYLE_SIZE)
+        self.encoder = ProsodyEncoder(config.codes)
+        self.language = ProsodyLanguageModel(config.codes, config.text_width)
+        self.code_in = nn.Linear(CODE_SIZE, config.text_width)
+        self.code_meaning = nn.Linear(CODE_SIZE, 2)
         self.priors = PriorSamples(len(config.voices))
         self.register_buffer("voice_timbres", torch.zeros(len(config.voices), STYLE_SIZE))
         self.register_buffer("voice_statistics", torch.zeros(len(config.voices), 2))

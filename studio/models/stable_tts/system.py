@@ -6,10 +6,10 @@ from torch import Tensor
 from studio.audio.voice import Voice
 from studio.core.errors import StudioError
 from studio.models.cloning.model import Clone, CloningModel
-from studio.models.cloning.tuning import Material
-from studio.models.parts import Parts
+from studio.models.cloning.tuning import Frames
+from studio.models.loader import ModelLoader
 from studio.models.samples import Sample, reference_mel, samples_of, statistics_of
-from studio.models.speech_model import Request, Said, Synthesizer
+from studio.models.speech_model import Request, Speech, Synthesizer
 from studio.models.stable_tts.network import StableNetwork
 from studio.nn.acoustic import token_mask
 from studio.nn.blocks import STYLE_SIZE
@@ -21,10 +21,11 @@ from studio.text import Chunk
 class StableTTS(CloningModel):
     network: StableNetwork
 
-    def __init__(self, parts: Parts) -> None:
-        super().__init__(parts, parts.network(StableNetwork, "stable-tts"))
+    def __init__(self, loader: ModelLoader) -> None:
+        super().__init__(loader, loader.network(StableNetwork, "stable-tts"))
         self.speaker_shapes = {"timbre": (1, STYLE_SIZE), "statistics": (1, 2)}
-        self._read, self._predict = Graphed(self._context, parts.graphs), Graphed(self._prosody, parts.graphs)
+        self._read = Graphed(self._context, loader.graphs)
+        self._predict = Graphed(self._prosody, loader.graphs)
         self._prompts: dict[str, tuple[Tensor, Tensor]] = {}
 
     def describe(self, samples: list[Sample]) -> dict[str, Tensor]:
@@ -34,35 +35,45 @@ class StableTTS(CloningModel):
     def style_of(self, speaker: dict[str, Tensor]) -> Tensor:
         return self.network.style(speaker["timbre"], speaker["statistics"])
 
-    def prior_material(self, speaker: dict[str, Tensor], own: Material) -> Material:
+    def prior_frames(self, speaker: dict[str, Tensor], own: Frames) -> Frames:
         """The prior samples moved into the new voice. In their own, an adapter would learn to tell them apart."""
-        network, priors, style, pieces = self.network, self.network.priors, self.style_of(speaker), []
+        network = self.network
+        priors = self.network.priors
+        style = self.style_of(speaker)
+        pieces = []
         for index, (tokens, durations) in enumerate(zip(priors.tokens, priors.durations, strict=True)):
-            frames, usual = int(durations.sum()), network.voice_statistics[index % len(self.config.voices), 0]
-            mel, pitch = priors.mel[index, :frames], priors.pitch[index, :frames] + speaker["statistics"][0, 0] - usual
-            pieces.append(Material.of(network.acoustic, style, tokens, durations, mel, pitch))
-        return Material.joined(pieces)
+            frames = int(durations.sum())
+            usual = network.voice_statistics[index % len(self.config.voices), 0]
+            mel = priors.mel[index, :frames]
+            pitch = priors.pitch[index, :frames] + speaker["statistics"][0, 0] - usual
+            pieces.append(Frames.of(network.acoustic, style, tokens, durations, mel, pitch))
+        return Frames.joined(pieces)
 
     def _built_in(self, name: str) -> Clone:
-        index, network = self.config.voice_index(name), self.network
+        index = self.config.voice_index(name)
+        network = self.network
         return Clone(
             {"timbre": network.voice_timbres[index, None], "statistics": network.voice_statistics[index, None]}
         )
 
     def read_prompt(self, tokens: Tensor, durations: Tensor, mel: Tensor, statistics: Tensor) -> tuple[Tensor, Tensor]:
-        network, mask = self.network, token_mask(tokens)
+        network = self.network
+        mask = token_mask(tokens)
         codes = network.encoder(mel, durations, statistics).codes
         return network.language.read_prompt(network.acoustic.text(tokens), codes, mask), mask
 
     def _prompt(self, request: Request, statistics: Tensor) -> tuple[Tensor, Tensor]:
         """A clean prior sample, unless the voice's own clip is asked for."""
-        voice, priors = request.voice, self.network.priors
+        voice = request.voice
+        priors = self.network.priors
         if request.prompt == "own" and isinstance(voice, Voice):
-            sample = max(samples_of(self.parts, voice), key=lambda sample: len(sample.mel))
-            tokens, durations = self.config.token_ids(sample.utterance.phonemes), sample.utterance.durations
+            sample = max(samples_of(self.loader, voice), key=lambda sample: len(sample.mel))
+            tokens = self.config.token_ids(sample.utterance.phonemes)
+            durations = sample.utterance.durations
             own = torch.tensor([tokens]), torch.tensor([durations]), sample.mel[None]
             return self.read_prompt(*(x.to(self.device) for x in own), statistics)  # type: ignore[call-arg]
-        names, name = [built_in.name for built_in in self.config.voices], request.prompt or voice
+        names = [built_in.name for built_in in self.config.voices]
+        name = request.prompt or voice
         if isinstance(name, Voice):
             name = self.config.voice_of_gender("female" if statistics[0, 0] > FEMALE_PITCH else "male") or names[0]
         if name not in names:
@@ -83,10 +94,11 @@ class StableTTS(CloningModel):
     def synthesizer(self, request: Request) -> Synthesizer:
         voice = request.voice
         clone = self._built_in(voice) if isinstance(voice, str) else self.clone(voice)
-        style, statistics = self.style_of(clone.speaker), clone.speaker["statistics"]
+        style = self.style_of(clone.speaker)
+        statistics = clone.speaker["statistics"]
         prompt = self._prompt(request, statistics)
 
-        def say(chunk: Chunk, generator: torch.Generator) -> Said:
+        def say(chunk: Chunk, generator: torch.Generator) -> Speech:
             tokens = self.tokens(chunk.phonemes)
             text, context = self._read(tokens, *prompt)
             prosody = self._predict(tokens, text, self.network.language.continue_codes(context), style, statistics)

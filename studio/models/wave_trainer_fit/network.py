@@ -15,7 +15,9 @@ from studio.nn.blocks import STYLE_SIZE, ConvBlock, Stack, ZeroLinear, conv_stac
 from studio.nn.checkpoint import Model
 from studio.runtime.onnx.sessions import exported
 
-WIDTH, PITCH_WIDTH, PITCH_BINS = 320, 192, 160
+WIDTH = 320
+PITCH_WIDTH = 192
+PITCH_BINS = 160
 _LOUDEST = 4.0  # bounds a log amplitude, so that a wild step in training stays finite
 
 
@@ -45,7 +47,9 @@ class PosteriorEncoder(nn.Module):
 
     def __init__(self, width: int = 128) -> None:
         super().__init__()
-        self.stem, self.block, self.out = nn.Linear(WIDTH + BINS, width), ConvBlock(width), ZeroLinear(width, 2 * BINS)
+        self.stem = nn.Linear(WIDTH + BINS, width)
+        self.block = ConvBlock(width)
+        self.out = ZeroLinear(width, 2 * BINS)
 
     def forward(self, encoded: Encoded, target_power: Tensor) -> Tensor:
         surprise = (0.5 * (target_power + 1e-9).log() - encoded.log_std.detach()).clamp(-4, 4)
@@ -55,7 +59,8 @@ class PosteriorEncoder(nn.Module):
 
 
 class VocoderNetwork(Model):
-    kind, Config = "vocoder", VocoderConfig
+    kind = "vocoder"
+    Config = VocoderConfig
     pitch_grid: Tensor
 
     def __init__(self, config: VocoderConfig) -> None:
@@ -69,9 +74,13 @@ class VocoderNetwork(Model):
         self.pitch_stem = nn.Linear(MELS, PITCH_WIDTH)
         self.pitch_blocks = Stack(ConvBlock(PITCH_WIDTH, dilation=dilation) for dilation in (1, 2))
         self.pitch_out = nn.Linear(PITCH_WIDTH, PITCH_BINS)
-        self.stem, self.trunk, self.prior = nn.Linear(MELS, WIDTH), conv_stack(WIDTH, 3), ZeroLinear(WIDTH, BINS)
-        self.observe, self.iteration = nn.Linear(2 * BINS + MELS, WIDTH), nn.Embedding(config.iterations, STYLE_SIZE)
-        self.blocks, self.head = conv_stack(WIDTH, 4, styled=True), ZeroLinear(WIDTH, 4 * BINS)
+        self.stem = nn.Linear(MELS, WIDTH)
+        self.trunk = conv_stack(WIDTH, 3)
+        self.prior = ZeroLinear(WIDTH, BINS)
+        self.observe = nn.Linear(2 * BINS + MELS, WIDTH)
+        self.iteration = nn.Embedding(config.iterations, STYLE_SIZE)
+        self.blocks = conv_stack(WIDTH, 4, styled=True)
+        self.head = ZeroLinear(WIDTH, 4 * BINS)
         grid = torch.linspace(math.log(MIN_F0), math.log(MAX_F0), PITCH_BINS)
         self.register_buffer("pitch_grid", grid, persistent=False)
 
@@ -79,10 +88,12 @@ class VocoderNetwork(Model):
     def encode(self, features: Tensor) -> Encoded:
         """The prior encoder, and the pitch that the features hold."""
         mel, hidden = self.upsampler(features) if self.config.ssl else (features, None)
-        trunk, pitch = self.stem(mel), self.pitch_stem(mel)
+        trunk = self.stem(mel)
+        pitch = self.pitch_stem(mel)
         if hidden is not None:
             detail = self.detail(hidden)
-            trunk, pitch = trunk + detail[..., :WIDTH], pitch + detail[..., WIDTH:]
+            trunk = trunk + detail[..., :WIDTH]
+            pitch = pitch + detail[..., WIDTH:]
         trunk = self.trunk(trunk)
         change = self.prior(norm(trunk)).float()
         with torch.autocast(mel.device.type, enabled=False):
@@ -106,7 +117,8 @@ class VocoderNetwork(Model):
         source = stft(pulses)
         source_seen = 0.25 * (power(source) + 1e-2).log()
         start = shaped_noise(noise, log_std)
-        iterates, current = [start if trained else noise], stft(start)
+        iterates = [start if trained else noise]
+        current = stft(start)
         for index in range(iterations):
             z = self._denoise(current, source, source_seen, encoded, scale, index)
             z = z if trained else peak_gain(z)

@@ -50,9 +50,11 @@ class Upsampler(nn.Module):
 
     def __init__(self, size: int, width: int) -> None:
         super().__init__()
-        self.stem, self.before = nn.Linear(size, width), conv_stack(width, 3, dilated=True)
+        self.stem = nn.Linear(size, width)
+        self.before = conv_stack(width, 3, dilated=True)
         self.double_rate = nn.ConvTranspose1d(width, width, 4, 2, 1)
-        self.after, self.mel = conv_stack(width, 2), nn.Linear(width, MELS)
+        self.after = conv_stack(width, 2)
+        self.mel = nn.Linear(width, MELS)
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
         hidden = norm(self.after(self.double_rate(self.before(self.stem(norm(features))).mT).mT))

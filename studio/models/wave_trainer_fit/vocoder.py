@@ -10,11 +10,11 @@ from studio.audio import HOP
 from studio.audio.signals import PEAK, peak_gain, pulse_train
 from studio.audio.spectral import MEL_SCALE, SILENT_MEL, mel_spectrogram
 from studio.core.progress import OnProgress, Progress
-from studio.models.parts import Parts
+from studio.models.loader import ModelLoader
 from studio.models.wave_trainer_fit.network import Encoded, VocoderNetwork
 from studio.models.wave_trainer_fit.ssl import WINDOW_FRAMES, SSLFeatures, window_gain
 from studio.runtime.cuda_graphs import Graphed, padded
-from studio.runtime.precision import lower
+from studio.runtime.precision import reduce_weights
 
 FRAME_STEP = 128
 _CONTEXT = 60  # frames either side of a window: more than the networks can see
@@ -33,16 +33,18 @@ def _samples(frames: slice) -> slice:
 
 
 class Vocoder:
-    def __init__(self, parts: Parts, name: str) -> None:
-        self.device = parts.device
-        self.network = parts.network(VocoderNetwork, name)
+    def __init__(self, loader: ModelLoader, name: str) -> None:
+        self.device = loader.device
+        self.network = loader.network(VocoderNetwork, name)
         config = self.network.config
-        self._features = parts.get(_ssl_features, config.ssl, str(config.layer)) if config.ssl else mel_spectrogram
-        self._from_mel = Graphed(self._last_iterate, parts.graphs)
+        self._features = loader.get(_ssl_features, config.ssl, str(config.layer)) if config.ssl else mel_spectrogram
+        self._from_mel = Graphed(self._last_iterate, loader.graphs)
 
     def from_mel(self, mel: Tensor, generator: torch.Generator, iterations: int | None = None) -> Tensor:
-        phase, noise = torch.rand(1, 1, generator=generator), torch.randn(1, mel.shape[1] * HOP, generator=generator)
-        mel, noise = padded(mel, FRAME_STEP, self.device, SILENT_MEL), padded(noise, FRAME_STEP * HOP, self.device)
+        phase = torch.rand(1, 1, generator=generator)
+        noise = torch.randn(1, mel.shape[1] * HOP, generator=generator)
+        mel = padded(mel, FRAME_STEP, self.device, SILENT_MEL)
+        noise = padded(noise, FRAME_STEP * HOP, self.device)
         return self._from_mel(mel, phase.to(self.device), noise, iterations or self.network.config.iterations)
 
     def _last_iterate(self, mel: Tensor, phase: Tensor, noise: Tensor, iterations: int) -> Tensor:
@@ -56,10 +58,12 @@ class Vocoder:
 
         Windows share one pulse train and one noise, so where they meet they are all but the same signal.
         """
-        length, iterations = audio.shape[1], iterations or self.network.config.iterations
+        length = audio.shape[1]
+        iterations = iterations or self.network.config.iterations
         audio = F.pad(audio, (0, -length % (2 * HOP)))
         windows = list(_windows(audio.shape[1] // HOP))
-        pieces, gains = [], []
+        pieces = []
+        gains = []
         for done, (window, kept) in enumerate(windows):
             progress(Progress(0.5 * done / len(windows), "Reading the features"))
             heard = audio[:, _samples(window)].to(self.device)
@@ -70,10 +74,12 @@ class Vocoder:
         pieces.clear()
         pulses = pulse_train(self.network.log_f0(encoded), torch.rand(1, 1, generator=generator).to(self.device))
         noise = torch.randn(audio.shape, generator=generator)
-        made, fade = torch.zeros(iterations + 1, audio.shape[1]), torch.linspace(0, 1, HOP)
+        made = torch.zeros(iterations + 1, audio.shape[1])
+        fade = torch.linspace(0, 1, HOP)
         for done, ((window, kept), gain) in enumerate(zip(windows, gains, strict=True)):
             progress(Progress(0.5 + 0.5 * done / len(windows), "Iterating"))
-            at, given = _samples(window), _louder(encoded.part(slice(1), window), gain)
+            at = _samples(window)
+            given = _louder(encoded.part(slice(1), window), gain)
             iterates = torch.cat(self.network.iterate(given, pulses[:, at], noise[:, at].to(self.device), iterations))
             if self.network.config.trainable_prior:
                 iterates = (iterates / gain).cpu()
@@ -91,7 +97,7 @@ def _louder(encoded: Encoded, gain: Tensor) -> Encoded:
     return encoded._replace(mel=encoded.mel + gain.log() / MEL_SCALE, log_std=encoded.log_std + gain.log())
 
 
-def _ssl_features(parts: Parts, name: str, layer: str) -> SSLFeatures:
-    features = SSLFeatures(name, int(layer)).to(parts.device)
-    lower(features, parts.device)
+def _ssl_features(loader: ModelLoader, name: str, layer: str) -> SSLFeatures:
+    features = SSLFeatures(name, int(layer)).to(loader.device)
+    reduce_weights(features, loader.device)
     return features

@@ -13,7 +13,7 @@ from studio.runtime.trees import map_tensors, tensors_in
 _PRETRAINED_SETTINGS = ("model_type", "num_attention_heads", "hidden_act", "layer_norm_eps")
 
 
-class Call(NamedTuple):
+class MethodCall(NamedTuple):
     network: nn.Module
     method: str
     arguments: tuple[Any, ...]  # tensors, also inside tuples and lists
@@ -43,12 +43,12 @@ class Call(NamedTuple):
     def in_torch(self) -> Any:
         return self.function(self.network, *self.arguments)
 
-    def on(self, tensors: list[Tensor]) -> "Call":
+    def on(self, tensors: list[Tensor]) -> "MethodCall":
         """The same call with other tensors."""
         given = iter(tensors)
         return self._replace(arguments=map_tensors(lambda _: next(given), self.arguments))
 
-    def on_zeros(self, shapes: list[list[int]]) -> "Call":
+    def on_zeros(self, shapes: list[list[int]]) -> "MethodCall":
         return self.on([torch.zeros(shape, dtype=x.dtype) for shape, x in zip(shapes, self.tensors, strict=True)])
 
 

@@ -12,7 +12,7 @@ import torch
 from onnxscript import ir, optimizer
 from torch import Tensor, nn
 
-from studio.runtime.onnx.call import Call
+from studio.runtime.onnx.call import MethodCall
 from studio.runtime.onnx.fingerprint import fingerprint
 from studio.runtime.onnx.graph import Graph
 from studio.runtime.onnx.int8 import ExportedLinear
@@ -25,7 +25,7 @@ _ROOT = "network."
 class _Method(nn.Module):
     """What the exporter is shown: tensors in, and tensors out."""
 
-    def __init__(self, call: Call) -> None:
+    def __init__(self, call: MethodCall) -> None:
         super().__init__()
         self.network = copy.deepcopy(call.network).float()
         copied = call._replace(network=self.network)
@@ -41,7 +41,7 @@ class _Method(nn.Module):
 
 @torch.no_grad()
 @torch.autocast("cpu", enabled=False)
-def export(call: Call) -> Graph:
+def export(call: MethodCall) -> Graph:
     """Its inputs are the call's tensors in order, of which the first axes and those of size one are fixed."""
     shapes = [list(x.shape) for x in call.tensors]
     graph = Graph(*_traced(call), shapes, fingerprint(call.on_zeros(shapes)))
@@ -50,7 +50,7 @@ def export(call: Call) -> Graph:
     return graph
 
 
-def _traced(call: Call) -> tuple[bytes, list[str]]:
+def _traced(call: MethodCall) -> tuple[bytes, list[str]]:
     """The model, and the weights that it needs by their names in the network."""
     tensors = call.tensors
     free = [{axis: torch.export.Dim.AUTO for axis in range(1, x.dim()) if x.shape[axis] > 1} for x in tensors]
@@ -93,7 +93,7 @@ def _keep_tiny_constants(model: ir.Model) -> None:
         if node.op_type not in ("Add", "Sub"):
             continue
         for place, value in enumerate(node.inputs):
-            constant = value and ir.convenience.get_const_tensor(value)
+            constant = ir.convenience.get_const_tensor(value) if value else None
             if constant is not None and constant.numpy().ndim == 0 and 0 < abs(constant.numpy()) <= 1e-8:
                 vector = ir.node("Constant", [], {"value": ir.tensor(constant.numpy()[None])})
                 model.graph.insert_before(node, vector)

@@ -15,7 +15,7 @@ import torch
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
-from studio.runtime.onnx.call import Call
+from studio.runtime.onnx.call import MethodCall
 from studio.runtime.trees import as_float32, map_tensors, tensors_in
 
 _PRETRAINED = "pretrained"
@@ -29,7 +29,7 @@ class Fingerprint(NamedTuple):
         return self.steps == other.steps and np.allclose(self.numbers, other.numbers, 1e-5, 1e-6, equal_nan=True)
 
 
-def fingerprint(call: Call) -> Fingerprint:
+def fingerprint(call: MethodCall) -> Fingerprint:
     """It depends on the shapes of the call's tensors, and not on their values."""
     with torch.no_grad(), torch.autocast("cpu", enabled=False), _Tracer(call) as tracer:
         result = call.in_torch()
@@ -43,7 +43,7 @@ class _Tracer(TorchFunctionMode):
     Of a pretrained part only what goes in is noted: each release of transformers spells the same network differently.
     """
 
-    def __init__(self, call: Call) -> None:
+    def __init__(self, call: MethodCall) -> None:
         super().__init__()
         self.steps: list[str] = []
         self.numbers: list[float] = []

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from studio.runtime.onnx.call import Call
+from studio.runtime.onnx.call import MethodCall
 from studio.runtime.onnx.fingerprint import Fingerprint, fingerprint
 from studio.runtime.onnx.int8 import operands
 
@@ -33,7 +33,7 @@ class Graph(NamedTuple):
         weights, shapes, stored = json.loads(header)
         return cls(model, weights, shapes, Fingerprint(*stored))
 
-    def computes(self, call: Call) -> bool:
+    def computes(self, call: MethodCall) -> bool:
         """Whether the call's method still does what it did when this was exported."""
         try:
             return fingerprint(call.on_zeros(self.shapes)).matches(self.fingerprint)

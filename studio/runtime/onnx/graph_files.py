@@ -16,13 +16,13 @@ import torch
 
 from studio.core.files import write_atomically
 from studio.core.paths import data_home
-from studio.runtime.onnx.call import Call
+from studio.runtime.onnx.call import MethodCall
 from studio.runtime.onnx.graph import Graph
 
 SHIPPED = Path(__file__).with_name("graphs")
 
 
-def graph_of(call: Call) -> Graph:
+def graph_of(call: MethodCall) -> Graph:
     kept = data_home() / "exported"
     if graph := read_graph(SHIPPED, call) or read_graph(kept, call):
         return graph
@@ -32,7 +32,7 @@ def graph_of(call: Call) -> Graph:
     return graph
 
 
-def read_graph(folder: Path, call: Call) -> Graph | None:
+def read_graph(folder: Path, call: MethodCall) -> Graph | None:
     """None if the folder has no graph for this call, or one that is damaged or stale."""
     try:
         graph = Graph.from_bytes(graph_path(folder, call).read_bytes())
@@ -41,15 +41,15 @@ def read_graph(folder: Path, call: Call) -> Graph | None:
     return graph if graph.computes(call) else None
 
 
-def write_graph(folder: Path, call: Call, graph: Graph) -> None:
+def write_graph(folder: Path, call: MethodCall, graph: Graph) -> None:
     write_atomically(graph_path(folder, call), lambda path: path.write_bytes(graph.to_bytes()))
 
 
-def graph_path(folder: Path, call: Call) -> Path:
+def graph_path(folder: Path, call: MethodCall) -> Path:
     return folder / f"{call.graph_name}.gz"
 
 
-def _export_in_another_process(call: Call) -> Graph:
+def _export_in_another_process(call: MethodCall) -> Graph:
     """The exporter patches torch for the whole process while it runs, which would disturb every other thread."""
     with tempfile.TemporaryDirectory() as folder:
         request = Path(folder, "call.pt")

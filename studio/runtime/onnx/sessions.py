@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from studio.core.cache import Cache
-from studio.runtime.onnx.call import Call
+from studio.runtime.onnx.call import MethodCall
 from studio.runtime.onnx.graph_files import graph_of
 from studio.runtime.threads import torch_threads
 from studio.runtime.trees import as_float32, map_tensors
@@ -26,7 +26,7 @@ class _FastPath(NamedTuple):
 
 
 _FAST_PATH: ContextVar[_FastPath | None] = ContextVar("fast path", default=None)
-_RECORDED: ContextVar[list[Call] | None] = ContextVar("recorded calls", default=None)
+_RECORDED: ContextVar[list[MethodCall] | None] = ContextVar("recorded calls", default=None)
 
 
 def exported(method: Method) -> Method:
@@ -40,7 +40,7 @@ def exported(method: Method) -> Method:
         path = _FAST_PATH.get()
         if path is None:
             return method(network, *arguments)
-        return _run(Call(network, method.__name__, map_tensors(as_float32, arguments)), path)
+        return _run(MethodCall(network, method.__name__, map_tensors(as_float32, arguments)), path)
 
     return cast(Method, either)
 
@@ -61,9 +61,9 @@ def fast_path(wanted: bool) -> Iterator[list[str]]:
 
 
 @contextmanager
-def recorded_calls() -> Iterator[list[Call]]:
+def recorded_calls() -> Iterator[list[MethodCall]]:
     """In here the calls that would need a graph are listed instead, and torch runs them."""
-    calls: list[Call] = []
+    calls: list[MethodCall] = []
     before = _RECORDED.set(calls)
     try:
         yield calls
@@ -71,7 +71,7 @@ def recorded_calls() -> Iterator[list[Call]]:
         _RECORDED.reset(before)
 
 
-def _run(call: Call, path: _FastPath) -> Any:
+def _run(call: MethodCall, path: _FastPath) -> Any:
     if (recorded := _RECORDED.get()) is not None:
         recorded.append(call)
         return call.in_torch()
@@ -85,7 +85,7 @@ def _run(call: Call, path: _FastPath) -> Any:
     return session(tensors)
 
 
-def _open(call: Call, threads: int) -> Callable[[list[Tensor]], Any] | str:
+def _open(call: MethodCall, threads: int) -> Callable[[list[Tensor]], Any] | str:
     """The method in ONNX Runtime, or a note on why that cannot be."""
     try:
         with fast_path(False):

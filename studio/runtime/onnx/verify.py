@@ -11,7 +11,7 @@ import torch
 from onnx.helper import make_node
 from torch import nn
 
-from studio.runtime.onnx.call import Call
+from studio.runtime.onnx.call import MethodCall
 from studio.runtime.onnx.graph import Graph
 from studio.runtime.onnx.int8 import operands
 from studio.runtime.trees import tensors_in
@@ -21,7 +21,7 @@ TOLERANCE = 1e-4
 
 @torch.no_grad()
 @torch.autocast("cpu", enabled=False)
-def relative_error(graph: Graph, call: Call) -> float:
+def relative_error(graph: Graph, call: MethodCall) -> float:
     """Of the output that differs most."""
     call = call._replace(network=_with_int8_weights(call.network))
     session = graph._replace(model=_with_float_products(graph.model)).open(call.network, threads=1)

@@ -55,7 +55,8 @@ class Endpoints:
         lexicon: dict[str, str] | None = None,
     ) -> dict[str, Any]:
         """Speaks a text with the named system, or one that can do all that is asked. Returns the take."""
-        chosen, studio = self._app.voice(request, voice, model=model), self._app.visitor(request)
+        chosen = self._app.voice(request, voice, model=model)
+        studio = self._app.visitor(request)
         take = studio.speak(text, model or None, chosen, style or None, seed, speed=speed, lexicon=lexicon)
         return self._take(request, take)
 
@@ -70,7 +71,8 @@ class Endpoints:
         lexicon: dict[str, str] | None = None,
     ) -> dict[str, dict[str, Any]]:
         """Speaks a text with every system. Returns a take for each by its name, or else its "error"."""
-        chosen, studio = self._app.voice(request, voice), self._app.visitor(request)
+        chosen = self._app.voice(request, voice)
+        studio = self._app.visitor(request)
         takes = studio.compare(text, chosen, style or None, seed, speed=speed, lexicon=lexicon)
         errors = {
             model: {"error": _for_programs(self._app.explain(request, error))} for model, error in takes.missing.items()
@@ -123,7 +125,8 @@ class Endpoints:
 
     def _take(self, request: gr.Request, take: Take) -> dict[str, Any]:
         audio = self._file(self._app.publish(request, take, f"{take.model}.wav"))
-        style, words = {axis: asdict(heard) for axis, heard in take.style.items()}, list(map(asdict, take.words))
+        style = {axis: asdict(heard) for axis, heard in take.style.items()}
+        words = list(map(asdict, take.words))
         return {"audio": audio, **{name: getattr(take, name) for name in _FACTS}, "style": style, "words": words}
 
     def _keep(self, request: gr.Request, voice: Voice) -> dict[str, Any]:
@@ -138,7 +141,8 @@ class Endpoints:
 
 def add_endpoints(app: AppContext, blocks: gr.Blocks) -> None:
     """Call inside `with blocks`. The pages' own events are left out of the API's listing."""
-    endpoints, names = Endpoints(app), [name for name in vars(Endpoints) if not name.startswith("_")]
+    endpoints = Endpoints(app)
+    names = [name for name in vars(Endpoints) if not name.startswith("_")]
     for event in blocks.fns.values():
         event.api_visibility = "private"
         if event.api_name in names:  # a page's event is named after its function, and gives way

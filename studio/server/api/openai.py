@@ -80,12 +80,14 @@ class _Speech(BaseModel):
 class _WrongParameter(StudioError):
     def __init__(self, message: str, parameter: str | None, status: int = 400) -> None:
         super().__init__(message)
-        self.parameter, self.status = parameter, status
+        self.parameter = parameter
+        self.status = status
 
 
 class OpenAIEndpoints:
     def __init__(self, app: AppContext) -> None:
-        self._app, self._threads = app, anyio.CapacityLimiter(_THREADS)
+        self._app = app
+        self._threads = anyio.CapacityLimiter(_THREADS)
 
     def routes(self) -> list[BaseRoute]:
         """Open WebUI sends no key when it asks for the voices, so the owner has a second base URL that holds one."""

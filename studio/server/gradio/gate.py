@@ -30,8 +30,11 @@ _YEAR = 365 * 24 * 3600
 
 class Gate:
     def __init__(self, app: ASGIApp, context: AppContext, may_read: Callable[[Caller, Path], bool]) -> None:
-        self._app, self._context, self._may_read = app, context, may_read
-        self._auth, self._limits = context.auth, context.limits
+        self._app = app
+        self._context = context
+        self._may_read = may_read
+        self._auth = context.auth
+        self._limits = context.limits
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":

@@ -29,10 +29,12 @@ _STRAY_SECONDS = 30.0
 
 class Privacy:
     def __init__(self, app: AppContext, blocks: gr.Blocks) -> None:
-        self._app, self._blocks = app, blocks
+        self._app = app
+        self._blocks = blocks
         self._common = set(app.visits.root.glob("*/*")) | _paths(blocks.get_config_file())  # the page's own files
         self._started: list[float] = []  # of the events that are running
-        self._process, self._postprocess = blocks.process_api, blocks.postprocess_data
+        self._process = blocks.process_api
+        self._postprocess = blocks.postprocess_data
         blocks.process_api, blocks.postprocess_data = self._run_event, self._adopt_outputs  # type: ignore
 
     def may_read(self, caller: Caller, path: Path) -> bool:
@@ -40,7 +42,8 @@ class Privacy:
 
     async def upload(self, request: Request) -> Response:
         """Gradio's own route would put equal uploads in one file, whoever sent them."""
-        app, caller = self._app, self._app.auth.identify(request)
+        app = self._app
+        caller = self._app.auth.identify(request)
         size = int(request.headers.get("content-length", app.limits.upload_bytes))
         upload_id = request.query_params.get("upload_id")
         try:
@@ -77,7 +80,8 @@ class Privacy:
                     shutil.rmtree(folder)
 
     async def _run_event(self, *, inputs: list[Any], request: gr.Request, **rest: Any) -> dict[str, Any]:
-        caller, paths = self._app.caller(request), _paths(inputs)
+        caller = self._app.caller(request)
+        paths = _paths(inputs)
         token = _caller.set(caller)
         self._started.append(started := time.time())
         try:

@@ -44,11 +44,15 @@ class Host:
         usage: Usage,
         gpu: ZeroGPU | None,
     ) -> None:
-        self.systems, self.settings, self.usage, self.gpu = systems, settings, usage, gpu
+        self.systems = systems
+        self.settings = settings
+        self.usage = usage
+        self.gpu = gpu
         self.limits = limits = settings.limits
         self.jobs = Rate(limits.jobs_per_minute, limits.visitors_per_address, "jobs")
         self.events = Rate(limits.events_per_minute, limits.visitors_per_address, "requests")
-        self.speech, self.tuning = FairQueue(2, limits), FairQueue(1, limits)
+        self.speech = FairQueue(2, limits)
+        self.tuning = FairQueue(1, limits)
         short = limits.model_copy(update={"waiting": min(limits.waiting, _WAITING_OUTSIDE)})
         self._outside = {name: FairQueue(2, short) for name in systems}
         self.state = "warming"  # then "ready", or "degraded" if a model failed to load
@@ -113,7 +117,8 @@ class Host:
         with self._admitted(call) as timing:
             if self.gpu and call.job.trains(call):  # a stream is made in this process, which must never train
                 raise StudioError("On ZeroGPU, only the built-in systems can stream a fine-tuned voice.")
-            pieces, started = call.job.method(self.studio)(**call.arguments), False
+            pieces = call.job.method(self.studio)(**call.arguments)
+            started = False
             seconds = 0.0
             while (piece := self._queued(call, partial(next, pieces, None), timing, started)) is not None:
                 started = True
@@ -146,7 +151,8 @@ class Host:
         if outside := call.outside:  # it only waits for an answer, and must not do so in one of the engine's threads
             queue = self._outside[outside[0]]
         else:
-            queue, work = self.tuning if call.job.trains(call) else self.speech, partial(self._in_engine_thread, work)
+            queue = self.tuning if call.job.trains(call) else self.speech
+            work = partial(self._in_engine_thread, work)
         if (caller := call.caller).owner:
             return work()
         timing.queue = max(timing.queue, self.queued + 1)
@@ -171,7 +177,8 @@ class Host:
             return self._threads.submit(copy_context().run, work).result()  # ZeroGPU finds the visitor in the context
 
     def _dispatch(self, call: Call) -> Any:
-        job, on_cpu = call.job, partial(call.job.method(self.studio), **call.arguments)
+        job = call.job
+        on_cpu = partial(call.job.method(self.studio), **call.arguments)
         if self.gpu is None or not call.gpu_seconds:
             return on_cpu()
         try:

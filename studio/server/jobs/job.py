@@ -42,7 +42,8 @@ class Call:
     @property
     def speaking(self) -> list[System]:
         """The systems that it asks for, by their names or by a voice. With none, a built-in one speaks."""
-        model, voice = self.arguments.get("model"), self.arguments.get("voice")
+        model = self.arguments.get("model")
+        voice = self.arguments.get("voice")
         if self.job.for_each_system:
             models = self.arguments.get("models") or self.systems
             return [self.systems.named(name) for name in ([models] if isinstance(models, str) else models)]

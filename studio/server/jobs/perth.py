@@ -23,7 +23,8 @@ _WEIGHTS = "perth/perth_net/pretrained/implicit/perth_net_250000.pth.tar"
 
 class _Stack(nn.ModuleList):
     def __init__(self, outputs: int) -> None:
-        sizes, kernels = pairwise([_BINS, *[_WIDTH] * 6, outputs]), [1, *[7] * 5, 1]
+        sizes = pairwise([_BINS, *[_WIDTH] * 6, outputs])
+        kernels = [1, *[7] * 5, 1]
         super().__init__(nn.Conv1d(*size, kernel, padding="same") for size, kernel in zip(sizes, kernels, strict=True))
 
     def forward(self, x: Tensor) -> Tensor:

@@ -27,7 +27,8 @@ class FairQueue:
     """Runs `slots` jobs at once, at most one of each visitor, going round the addresses and then their visitors."""
 
     def __init__(self, slots: int, limits: Limits) -> None:
-        self._slots, self._limits = slots, limits
+        self._slots = slots
+        self._limits = limits
         self._waiting: list[_Ticket] = []
         self._running: list[_Ticket] = []
         self._changed = threading.Condition()
@@ -40,7 +41,8 @@ class FairQueue:
         self, visitor: str, address: str, admitted: bool = False, waiting: OnWaiting = unwatched
     ) -> Iterator[None]:
         """Waits for a slot. The rest of a job that is under way is `admitted`: a full queue does not refuse it."""
-        ticket, waited = _Ticket(visitor, address), False
+        ticket = _Ticket(visitor, address)
+        waited = False
         with self._changed:
             if not admitted:
                 self._admit(ticket)

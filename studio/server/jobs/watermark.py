@@ -30,10 +30,12 @@ def mark(take: Take) -> Take:
     spans = [span for span in take.spans or [(0.0, take.seconds)] if _can_carry(take, *span)]
     if not spans:
         return take
-    audio, rate = take.audio.copy(), take.sample_rate
+    audio = take.audio.copy()
+    rate = take.sample_rate
     peak = np.abs(audio).max(initial=1)  # an edited float file may pass full scale
     for begin, end in spans:
-        start, stop = round(begin * rate), min(round(end * rate), len(audio))
+        start = round(begin * rate)
+        stop = min(round(end * rate), len(audio))
         block = round(_BLOCK_SECONDS * rate)
         for left in range(start, stop, block):
             at = np.arange(left, min(left + block, stop))
@@ -64,7 +66,8 @@ class Detection:
 
 
 def detect(recording: Recording) -> Detection:
-    window, step = round(_WINDOW_SECONDS * RATE), round(_STEP_SECONDS * RATE)
+    window = round(_WINDOW_SECONDS * RATE)
+    step = round(_STEP_SECONDS * RATE)
     audio = torch.from_numpy(recording.at(RATE))
     audio = torch.nn.functional.pad(audio, (0, max(step, window - len(audio))))
     blocks = audio.tensor_split(math.ceil(len(audio) / (_BLOCK_SECONDS * RATE)))

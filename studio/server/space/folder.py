@@ -39,7 +39,9 @@ def assemble(
     lexicon: Path | None = None,
 ) -> None:
     """`preload` lists each hub model's files. Assembling again renews the code, and leaves the storage as it is."""
-    systems, readme, added = systems or load_registry(), folder / "README.md", folder / RENEWED[2]
+    systems = systems or load_registry()
+    readme = folder / "README.md"
+    added = folder / RENEWED[2]
     if folder.is_dir() and any(folder.iterdir()) and not (readme.is_file() and _MARKER.encode() in readme.read_bytes()):
         raise StudioError(f"{folder} holds other files. Name a new or empty folder.")
     sources = [_PACKAGE, CHECKPOINTS, *files_to_copy(systems), *filter(None, [systems.file, lexicon])]

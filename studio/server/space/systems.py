@@ -35,7 +35,8 @@ def key_variables(systems: Registry) -> list[str]:
 def copy_systems(systems: Registry, target: Path) -> Path:
     """Returns the new systems file. What lay in the old one's folder keeps its place, since code may rely on that."""
     assert systems.file
-    folder, places = systems.file.parent, {}
+    folder = systems.file.parent
+    places = {}
     for number, (path, is_checkpoint) in enumerate(files_to_copy(systems).items(), 1):
         whole = Path(os.path.normpath(path))
         places[path] = whole.relative_to(folder) if whole.is_relative_to(folder) else Path(f"_{number}", whole.name)

@@ -17,7 +17,8 @@ from studio.server.visitors.visits import Visit, Visits
 
 SECRET_VARIABLE = "TTS_STUDIO_SECRET"
 KEY_HEADER = "X-Studio-Key"
-VISITOR_COOKIE, OWNER_COOKIE = "tts-studio-visitor", "tts-studio-owner"
+VISITOR_COOKIE = "tts-studio-visitor"
+OWNER_COOKIE = "tts-studio-owner"
 _SHORTEST_SECRET = 16
 
 
@@ -60,7 +61,8 @@ class Caller:
 
 class Authenticator:
     def __init__(self, secret: str, visits: Visits) -> None:
-        self.secret, self._visits = secret, visits
+        self.secret = secret
+        self._visits = visits
         # Browsers send a cookie to every port of a host, so it does not hold the secret itself.
         self.owner_cookie = self._signed(OWNER_COOKIE)
         # This goes in an address, where logs keep it, so all that it opens is the names of the owner's voices.

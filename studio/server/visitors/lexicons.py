@@ -16,7 +16,9 @@ _parsed = lru_cache(maxsize=8)(Lexicon.parse)
 
 class LexiconStore:
     def __init__(self, owner_file: Path, limits: Limits) -> None:
-        self._owner_file, self._limits, self._owners = owner_file, limits, ""
+        self._owner_file = owner_file
+        self._limits = limits
+        self._owners = ""
         if owner_file.exists():
             Lexicon.read(owner_file)  # a fault made by hand is told at the start, with the file's name
             self._owners = read_text(owner_file)

@@ -130,13 +130,15 @@ class Rate:
     """Counts what each visitor and each address has done in the last minute."""
 
     def __init__(self, per_minute: int, visitors_per_address: int, what: str) -> None:
-        self._allowances, self._what = (per_minute, per_minute * visitors_per_address), what
+        self._allowances = (per_minute, per_minute * visitors_per_address)
+        self._what = what
         self._times: defaultdict[str, deque[float]] = defaultdict(deque)
         self._lock = threading.Lock()
 
     def spend(self, visitor: str, address: str) -> None:
         """Counts against both or, if either has used its allowance, against neither."""
-        now, allowances = time.monotonic(), dict(zip((visitor, address), self._allowances, strict=True))
+        now = time.monotonic()
+        allowances = dict(zip((visitor, address), self._allowances, strict=True))
         with self._lock:
             for key, allowance in allowances.items():
                 times = self._times[key]

@@ -54,7 +54,8 @@ class Timing:
 
 class Usage:
     def __init__(self, folder: Path) -> None:
-        self._folder, self._lock = folder, threading.RLock()
+        self._folder = folder
+        self._lock = threading.RLock()
         self._days: dict[str, Day] = {}  # those that this process has added to
         self._saved: dict[str, str] = {}
         self._addresses: Counter[str] = Counter()  # today's, which never go to disk
@@ -72,7 +73,8 @@ class Usage:
             self._count(name, caller, outcome, timing)
 
     def _count(self, name: str, caller: Caller, outcome: Outcome, timing: Timing) -> None:
-        who, ran = "owner" if caller.owner else "visitor", time.monotonic() - timing.began - timing.waited
+        who = "owner" if caller.owner else "visitor"
+        ran = time.monotonic() - timing.began - timing.waited
         _log.info("%s %s %s %s waited=%.2fs ran=%.2fs", name, outcome, who, caller.address, timing.waited, ran)
         with self._lock:
             day = self._today()

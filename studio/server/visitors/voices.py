@@ -22,7 +22,10 @@ def voice_bytes(voice: Voice) -> int:
 
 class VoiceStore:
     def __init__(self, owner_folder: Path, visits: Visits, limits: Limits, built_in: Container[str]) -> None:
-        self._owner_folder, self._visits, self._limits, self._built_in = owner_folder, visits, limits, built_in
+        self._owner_folder = owner_folder
+        self._visits = visits
+        self._limits = limits
+        self._built_in = built_in
         self._lock = threading.RLock()
         self._refitting: WeakValueDictionary[Path, threading.Condition] = WeakValueDictionary()
 
@@ -121,7 +124,8 @@ class VoiceStore:
         return sorted(self._owner_folder.glob("[!.]*.safetensors"), key=lambda path: (_modified(path), path))
 
     def _free_name(self, wanted: str, taken: Container[str]) -> str:
-        name, number = wanted, 1
+        name = wanted
+        number = 1
         while name in taken or name in self._built_in:
             number += 1
             name = f"{wanted[: MAX_NAME - 4]} {number}"

@@ -35,7 +35,9 @@ _LAST_RULES = [*symbols.RULES, *letters.RULES]
 
 
 class English(Language):
-    code, name, symbols = "en", "English", SYMBOLS
+    code = "en"
+    name = "English"
+    symbols = SYMBOLS
 
     def fold(self, paragraph: Traced, notes: list[str]) -> Traced:
         return fold(paragraph, notes)

@@ -43,7 +43,8 @@ def rises(question: str) -> bool:
 
 
 def break_cost(before: str, after: str) -> float:
-    before, after = before.lower(), after.lower()
+    before = before.lower()
+    after = after.lower()
     if before in _DETERMINERS or before in _PREPOSITIONS or before in _CONJUNCTIONS:
         return 1.6
     if _NUMBER.fullmatch(before) and after not in _CONJUNCTIONS:  # inside an amount, or between it and its unit

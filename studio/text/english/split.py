@@ -31,7 +31,8 @@ def _parts(sentence: str, longest: int) -> Iterator[str]:
 def _best_cut(ahead: str, left: int, longest: int) -> int:
     """Where the next part ends. Words are short enough that some space always lies in range."""
     even = left / math.ceil(left / longest)
-    costs, shortest = {}, min(SHORTEST_PART, (longest - LONGEST_WORD) // 2 - 2)
+    costs = {}
+    shortest = min(SHORTEST_PART, (longest - LONGEST_WORD) // 2 - 2)
     for pair in re.finditer(r"(\S+)(?= (\S+))", ahead):
         if shortest <= pair.end() < min(longest, left - shortest):
             cost = _MARK_COSTS.get(pair[1][-1], break_cost(pair[1], pair[2]))

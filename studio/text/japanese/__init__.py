@@ -25,7 +25,8 @@ class PhraseWord(Word):
 
 
 def words_of(phrases: Sequence[AccentPhrase]) -> tuple[PhraseWord, ...]:
-    words, start = [], 1
+    words = []
+    start = 1
     for phrase in phrases:
         stop = start + sum(map(len, phrase.sounds))
         words.append(PhraseWord(phrase.text, start, stop, phrase))
@@ -39,13 +40,16 @@ def phrases_of(chunk: Chunk) -> tuple[AccentPhrase, ...]:
 
 def rephrased(chunk: Chunk, phrases: Sequence[AccentPhrase]) -> Chunk:
     """The chunk with other readings or accents for its phrases."""
-    phonemes, moved = phonemes_of(phrases), zip(chunk.words, words_of(phrases), strict=True)
+    phonemes = phonemes_of(phrases)
+    moved = zip(chunk.words, words_of(phrases), strict=True)
     words = tuple(replace(new, **{name: getattr(old, name) for name in _ASKED}) for old, new in moved)
     return replace(chunk, phonemes=phonemes, tokens=tuple(token_ids(phonemes, SYMBOLS)), words=words)
 
 
 class Japanese(Language):
-    code, name, symbols = "ja", "Japanese", SYMBOLS
+    code = "ja"
+    name = "Japanese"
+    symbols = SYMBOLS
 
     def fold(self, paragraph: Traced, notes: list[str]) -> Traced:
         return fold(paragraph, notes)

@@ -5,8 +5,10 @@ from studio.text.rules import Match, Rule, any_of, rewrite
 from studio.text.traced import Traced
 
 _NUMBER = r"\d{1,24}(?:,\d{3}){0,8}(?:\.\d{1,24})?"
-_MONTH, _DAY = r"(1[0-2]|0?[1-9])", r"(3[01]|[12]\d|0?[1-9])"
-_ALONE, _ENDS = r"(?<![\d/.:-])", r"(?![\d/]|[.:-]\d)"
+_MONTH = r"(1[0-2]|0?[1-9])"
+_DAY = r"(3[01]|[12]\d|0?[1-9])"
+_ALONE = r"(?<![\d/.:-])"
+_ENDS = r"(?![\d/]|[.:-]\d)"
 _CURRENCIES = {"¥": "円", "\\": "円", "$": "ドル", "€": "ユーロ", "£": "ポンド", "₩": "ウォン"}  # Shift-JIS has ¥ as \
 _UNITS = {
     "km/h": "キロ毎時", "m/s": "メートル毎秒", "km2": "平方キロメートル", "cm2": "平方センチメートル",

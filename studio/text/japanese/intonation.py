@@ -12,13 +12,19 @@ Floats = NDArray[np.float64]
 
 _ALPHA, _BETA, _CEILING = 3.0, 20.0, 0.9  # Fujisaki and Hirose's constants: two rates a second, and a step's limit
 # Sizes are in log f0, and times in seconds.
-_FIRST_SWELL, _SWELL_AFTER_PAUSE, _SWELL_IN_PASSING, _FINAL_LOWERING = 0.3, 0.22, 0.11, -0.14
+_FIRST_SWELL = 0.3
+_SWELL_AFTER_PAUSE = 0.22
+_SWELL_IN_PASSING = 0.11
+_FINAL_LOWERING = -0.14
 _BREATH_GROUP = 14  # morae, after which a new phrase swells even with no pause
-_ACCENTED, _FLAT, _QUESTION = 0.48, 0.34, 0.5
+_ACCENTED = 0.48
+_FLAT = 0.34
+_QUESTION = 0.5
 _DOWNSTEP, _DRIFT, _LOWEST = 0.76, 0.95, 0.5  # what is left of a step's height after an accented and a flat phrase
 _LEAD = 0.03  # of a command, before the mora boundary at which it is heard
 _MEAN = 0.25
-_SOUND, _SILENCE = 0.08, 0.3
+_SOUND = 0.08
+_SILENCE = 0.3
 
 
 def phrase_response(t: Floats) -> Floats:
@@ -33,7 +39,8 @@ def accent_response(t: Floats) -> Floats:
 
 def mora_tokens(phonemes: str) -> NDArray[np.int64]:
     """(morae, 2): each mora's first token, and the one after its last. Token 0 is the edge."""
-    spans, start = [], 1
+    spans = []
+    start = 1
     for token, symbol in enumerate(phonemes, 1):
         if symbol in NUCLEI:
             spans.append((start, token + 1))
@@ -45,26 +52,34 @@ def mora_tokens(phonemes: str) -> NDArray[np.int64]:
 def contour(phrases: Sequence[AccentPhrase], morae: Floats, times: Floats) -> Floats:
     """Log f0 about the voice's mean at `times`. `morae` is (morae, 2): when each starts and ends."""
     swells, steps = [], []  # each a time and a size
-    first, unbroken, height, paused = 0, 0, 1.0, True
+    first = 0
+    unbroken = 0
+    height = 1.0
+    paused = True
     for phrase in phrases:
         own = morae[first : first + len(phrase.morae)]
         if paused:
             swells.append((own[0, 0] - 0.2, _SWELL_AFTER_PAUSE if first else _FIRST_SWELL))
-            unbroken, height = 0, 0.92 if first else 1.0
+            unbroken = 0
+            height = 0.92 if first else 1.0
         elif unbroken >= _BREATH_GROUP:
             swells.append((own[0, 0] - 0.08, _SWELL_IN_PASSING))
-            unbroken, height = 0, max(height, 0.75)
+            unbroken = 0
+            height = max(height, 0.75)
         # The first mora is low, unless it bears the accent.
         rise = own[0, 0] if phrase.accent == 1 or len(own) == 1 else own[0, 1]
         size = height * (_ACCENTED if phrase.accent else _FLAT)
         steps += [(rise - _LEAD, size), (own[phrase.accent - 1, 1] - _LEAD, -size)]
         height = max(_LOWEST, height * (_DOWNSTEP if phrase.accent else _DRIFT))
-        first, unbroken, paused = first + len(own), unbroken + len(own), bool(phrase.mark)
+        first = first + len(own)
+        unbroken = unbroken + len(own)
+        paused = bool(phrase.mark)
     if phrases[-1].mark == "?":
         steps.append((max(morae[-1, 0], morae[-1, 1] - 0.14), _QUESTION))
     elif phrases[-1].mark == ".":
         swells.append((morae[-1, 1] - 0.4, _FINAL_LOWERING))
-    (swell_at, swell), (step_at, step) = np.array(swells).T, np.array(steps).T
+    (swell_at, swell) = np.array(swells).T
+    (step_at, step) = np.array(steps).T
     return phrase_response(times[:, None] - swell_at) @ swell + accent_response(times[:, None] - step_at) @ step - _MEAN
 
 
@@ -86,9 +101,12 @@ def nearest_accents(
 
     A fall can reach into the next phrase's first mora, so that counts too. `weights` say how voiced each token is.
     """
-    nuclei, first, accents = mora_tokens(phonemes)[:, 1] - 1, 0, []
+    nuclei = mora_tokens(phonemes)[:, 1] - 1
+    first = 0
+    accents = []
     for index, phrase in enumerate(phrases):
-        count, errors = len(phrase.morae), []
+        count = len(phrase.morae)
+        errors = []
         own = nuclei[first : first + count + (not phrase.mark)]
         for accent in range(count):
             tried = [*phrases[:index], phrase.accented(accent), *phrases[index + 1 :]]

@@ -67,9 +67,11 @@ def phonemes_of(phrases: Sequence[AccentPhrase]) -> str:
 def analyse(sentence: str) -> tuple[AccentPhrase, ...]:
     """The accent phrases of a sentence or of part of one. There are none if it holds only marks."""
     phrases: list[AccentPhrase] = []
-    opening, quoted = "", False
+    opening = ""
+    quoted = False
     for word in readings(sentence):
-        text, morae = unicodedata.normalize("NFKC", word["string"]), morae_of(word["pron"])
+        text = unicodedata.normalize("NFKC", word["string"])
+        morae = morae_of(word["pron"])
         accent = word["acc"]
         if re.fullmatch("[A-Z]?[a-z]{3,}", text) and len(morae) >= 2 * len(text):  # it was spelled out
             morae = morae_of(katakana_for(text)) or morae

@@ -18,8 +18,12 @@ from studio.audio import SAMPLE_RATE
 from studio.runtime.precision import trains_in_bfloat16
 
 _PREFIX = "/decoder/decoder/"
-_HARMONICS, _AMPLITUDE, _VOICED_HZ, _PITCH_HOP = 9, 0.1, 10, 300
-_N_FFT, _HOP = 20, 5
+_HARMONICS = 9
+_AMPLITUDE = 0.1
+_VOICED_HZ = 10
+_PITCH_HOP = 300
+_N_FFT = 20
+_HOP = 5
 
 
 def _layer(node: onnx.NodeProto, weights: list[Tensor]) -> Callable[[Tensor], Tensor]:
@@ -35,7 +39,8 @@ def _layer(node: onnx.NodeProto, weights: list[Tensor]) -> Callable[[Tensor], Te
 
 class KokoroDecoder:
     def __init__(self, graph: onnx.GraphProto, device: torch.device) -> None:
-        self.device, self._window = device, torch.hann_window(_N_FFT, device=device)
+        self.device = device
+        self._window = torch.hann_window(_N_FFT, device=device)
         nodes = [node for node in graph.node if node.name.startswith(_PREFIX)]
         used = {name for node in nodes for name in node.input}
         self._weights = {
@@ -54,9 +59,11 @@ class KokoroDecoder:
         return torch.addcmul(shift, F.instance_norm(x.float()), 1 + scale)
 
     def _block(self, name: str, x: Tensor, style: Tensor) -> Tensor:
-        h, shortcut = F.leaky_relu(self._adain(f"{name}/norm1", x, style), 0.2), x
+        h = F.leaky_relu(self._adain(f"{name}/norm1", x, style), 0.2)
+        shortcut = x
         if f"{name}/pool" in self._layers:
-            h, shortcut = self._layers[f"{name}/pool"](h), x.repeat_interleave(2, -1)
+            h = self._layers[f"{name}/pool"](h)
+            shortcut = x.repeat_interleave(2, -1)
         h = F.leaky_relu(self._adain(f"{name}/norm2", self._layers[f"{name}/conv1"](h), style), 0.2)
         return (self._layers[f"{name}/conv2"](h) + self._layers[f"{name}/conv1x1"](shortcut)) / math.sqrt(2)
 
@@ -87,13 +94,13 @@ class KokoroDecoder:
 
         Its norms run over whole utterances, so a batch has one length and no padding.
         """
-        layers, excitation, timbre = self._layers, self._excitation(f0), style.chunk(2, 1)[0]
+        layers = self._layers
+        excitation = self._excitation(f0)
+        timbre = style.chunk(2, 1)[0]
         with torch.autocast(self.device.type, torch.bfloat16, trains_in_bfloat16(self.device)):
             contours = [layers["F0_conv"](f0[:, None]), layers["N_conv"](energy[:, None])]
-            x, shortcut = (
-                self._block("encode", torch.cat([text, *contours], 1), timbre),
-                layers["asr_res/asr_res.0"](text),
-            )
+            x = self._block("encode", torch.cat([text, *contours], 1), timbre)
+            shortcut = layers["asr_res/asr_res.0"](text)
             for depth in range(4):
                 x = self._block(f"decode.{depth}", torch.cat([x, shortcut, *contours], 1), timbre)
             block = partial(self._snake_block, style=timbre)

@@ -39,7 +39,8 @@ Prepared = list[tuple[Origin, Utterance]]
 def in_parallel(
     work: Callable[[Any], Prepared], jobs: Iterable[Any], workers: int
 ) -> Iterator[tuple[Origin, Utterance]]:
-    jobs, done = iter(jobs), 0
+    jobs = iter(jobs)
+    done = 0
     with multiprocessing.get_context("spawn").Pool(workers, torch.set_num_threads, (1,)) as pool:
         while batch := list(islice(jobs, _QUEUED)):
             for prepared in pool.imap(work, batch, 4):

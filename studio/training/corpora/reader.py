@@ -21,7 +21,8 @@ _LENGTH_STEP = 4  # frames. The closing silence grows to a multiple of this, so 
 
 
 def _lengthened(encoded: Encoded) -> Encoded:
-    more, durations = -encoded.text.shape[-1] % _LENGTH_STEP, encoded.durations.copy()
+    more = -encoded.text.shape[-1] % _LENGTH_STEP
+    durations = encoded.durations.copy()
     durations[-1] += more
     f0, energy = (np.pad(x, (0, 2 * more), "edge") for x in (encoded.f0, encoded.energy))
     return Encoded(durations, np.pad(encoded.text, ((0, 0), (0, more)), "edge"), f0, energy, encoded.style)
@@ -31,7 +32,8 @@ def read_in_batches(
     readings: Iterable[Any], voices: Path | None, device: torch.device, workers: int
 ) -> Iterator[tuple[Any, Samples, Durations]]:
     """Each reading with its audio and durations, in no fixed order."""
-    kokoro, readings = Kokoro(voices, threads=1), iter(readings)
+    kokoro = Kokoro(voices, threads=1)
+    readings = iter(readings)
     decoder = KokoroDecoder(onnx.load(graph_file()).graph, device)
 
     def encode(reading: Any) -> Encoded:

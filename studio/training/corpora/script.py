@@ -25,9 +25,13 @@ _OTHER_VOICES = {
     "f": "af_alloy af_aoede af_jessica af_kore af_nova af_river af_sky bf_alice bf_isabella bf_lily",
     "m": "am_adam am_echo am_eric am_liam am_onyx bm_daniel bm_fable bm_lewis",
 }
-_BUILT_IN_SHARE, _SHIFTED_SHARE, _FRAGMENT_SHARE, _ECHO_SHARE = 0.76, 0.45, 0.09, 0.04
+_BUILT_IN_SHARE = 0.76
+_SHIFTED_SHARE = 0.45
+_FRAGMENT_SHARE = 0.09
+_ECHO_SHARE = 0.04
 KOKORO_FRAME, KOKORO_LAG = 2.5, 5  # in our frames: its frame, and how far its durations run behind its audio
-VOICED_HZ, _RISE_SEMITONES = 60, 5
+VOICED_HZ = 60
+_RISE_SEMITONES = 5
 _LEAD, _TAIL, _SHORT_TAIL = 7, 30, 12  # frames around the sound. After a sentence, the room must have time to die away
 
 
@@ -55,7 +59,8 @@ def trim(audio: Samples, durations: np.ndarray, ends_sentence: bool) -> tuple[Sa
     """Trims the silence at both ends of a reading, and carries Kokoro's durations over to our frames."""
     levels = frame_db(audio)
     sound = np.flatnonzero(levels > levels.max() - 45)
-    start, tail = max(0, sound[0] - _LEAD), _TAIL if ends_sentence else _SHORT_TAIL
+    start = max(0, sound[0] - _LEAD)
+    tail = _TAIL if ends_sentence else _SHORT_TAIL
     frames = max(min(len(levels), sound[-1] + tail) - start, len(durations) + 1) // 2 * 2
     ends = (durations.cumsum() * KOKORO_FRAME).round().astype(int) - KOKORO_LAG - start
     least = np.arange(1, len(ends) + 1)  # every token keeps a frame
@@ -83,7 +88,8 @@ def _alone(speaker: str) -> tuple[str, Blend, Blend]:
 
 
 def _blend(index: int) -> tuple[str, Blend, Blend]:
-    draw, gender = random.Random(index), "fm"[index % 2]
+    draw = random.Random(index)
+    gender = "fm"[index % 2]
     names = _OTHER_VOICES[gender].split() + [speaker for speaker in ENGLISH_READERS if speaker[1] == gender]
     timbre, prosody = ((draw.choice(names), draw.choice(names), draw.uniform(0.3, 0.7)) for _ in range(2))
     return f"blend-{index}", timbre, prosody
@@ -102,7 +108,8 @@ def _with_variants(chunks: Iterable[str], draw: random.Random) -> Iterator[str]:
 
 def cast(chunks: Iterable[str], blends: int, seed: int = 0) -> list[Reading]:
     """Gives each chunk of text a voice, a pitch and a speed. Readings come sorted by speaker."""
-    draw, built_in = random.Random(seed), [_alone(speaker) for speaker in ENGLISH_READERS]
+    draw = random.Random(seed)
+    built_in = [_alone(speaker) for speaker in ENGLISH_READERS]
     parts = [(text, voice, False) for text in PRIOR_SENTENCES for voice in built_in]
     for text in _with_variants(chunks, draw):
         voice = _blend(draw.randrange(blends)) if blends and draw.random() > _BUILT_IN_SHARE else draw.choice(built_in)

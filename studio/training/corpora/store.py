@@ -52,20 +52,23 @@ def write_corpus(folder: Path, utterances: Iterable[tuple[Origin, Utterance]]) -
         arrays["audio"] = np.concatenate([to_pcm16(u.audio) for _, u in part])
         header = {"format": FORMAT, "rows": json.dumps(rows)}
         write_atomically(folder / f"part-{index:05}.safetensors", lambda path: save_file(arrays, path, header))  # noqa: B023
-        count, frames = count + len(part), frames + len(arrays["voiced"])
+        count = count + len(part)
+        frames = frames + len(arrays["voiced"])
     if not count:
         raise StudioError("No utterance could be prepared. See the messages above.")
     return count, frames / FRAME_RATE / 3600
 
 
 def _parts(utterances: Iterable[tuple[Origin, Utterance]]) -> Iterator[list[tuple[Origin, Utterance]]]:
-    part, frames = [], 0
+    part = []
+    frames = 0
     for origin, utterance in utterances:
         part.append((origin, utterance))
         frames += len(utterance.voiced)
         if frames >= _PART_FRAMES:
             yield part
-            part, frames = [], 0
+            part = []
+            frames = 0
     if part:
         yield part
 

@@ -12,7 +12,8 @@ from studio.training.descriptions.written import varied, written
 
 __all__ = ["Description", "descriptions", "plain_descriptions", "written"]
 
-_PLAIN_SHARE, _WORDINGS_SHARE = 0.18, 0.35
+_PLAIN_SHARE = 0.18
+_WORDINGS_SHARE = 0.35
 
 
 def plain_descriptions(split: Split, count: int, seed: int = 0) -> list[Description]:
@@ -25,7 +26,8 @@ def plain_descriptions(split: Split, count: int, seed: int = 0) -> list[Descript
 
 def descriptions(split: Split, count: int, seed: int = 0) -> list[Description]:
     """`count` rows of every kind, in a random order."""
-    rows, rng = plain_descriptions(split, round(count * _PLAIN_SHARE), seed), random.Random(seed)
+    rows = plain_descriptions(split, round(count * _PLAIN_SHARE), seed)
+    rng = random.Random(seed)
     indirect = written(split, "moods", "axes")
     wordings = written(split, "wordings") or indirect
     while len(rows) < count:

@@ -46,7 +46,8 @@ def mistype(text: str, rng: random.Random) -> str:
         return text
     word = rng.choice(words)
     at = rng.randrange(word.start() + 1, word.end() - 1)
-    first, second = text[at], text[at + 1]
+    first = text[at]
+    second = text[at + 1]
     return text[:at] + rng.choice([second, first * 2 + second, second + first]) + text[at + 2 :]
 
 

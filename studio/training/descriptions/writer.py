@@ -25,8 +25,10 @@ class Writer:
     """Writes one description, and keeps what it has said so far."""
 
     def __init__(self, split: Split, rng: random.Random) -> None:
-        self.split, self.rng = split, rng
-        self.frames, self.attributes = load("frames"), load("attributes")
+        self.split = split
+        self.rng = rng
+        self.frames = load("frames")
+        self.attributes = load("attributes")
         self.gender: str | None = None
         self.gender_said = False
         self.values: dict[str, float] = {}
@@ -92,7 +94,8 @@ class Writer:
         text, size = self.whole_phrase(role, group[0], sign) if whole else self.pattern(role, group, sign)
         if "<deg>" in text:
             degree = self.rng.choices([None, *DEGREES], [70, 11, 6, 13])[0]
-            text, size = text.replace("<deg>", f"<{degree}> " if degree else ""), DEGREES.get(degree or "", 1.0)
+            text = text.replace("<deg>", f"<{degree}> " if degree else "")
+            size = DEGREES.get(degree or "", 1.0)
         self.values |= dict.fromkeys(group, sign * size)
         return text
 

@@ -17,7 +17,8 @@ from studio.training.descriptions.description import Description
 from studio.training.descriptions.grammar import Split, as_typed, choose
 
 DEGREES = (0.0, 0.55, 1.0, 1.3)
-_AXES, _GENDERS = dict(zip("psvlea", AXES, strict=True)), {"f": "female", "m": "male"}
+_AXES = dict(zip("psvlea", AXES, strict=True))
+_GENDERS = {"f": "female", "m": "male"}
 _HELD_OUT = 12  # one text in so many
 _OPENINGS = ["{speak|sound|make it|read this|I want it|please,|voice:|style:}"]
 _PEOPLE = {"female": ["{a woman|female|female voice|a lady}"], "male": ["{a man|male|male voice|a guy}"]}

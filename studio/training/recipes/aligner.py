@@ -44,10 +44,13 @@ class AlignerRecipe(Recipe):
         self.log_prior = (counts / counts.sum() + 1e-3).log()
 
     def losses(self, bucket: int, held_out: bool) -> Losses:
-        corpus, model = self.data.corpus, self.model
+        corpus = self.data.corpus
+        model = self.model
         model.log_prior.copy_(self.log_prior)
         rows = self.pool.draw(self.batch, held_out)
-        (at, inside), tokens, training = corpus.whole(rows, _FRAMES), corpus.tokens[rows], model.training
+        (at, inside) = corpus.whole(rows, _FRAMES)
+        tokens = corpus.tokens[rows]
+        training = model.training
         with self.autocast():
             evidence = model.eval().evidence(corpus.mel[at].float())
         model.train(training)

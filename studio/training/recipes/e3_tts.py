@@ -9,7 +9,7 @@ from torch.nn import functional as F
 from studio.audio import HOP
 from studio.audio.spectral import mel_spectrogram
 from studio.core.errors import StudioError
-from studio.models.e3_tts.layout import HIDDEN, MAX_CHARACTERS, MAX_FRAMES, Layout, spell
+from studio.models.e3_tts.layout import HIDDEN, MAX_CHARACTERS, MAX_FRAMES, spell
 from studio.models.e3_tts.network import HIGHEST, LOWEST, E3Network
 from studio.models.utterances import word_edges
 from studio.nn.blocks import masked_mean
@@ -60,7 +60,8 @@ class E3Recipe(Recipe):
         self.words = corpus.column(len(row.word_starts) for row in corpus.rows)
         self.manner = corpus.shift * corpus.column([0.5, 7.0]).float()
         sizes = torch.stack([corpus.frames, *(corpus.column(map(len, x)) for x in (characters, subwords))], 1)
-        left, self.pools = corpus.fits & (self.words <= _WORDS), {}
+        left = corpus.fits & (self.words <= _WORDS)
+        self.pools = {}
         for bucket, canvas in enumerate(_CANVASES):
             usable = left & (sizes <= corpus.column(canvas)).all(1)
             if usable.any():
@@ -71,9 +72,10 @@ class E3Recipe(Recipe):
         if not self.buckets:
             raise StudioError("No utterance of the corpus fits E3-TTS's canvas. Add shorter ones.")
 
-    def layout(self, rows: Tensor, heard: Tensor) -> Layout:
+    def layout(self, rows: Tensor, heard: Tensor) -> CanvasLayout:
         """Of the heard voices a third continue a prompt, a third fill a gap of a few words, and a third say it all."""
-        words, kind = self.words[rows], torch.randint_like(rows, 3) * heard
+        words = self.words[rows]
+        kind = torch.randint_like(rows, 3) * heard
         first, size = (torch.rand(len(rows), device=self.device) for _ in range(2))
         gap = (1 + 5 * size).long().minimum(words)
         start = torch.where(kind == 1, (words * (0.2 + 0.5 * first)).long(), ((words - gap + 1) * first).long())
@@ -82,17 +84,20 @@ class E3Recipe(Recipe):
         # An edit's edges are never exactly a word's.
         slack = torch.randint_like(frames, 5) * (torch.arange(3, device=self.device) - 0.5).sign().long()
         frames = (frames + slack).clamp(min=0).minimum(frames[:, 2:])
-        return Layout(self.word_characters[rows].gather(1, span), frames)
+        return CanvasLayout(self.word_characters[rows].gather(1, span), frames)
 
     def text(self, rows: Tensor, canvas: Canvas) -> tuple[Tensor, Tensor, Tensor]:
         """Now and then a subword's characters are hidden, so that the model must learn to read BERT."""
-        characters, owners = self.characters[rows, : canvas.characters], self.owners[rows, : canvas.characters]
+        characters = self.characters[rows, : canvas.characters]
+        owners = self.owners[rows, : canvas.characters]
         hidden = self.chance(0.1, len(rows), canvas.subwords) & self.chance(0.4 * self.model.training, len(rows), 1)
         characters = torch.where(hidden.gather(1, owners) & (characters > 2), HIDDEN, characters)
         return characters, self.subwords[rows, : canvas.subwords], owners
 
     def losses(self, bucket: int, held_out: bool) -> Losses:
-        corpus, model, canvas = self.data.corpus, self.model, _CANVASES[bucket]
+        corpus = self.data.corpus
+        model = self.model
+        canvas = _CANVASES[bucket]
         batch = max(1, self.batch * _CANVASES[0].frames // canvas.frames)
         rows = self.pools[bucket].draw(batch, held_out)
         heard = (corpus.voice[rows] < 0) | self.chance(0.06, batch)

@@ -47,19 +47,23 @@ class GSTBertRecipe(GSTRecipe):
         self.pool = corpus.pool(fits, built_in=0.6, synthetic=0.1, recorded=0.3)
 
     def losses(self, bucket: int, held_out: bool) -> Losses:
-        corpus, model = self.data.corpus, self.model
+        corpus = self.data.corpus
+        model = self.model
         rows = self.pool.draw(self.batch, held_out)
-        tokens, true = corpus.tokens[rows], corpus.prosody[rows]
+        tokens = corpus.tokens[rows]
+        true = corpus.prosody[rows]
         mask = token_mask(tokens)
         # The reference is the utterance itself, so that its style can say how high and how fast it is.
         reference = self.heard(corpus.samples(corpus.looped(rows, REFERENCE_FRAMES)), 0.2)
         with self.autocast():
-            text, style = model.acoustic.text(tokens), model.gst(reference)
+            text = model.acoustic.text(tokens)
+            style = model.gst(reference)
             own = model.acoustic.adaptor(text, mask, style)
             told = style.detach() * ~self.chance(_STYLELESS_SHARE * model.training, self.batch, 1)
             hidden = self.chance(0.03 * model.training, *mask.shape)
             states = model.read(self.subwords[rows], text.detach() * ~hidden, mask, told)
-            predicted, logits = model.prosody_out(states).float(), model.token_out(states).float()
+            predicted = model.prosody_out(states).float()
+            logits = model.token_out(states).float()
         losses, _ = self.rendering_losses(rows, text, true, style, *corpus.crop(rows, CROP_FRAMES))
         return losses | {"prosody": prosody_loss(own, true, mask)} | self.bert_losses(predicted, logits, true, tokens)
 

@@ -12,7 +12,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from studio.core.errors import StudioError
 from studio.models.gst_bert_tts.japanese import JapaneseNetwork, for_tokens
-from studio.models.gst_bert_tts.layout import Layout, lay_out, stacked
+from studio.models.gst_bert_tts.layout import MoraLayout, lay_out, stacked
 from studio.models.gst_bert_tts.network import REFERENCE_FRAMES
 from studio.nn.acoustic import token_mask
 from studio.nn.blocks import masked_mean
@@ -33,7 +33,7 @@ _FIRST_SOUND = SYMBOLS.index("?") + 1  # the tokens before it are silences
 
 class _Sentences(NamedTuple):
     tokens: Tensor
-    layout: Layout
+    layout: MoraLayout
     pitch: Tensor
 
 
@@ -61,7 +61,9 @@ class JapaneseRecipe(GSTRecipe):
         "rank": 64,
         "undertrained": (),
     }
-    rate, gpu_batch, int8 = 1.3e-3, 48, True
+    rate = 1.3e-3
+    gpu_batch = 48
+    int8 = True
     buckets = (0, 7, 2, 9, 4, 11, 1, 6, 3, 8, 5, 10)  # the written sentences, by length
 
     def __init__(self, model: JapaneseNetwork, data: Data, batch: int) -> None:
@@ -78,7 +80,8 @@ class JapaneseRecipe(GSTRecipe):
         self.written = [self._tables(written[start:stop]) for start, stop in pairwise(bounds)]
 
     def _tables(self, sentences: list[Written]) -> _Sentences:
-        model, width = self.model, len(sentences[-1].phonemes) + 2
+        model = self.model
+        width = len(sentences[-1].phonemes) + 2
         return _Sentences(
             table((model.config.token_ids(sentence.phonemes) for sentence in sentences), width, self.device),
             stacked([lay_out(model.tokenizer, s.words, s.counts, s.phonemes) for s in sentences], self.device),
@@ -91,10 +94,14 @@ class JapaneseRecipe(GSTRecipe):
             return self._losses(bucket, held_out)
 
     def _losses(self, bucket: int, held_out: bool) -> Losses:
-        corpus, model, width = self.data.corpus, self.model, self.layout.slots.shape[1]
+        corpus = self.data.corpus
+        model = self.model
+        width = self.layout.slots.shape[1]
         rows = self.pool.draw(self.batch, held_out)
-        tokens, true = corpus.tokens[rows, :width], corpus.prosody[rows, :width]
-        mask, layout = token_mask(tokens), Layout(*(part[rows] for part in self.layout))
+        tokens = corpus.tokens[rows, :width]
+        true = corpus.prosody[rows, :width]
+        mask = token_mask(tokens)
+        layout = MoraLayout(*(part[rows] for part in self.layout))
         with self.autocast():
             # The reference is another utterance, so that the style cannot give the accents away.
             style = model.gst(corpus.mel[corpus.looped(corpus.partner(rows), REFERENCE_FRAMES)].float())
@@ -110,11 +117,14 @@ class JapaneseRecipe(GSTRecipe):
 
     def _written_losses(self, sentences: _Sentences, held_out: bool, style: Tensor, register: Tensor) -> Losses:
         """Each sentence is imagined in the voice of one of the spoken rows."""
-        model, count = self.model, len(sentences.tokens)
+        model = self.model
+        count = len(sentences.tokens)
         rows = torch.randint(count, (_WRITTEN_A_ROW * self.batch,), device=self.device)
         rows = rows - rows % _HELD_OUT if held_out else (rows + (rows % _HELD_OUT == 0)).clamp(max=count - 1)
-        tokens, layout = sentences.tokens[rows], Layout(*(part[rows] for part in sentences.layout))
-        true, style = sentences.pitch[rows] + register.repeat(_WRITTEN_A_ROW, 1), style.repeat(_WRITTEN_A_ROW, 1)
+        tokens = sentences.tokens[rows]
+        layout = MoraLayout(*(part[rows] for part in sentences.layout))
+        true = sentences.pitch[rows] + register.repeat(_WRITTEN_A_ROW, 1)
+        style = style.repeat(_WRITTEN_A_ROW, 1)
         with self.autocast():
             text = model.acoustic.text(tokens)
             own = model.acoustic.adaptor(text, token_mask(tokens), style)

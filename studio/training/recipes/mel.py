@@ -72,7 +72,8 @@ class MelSystemRecipe(Recipe):
         """The critic sees the mel that synthesis really makes, and the gradient goes back through the sampler."""
         assert self.critic
         rows = slice(self.judged)
-        real, noise = crop.mel[rows], TEMPERATURE * torch.randn_like(crop.mel[rows])
+        real = crop.mel[rows]
+        noise = TEMPERATURE * torch.randn_like(crop.mel[rows])
         made = self.model.acoustic.renderer.refine(Decoded(*(x[rows] for x in decoded)), style[rows], noise, STEPS)
         return adversarial_losses(
             self.critic, real, torch.where(crop.inside[rows], made, real), self.adversarial_weight
@@ -86,7 +87,9 @@ class AdversarialStage(MelSystemRecipe):
     critic that knows what rooms and microphones sound like would add their noise.
     """
 
-    adversarial_weight, rate, continues = 0.1, 3e-4, True
+    adversarial_weight = 0.1
+    rate = 3e-4
+    continues = True
 
     def __init__(self, model: Any, data: Data, batch: int) -> None:
         super().__init__(model, data, batch)
@@ -103,7 +106,8 @@ class AdversarialStage(MelSystemRecipe):
         """What tells the renderer who speaks."""
 
     def losses(self, bucket: int, held_out: bool) -> Losses:
-        corpus, counts = self.data.corpus, (self.judged, self.batch - self.judged)
+        corpus = self.data.corpus
+        counts = (self.judged, self.batch - self.judged)
         rows = torch.cat([pool.draw(count, held_out) for pool, count in zip(self.pools, counts, strict=True)])
         with torch.no_grad():
             style = self.style(rows)

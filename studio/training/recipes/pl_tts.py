@@ -27,8 +27,10 @@ def ssim(a: Tensor, b: Tensor, window: int = 7) -> Tensor:
     a, b = a + _MEL_RANGE / 2, b + _MEL_RANGE / 2  # the index is defined for positive images
     moments = torch.stack([a, b, a * a, b * b, a * b], 1)
     mean_a, mean_b, aa, bb, ab = F.avg_pool2d(moments, window, 1, window // 2, count_include_pad=False).unbind(1)
-    c1, c2 = (0.01 * _MEL_RANGE) ** 2, (0.03 * _MEL_RANGE) ** 2
-    means, product = mean_a.square() + mean_b.square(), mean_a * mean_b
+    c1 = (0.01 * _MEL_RANGE) ** 2
+    c2 = (0.03 * _MEL_RANGE) ** 2
+    means = mean_a.square() + mean_b.square()
+    product = mean_a * mean_b
     return (2 * product + c1) * (2 * (ab - product) + c2) / ((means + c1) * (aa + bb - means + c2))
 
 
@@ -49,10 +51,13 @@ class PLRecipe(MelSystemRecipe):
         return WIDEST * (2 * torch.rand(self.batch, 1, device=self.device) - 1) * self.chance(share, self.batch, 1)
 
     def _reshaped(self, rows: Tensor, crop: Crop, voiced: Tensor, effort: Tensor, size: Tensor) -> Crop:
-        corpus, effort, size = self.data.corpus, effort[..., None], size[..., None]
+        corpus = self.data.corpus
+        effort = effort[..., None]
+        size = size[..., None]
         audio = corpus.samples(corpus.within(rows, crop.frames)[0])
         mel = mel_spectrogram(with_effort_and_size(audio, crop.pitch, voiced, effort, size))
-        changed, inner = (effort != 0) | (size != 0), F.pad(crop.inside[:, 2 * _EDGE :], (0, 0, _EDGE, _EDGE))
+        changed = (effort != 0) | (size != 0)
+        inner = F.pad(crop.inside[:, 2 * _EDGE :], (0, 0, _EDGE, _EDGE))
         return crop._replace(mel=torch.where(changed, mel, crop.mel), inside=torch.where(changed, inner, crop.inside))
 
     def losses(self, bucket: int, held_out: bool) -> Losses:
@@ -61,8 +66,11 @@ class PLRecipe(MelSystemRecipe):
         rows = self.pool.draw(self.batch, held_out)
         volume, liveliness, effort, size = map(self._amounts, (0.6, 0.5, 0.4, 0.3))
         effort = torch.where(self.chance(0.08, self.batch, 1), -WHISPER, effort)
-        tokens, durations, true = corpus.tokens[rows], corpus.durations[rows], corpus.prosody[rows]
-        mask, (crop, voiced) = token_mask(tokens), corpus.crop(rows, CROP_FRAMES)
+        tokens = corpus.tokens[rows]
+        durations = corpus.durations[rows]
+        true = corpus.prosody[rows]
+        mask = token_mask(tokens)
+        (crop, voiced) = corpus.crop(rows, CROP_FRAMES)
         crop = self._reshaped(rows, crop, voiced, effort, size)
         crop = crop._replace(mel=crop.mel + UNIT_DB * MEL_PER_DB * volume[..., None])
         # Liveliness widens the pitch that is to be chosen. The sound is still rendered at the pitch that it has.
@@ -87,4 +95,5 @@ class PLRecipe(MelSystemRecipe):
 class PLAdversarial(PLRecipe):
     """The whole model goes on learning, and the critic judges its built-in voices, as it has no others."""
 
-    adversarial_weight, rate = 0.15, 3e-4
+    adversarial_weight = 0.15
+    rate = 3e-4

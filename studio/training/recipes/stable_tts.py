@@ -29,16 +29,21 @@ class StableRecipe(MelSystemRecipe):
         self.pool = data.corpus.pool(data.corpus.fits, built_in=0.42, synthetic=0.12, recorded=0.46)
 
     def losses(self, bucket: int, held_out: bool) -> Losses:
-        corpus, model = self.data.corpus, self.model
+        corpus = self.data.corpus
+        model = self.model
         # Utterances come in pairs by one speaker, and each is the other's prompt.
         rows = self.pool.draw((self.batch + 1) // 2, held_out)
         rows = torch.cat([rows, corpus.partner(rows)])
-        tokens, statistics, true = corpus.tokens[rows], corpus.statistics[rows], corpus.prosody[rows]
-        mask, half = token_mask(tokens), len(rows) // 2
+        tokens = corpus.tokens[rows]
+        statistics = corpus.statistics[rows]
+        true = corpus.prosody[rows]
+        mask = token_mask(tokens)
+        half = len(rows) // 2
         reference = self.heard(corpus.reference(rows), 0.35)
         low = corpus.mel[:, :LOW_BANDS][corpus.whole(rows)[0]].float()
         with self.autocast():
-            text, style = model.acoustic.text(tokens), model.style(model.timbre(reference), statistics)
+            text = model.acoustic.text(tokens)
+            style = model.style(model.timbre(reference), statistics)
             quantised = model.encoder(low, corpus.durations[rows], statistics)
             codes = quantised.codes
             prompt = model.language.read_prompt(text.detach(), codes, mask)
@@ -59,7 +64,9 @@ class StableRecipe(MelSystemRecipe):
         }
 
     def finish(self) -> None:
-        corpus, model, priors = self.data.corpus, self.model, self.model.priors
+        corpus = self.data.corpus
+        model = self.model
+        priors = self.model.priors
         for voice, speaker in enumerate(corpus.voice_speakers):
             rows = corpus.plain_rows(speaker, 64)
             model.voice_timbres[voice] = model.timbre(mel_spectrogram(corpus.reference(rows))).mean(0)
@@ -68,7 +75,8 @@ class StableRecipe(MelSystemRecipe):
             sentence, voice = divmod(index, len(corpus.voices))
             row = self._prior_sample(corpus.voice_speakers[voice], PRIOR_SENTENCES[sentence])
             at, inside = corpus.whole(row, PRIOR_FRAMES)
-            priors.mel[index], priors.pitch[index] = corpus.mel[at[0]] * inside.T, (corpus.pitch[at] * inside)[0]
+            priors.mel[index] = corpus.mel[at[0]] * inside.T
+            priors.pitch[index] = (corpus.pitch[at] * inside)[0]
             priors.tokens[index] = corpus.tokens[row[0], :PRIOR_TOKENS]
             priors.durations[index] = corpus.durations[row[0], :PRIOR_TOKENS]
 

@@ -30,7 +30,8 @@ def labels(description: Description, config: StyleConfig) -> list[int]:
 class StyleRecipe(Recipe):
     Network = StyleEncoder
     rate = 5e-4
-    gpu_batch, cpu_batch = 8, 2
+    gpu_batch = 8
+    cpu_batch = 2
     compiles = False
 
     def __init__(self, model: StyleEncoder, data: Data, batch: int) -> None:

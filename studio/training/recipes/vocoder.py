@@ -18,7 +18,8 @@ from studio.training.critic import Critic, CriticConfig, adversarial_losses
 from studio.training.optimiser import Optimiser
 from studio.training.recipe import Data, Losses, Recipe
 
-LAMBDA_MATCHING, LAMBDA_GUIDE = 10.0, 0.1
+LAMBDA_MATCHING = 10.0
+LAMBDA_GUIDE = 0.1
 _PRIOR_WEIGHT = 5.0  # of both, against the waveform's losses
 _FRAMES, _EDGE = 80, 8  # frames that are made, and those at each end that lack context and are not scored
 
@@ -71,7 +72,8 @@ class MelRecipe(Recipe):
         return at, gain, mel_spectrogram(corpus.samples(at) * gain)
 
     def losses(self, bucket: int, held_out: bool) -> Losses:
-        corpus, model = self.data.corpus, self.model
+        corpus = self.data.corpus
+        model = self.model
         at, gain, features = self.draw(held_out)
         audio = corpus.samples(at) * gain
         with self.autocast():
@@ -83,9 +85,12 @@ class MelRecipe(Recipe):
             losses["mel"] = 60 * F.l1_loss(encoded.mel, mel_spectrogram(audio))
 
         # Reading features is cheap and making sound is not, so only the middle of some rows goes on.
-        rows, first = slice(self.batch), (at.shape[1] - _FRAMES) // 2
-        encoded, gain = encoded.part(rows, slice(first, first + _FRAMES)), gain[rows]
-        audio, posterior = audio[rows, first * HOP : (first + _FRAMES) * HOP], None
+        rows = slice(self.batch)
+        first = (at.shape[1] - _FRAMES) // 2
+        encoded = encoded.part(rows, slice(first, first + _FRAMES))
+        gain = gain[rows]
+        audio = audio[rows, first * HOP : (first + _FRAMES) * HOP]
+        posterior = None
         if model.config.trainable_prior:
             target_power = power(stft(audio))
             with self.autocast():
@@ -116,7 +121,9 @@ class SSLRecipe(MelRecipe):
     rate = 1e-3
     gpu_batch = 20
     int8 = True
-    _READ_FRAMES, _READ_ROWS, _WINDOWS_A_ROW = 160, 6, 160
+    _READ_FRAMES = 160
+    _READ_ROWS = 6
+    _WINDOWS_A_ROW = 160
 
     @classmethod
     def build(cls, settings: dict[str, Any]) -> Model:
@@ -126,19 +133,22 @@ class SSLRecipe(MelRecipe):
     def __init__(self, model: VocoderNetwork, data: Data, batch: int) -> None:
         """Works out the features of a fixed set of windows, once."""
         super().__init__(model, data, batch)
-        corpus, reader = data.corpus, SSLFeatures(model.config.ssl, model.config.layer).to(self.device)
+        corpus = data.corpus
+        reader = SSLFeatures(model.config.ssl, model.config.layer).to(self.device)
         pool = corpus.pool(corpus.frames > 0, built_in=0.12, synthetic=0.13, recorded=0.75)
         counts = [min(batch * self._WINDOWS_A_ROW, len(corpus.rows)), batch]
         first = corpus.start[torch.cat([pool.draw(counts[0], False), pool.draw(counts[1], True)]), None]
         self.windows = (first + torch.arange(WINDOW_FRAMES, device=self.device)) % len(corpus.voiced)
         self.pool = Pool(*torch.arange(len(first), device=self.device).split(counts))
-        gains, features = [], []
+        gains = []
+        features = []
         for windows in self.windows.split(batch):
             audio = corpus.samples(windows)
             gains.append(window_gain(audio))
             with self.autocast():
                 features.append(reader(audio).half())
-        self.gains, self.features = torch.cat(gains), torch.cat(features)
+        self.gains = torch.cat(gains)
+        self.features = torch.cat(features)
 
     def draw(self, held_out: bool) -> tuple[Tensor, Tensor, Tensor]:
         windows = self.pool.draw(self._READ_ROWS * self.batch, held_out)[:, None]

@@ -37,7 +37,8 @@ class _Round:
 
 
 def build(shell: Shell) -> None:
-    app, arena = shell.app, Arena(shell.app.home / "arena")
+    app = shell.app
+    arena = Arena(shell.app.home / "arena")
     voters: WeakKeyDictionary[object, str] = WeakKeyDictionary()  # a random token for each visit
 
     def title(name: str) -> str:
@@ -75,7 +76,8 @@ def build(shell: Shell) -> None:
         sounds = [task.sound(Recording(audio, rate), side) for side, audio in zip("AB", clips, strict=True)]
         current.battle = Battle(secrets.token_hex(8), Entrant(a.model, a.weights), Entrant(b.model, b.weights))
         current.text = text
-        current.sounds, current.voted = sounds, False
+        current.sounds = sounds
+        current.voted = False
         current.votable_at = time.monotonic() + _CLOCK_TOLERANCE * sum(sound.seconds for sound in sounds)
         task.show({stage: render("battle", id=current.battle.id, sounds=sounds, names=None)})
 
@@ -89,7 +91,8 @@ def build(shell: Shell) -> None:
         if time.monotonic() < current.votable_at:
             raise StudioError("Listen to both clips to their end before you vote.")
         arena.vote(battle, _SHARES[choice], voters.setdefault(app.caller(task.request).visit, secrets.token_hex(8)))
-        current.voted, names = True, [title(battle.a.system), title(battle.b.system)]
+        current.voted = True
+        names = [title(battle.a.system), title(battle.b.system)]
         task.show({stage: render("battle", id=identity, sounds=current.sounds, names=names, choice=choice)})
         for name, sound in zip(names, current.sounds, strict=True):  # only now, since the list names them
             task.offer(f"{name}, in the arena: {current.text[:60]}", sound)
@@ -106,7 +109,8 @@ def build(shell: Shell) -> None:
             elem_id="arena-text",
         )
         go = gr.Button("Hear two systems", variant="primary", scale=0, min_width=190)
-    runner, current = Runner(shell, "arena-status"), shell.keep(_Round)
+    runner = Runner(shell, "arena-status")
+    current = shell.keep(_Round)
     stage = view(render("battle", sounds=[], names=None), "battle", "studio.battle(element, trigger, watch)")
     script = "studio.leaderboard(element, props, server)"  # both are in static/votes.js
     view(render("heading", title="Leaderboard", lead=""), "leaderboard", script, server_functions=[leaderboard])

@@ -54,7 +54,9 @@ class Card:
             self.facts["Used"] = ", ".join(take.inputs)
         if take.predictor:
             self.facts["Prosody"] = "from " + _PREDICTORS.get(take.predictor, take.predictor)
-        self.style, self.notes, self.language = take.style, take.notes, take.language
+        self.style = take.style
+        self.notes = take.notes
+        self.language = take.language
         self.words = () if self.growing else take.typed
 
     def draw(self, clip: Take | Recording) -> None:

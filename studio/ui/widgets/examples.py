@@ -10,7 +10,7 @@ from gradio.components import Component
 
 from studio.ui.tasks import Runner, Shell, Task
 from studio.ui.views import UNQUEUED, render, view
-from studio.ui.workspace import Kept
+from studio.ui.workspace import TabState
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,8 @@ class Examples:
     """`groups` holds the examples by heading and name."""
 
     def __init__(self, shell: Shell, fields: Sequence[Component], groups: Mapping[str, Mapping[str, Example]]) -> None:
-        self._fields, self._groups = fields, groups
+        self._fields = fields
+        self._groups = groups
         self._examples = {name: example for group in groups.values() for name, example in group.items()}
         self._view = view(self._html("[]"))
         # A field, so that it survives whatever the text itself would have. It holds a stack of values, as JSON.
@@ -31,12 +32,14 @@ class Examples:
         shell.opened(self._html, self._typed, self._view, **UNQUEUED)
 
     def on_choice(
-        self, runner: Runner, work: Callable[..., str | None], inputs: Sequence[Component | Kept[Any]]
+        self, runner: Runner, work: Callable[..., str | None], inputs: Sequence[Component | TabState[Any]]
     ) -> None:
         """Calls `work(task, *inputs, *values)` with the values of the example that is clicked."""
 
         def choose(task: Task, typed: str, *sent: Any) -> str | None:
-            given, current, stack = sent[: len(inputs)], list(sent[len(inputs) :]), json.loads(typed)
+            given = sent[: len(inputs)]
+            current = list(sent[len(inputs) :])
+            stack = json.loads(typed)
             own = [current] if self._is_own(current) and current not in stack else []
             if example := self._examples.get(task.selected):
                 self._fill(task, example.values, [*stack, *own])

@@ -14,7 +14,8 @@ from PIL import Image
 from studio.audio import FRAME_RATE, MAX_F0, MIN_F0, SAMPLE_RATE, Samples
 from studio.audio.pitch import track_pitch
 
-_COLUMNS, _ROWS = 480, 144
+_COLUMNS = 480
+_ROWS = 144
 _WINDOW_SECONDS = 0.025
 _PITCH_FRAMES = 7  # of 10 ms: the shortest excerpt in whose middle the lowest pitch can be found
 _RANGE_DB = 70.0
@@ -83,7 +84,8 @@ def _pitch_path(audio: Samples, rate: int) -> str:
         audio = _excerpts(audio, excerpt).ravel()
     log_f0, voiced = track_pitch(audio, rate)
     count = min(_COLUMNS, len(log_f0))
-    path, joined = [], False
+    path = []
+    joined = False
     for column in range(count):
         frame = int((column + 0.5) * len(log_f0) / count)
         if voiced[frame]:

@@ -13,7 +13,7 @@ from studio.core.errors import StudioError
 from studio.ui.tasks import Runner, Shell, Task
 from studio.ui.views import render, view
 from studio.ui.widgets.inputs import audio_inputs, audio_limit, require_consent
-from studio.ui.workspace import Kept
+from studio.ui.workspace import TabState
 
 _SAMPLE = "A sample sentence"
 SAMPLE_TEXT = "We took the blue tent and drove to the coast on Friday morning."
@@ -43,7 +43,8 @@ class Choice:
 
     def use_sample(self, task: Task) -> None:
         self.path = task.sound(task.studio.speak(SAMPLE_TEXT), "sample").path
-        self.name, self.outside = _SAMPLE, False
+        self.name = _SAMPLE
+        self.outside = False
 
 
 class Source:
@@ -59,13 +60,15 @@ class Source:
         runner: Runner,
         forget: Callable[..., None],
         then: Callable[..., None],
-        inputs: Sequence[Component | Kept[Any]] = (),
+        inputs: Sequence[Component | TabState[Any]] = (),
     ) -> None:
         """Calls `forget(task, *inputs)`, even if the new recording is refused, and `then(task, choice, *inputs)`."""
 
         def choose(task: Task, choice: Choice, path: Path | None, name: str, outside: bool, values: Any) -> None:
             task.show({self._upload: None, self._microphone: None})
-            choice.path, choice.name, choice.outside = path, name, outside
+            choice.path = path
+            choice.name = name
+            choice.outside = outside
             forget(task, *values)
             task.say(f"Reading {name}")
             if path is None:

@@ -48,7 +48,8 @@ def full_stop(found: Match, *, names_follow: bool = False) -> str:
 def _saint_or_street(found: Match) -> str:
     """St. and Dr. belong to the name before them if there is one, and otherwise to the name after."""
     title, road = ("Saint", "Street") if found[1].lower() == "st" else ("Doctor", "Drive")
-    left, right = before(found), after(found)
+    left = before(found)
+    right = after(found)
     following = re.match(r" ?([A-Z][a-z]*)", right)
     name_after = following and (following[1].lower() not in SENTENCE_OPENERS or right[2:3] == ".")
     address = re.search(

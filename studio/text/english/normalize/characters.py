@@ -49,7 +49,8 @@ def _fold_character(character: str) -> str:
         return character
     if (plain := unicodedata.normalize("NFKC", character)) != character:
         return "".join(map(_fold_character, plain))
-    kind, name = unicodedata.category(character), unicodedata.name(character, "")
+    kind = unicodedata.category(character)
+    name = unicodedata.name(character, "")
     if kind[0] == "M" or kind == "Cf":
         return ""
     if kind[0] in "PN" or name.startswith(("LATIN", "MODIFIER LETTER", "NEGATIVE SQUARED LATIN", "NEGATIVE CIRCLED")):

@@ -16,7 +16,8 @@ _ONE_TO_31 = r"(?:3[01]|[12]\d|0?[1-9])"
 _SUFFIX = r"(?i:st|nd|rd|th)"
 _DAYS = rf"(?P<day>{_ONE_TO_31})(?P<suffix>{_SUFFIX})?(?:(?:-| ?– ?| to )(?P<until>{_ONE_TO_31}){_SUFFIX}?)?"
 _YEAR = r"(?:,? (?P<year>[12]\d{3})\b)?"
-START, _END = r"(?<![\w.:/$£€-])", r"(?![\w%]|[-./:,]\d)"
+START = r"(?<![\w.:/$£€-])"
+_END = r"(?![\w%]|[-./:,]\d)"
 
 
 def year(figures: str) -> str:
@@ -25,7 +26,8 @@ def year(figures: str) -> str:
 
 def _numeric(found: Match) -> str:
     parts = found.groupdict()
-    month, day = int(parts["month"]), int(parts["day"])
+    month = int(parts["month"])
+    day = int(parts["day"])
     if month > 12 or (parts.get("mark") == "." and day <= 12):
         month, day = day, month
     if not (1 <= month <= 12 and 1 <= day <= 31):

@@ -10,7 +10,8 @@ from studio.text.english.normalize.years import is_year
 from studio.text.english.wordlists import SHORT_WORDS
 from studio.text.rules import Match, Rule, after, before
 
-_START, _END = r"(?<![\w.,$£€-])", r"(?!\w|[-.,]\d)"
+_START = r"(?<![\w.,$£€-])"
+_END = r"(?!\w|[-.,]\d)"
 _NAMED = r"(?i)\b(?:room|flight|route|highway|suite|apartment|gate|extension|error|box|boeing|[RG]TX|(?<!-)I-) ?$"
 _DIALLED = r"(?i)\b(?:call|dial|text|pin|zip|code|phone|telephone|passcode|ISBN|ID|otp|ending (?:in|with))"
 _DIALLED += r"(?: number| code)?(?: is|:)? $"
@@ -50,7 +51,9 @@ def _dotted(found: Match) -> str:
 
 
 def _fraction(found: Match) -> str:
-    whole, top, bottom = found["whole"], int(found["top"]), int(found["bottom"])
+    whole = found["whole"]
+    top = int(found["top"])
+    bottom = int(found["bottom"])
     start = f"{whole} " if whole else ""
     if (top, bottom) in ((24, 7), (50, 50), (20, 20)):
         return f"{start}{top} {bottom}"
@@ -75,7 +78,9 @@ def _mixed(found: Match) -> str:
 
 
 def _bare(found: Match) -> str:
-    figures, left, right = found[0], before(found), after(found)
+    figures = found[0]
+    left = before(found)
+    right = after(found)
     if not figures.isdigit() or len(figures) < 3:
         return numbers.number(figures)
     counts = counted_noun(right)

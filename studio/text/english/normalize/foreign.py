@@ -57,11 +57,14 @@ def romanised(text: Traced, notes: list[str]) -> Traced:
     """Words of other scripts in Latin letters, or left out where those would mislead. A lone Greek letter stays."""
     from anyascii import anyascii
 
-    edits, said, dropped = [], list[str](), list[str]()
+    edits = []
+    said = list[str]()
+    dropped = list[str]()
     stop = 0
     for is_foreign, characters in groupby(text.text, _is_foreign):
         word = "".join(characters)
-        start, stop = stop, stop + len(word)
+        start = stop
+        stop = stop + len(word)
         scripts = {script_of(letter) for letter in word if letter.isalpha()}
         if not (is_foreign and scripts) or (scripts == {"Greek"} and len(word) == 1):
             continue

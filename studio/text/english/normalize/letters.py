@@ -51,7 +51,8 @@ def _unshout(run: Match) -> str:
 
 
 def _lower(found: Match) -> str:
-    word, left = found[0].lower(), before(found)
+    word = found[0].lower()
+    left = before(found)
     if word == "a":
         return "A" if after(found).startswith(".") else word
     if len(word) == 1 or word in INITIALISMS or word in ("id", "ny", "un") or not _sayable(word):
@@ -110,7 +111,8 @@ def _piece(piece: str, left: str, right: str) -> str:
 
 def _word(found: Match) -> str:
     stem, apostrophe, ending = found[0].partition("'")
-    left, right = before(found), after(found)
+    left = before(found)
+    right = after(found)
     if apostrophe and len(stem) == 1 and ending.lower() != "s":  # I'll, o'clock, D'Arcy
         return stem + apostrophe + (ending.lower() if ending.isupper() else ending)
     if apostrophe and stem.isupper() and (ending.lower() != "s" or stem == "IT") and stem != "OK":

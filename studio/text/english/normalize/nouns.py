@@ -46,7 +46,8 @@ def counted_noun(right: str, adjective: bool = False) -> str:
 
 def describes_noun(found: Match) -> bool:
     """As in a five dollar bill, where the unit stays singular."""
-    left, words = before(found), re.match(_WORDS, after(found))
+    left = before(found)
+    words = re.match(_WORDS, after(found))
     if not words:
         return False
     if re.search(r"(?i)\ban? $", left) and (is_open(words[1]) or CLASS_OF.get(words[1]) == "number"):

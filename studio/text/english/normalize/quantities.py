@@ -36,7 +36,8 @@ _UNITS = table("""km=kilometer, m=meter, cm=centimeter, mm=millimeter, μm=micro
     °S=degree south/degrees south, °E=degree east/degrees east, °W=degree west/degrees west,
     mmHg=millimeter of mercury/millimeters of mercury""")
 _PERIODS = "second|minute|hour|day|night|week|month|year|person|head|unit|share|user|gallon|liter|pound|barrel|d"
-_UNIT, _CURRENCY = any_of(_UNITS), any_of(CURRENCIES)
+_UNIT = any_of(_UNITS)
+_CURRENCY = any_of(CURRENCIES)
 _PER = rf"(?:/(?P<per>{_UNIT}|{_PERIODS})(?P<per_power>\^?[23])?(?!\w))?"
 _SCALE = rf"(?i: ?(?:thousand|[mb]illion|trillion|bn|mn)\b|{any_of(SCALES)}\b| [kmb]\b(?![-'&.]\w))"
 _AMOUNT = rf"(?P<amount>{NUMBER})(?P<scale>{_SCALE})?"
@@ -68,7 +69,8 @@ def _scaled(amount: str, scale: str | None) -> str:
 
 def _with_cents(amount: str, entry: str, adjective: bool) -> str:
     whole, _, decimals = amount.partition(".")
-    cents, count = _CENTS.get(entry.split()[-1]), int(decimals[:2].ljust(2, "0"))
+    cents = _CENTS.get(entry.split()[-1])
+    count = int(decimals[:2].ljust(2, "0"))
     if not cents or len(decimals) > 2:
         return f"{number(amount)} {_name(entry, adjective)}"
     said = [f"{number(whole)} {_name(entry, whole == '1' or adjective)}"] if whole.strip("0") else []
@@ -78,8 +80,10 @@ def _with_cents(amount: str, entry: str, adjective: bool) -> str:
 
 
 def _money(found: Match) -> str:
-    parts, entry = found.groupdict(), CURRENCIES[found["currency"]]
-    amount, adjective = parts["amount"], describes_noun(found)
+    parts = found.groupdict()
+    entry = CURRENCIES[found["currency"]]
+    amount = parts["amount"]
+    adjective = describes_noun(found)
     amounts = [figures.removesuffix(".00") or "0" for figures in (amount, parts.get("upper")) if figures]
     scales = [parts["scale"], parts.get("upper_scale")]
     if not any(scales) and any(re.search(r"\.\d\d?$", figures) for figures in amounts):
@@ -89,7 +93,9 @@ def _money(found: Match) -> str:
 
 
 def _measure(found: Match) -> str:
-    unit, amount, left = found["unit"], found["amount"], before(found)
+    unit = found["unit"]
+    amount = found["amount"]
+    left = before(found)
     if unit == "in" and found["gap"] and not (found["shape"] or re.match(r"\. [a-z]", found["stop"] + after(found))):
         return found[0]
     if unit == "s" and found["gap"] == " " and re.fullmatch(r"(?:19|20)[1-9]0", amount):

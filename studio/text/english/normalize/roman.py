@@ -52,7 +52,8 @@ def _is_letters(numeral: str, word: str, left: str, right: str) -> bool:
 
 def _lower_case(found: Match) -> str:
     """Of the numerals in lower case, iv is more often the drip. It needs a label, a list or others of its kind."""
-    left, right = before(found), after(found)
+    left = before(found)
+    right = after(found)
     if found[0] == "iv":
         label = re.search(r"([A-Za-z]+)\.? $", left)
         is_labelled = label and label[1].lower() in _LABELS | _RULERS | _PAGES and not re.match(_INTRAVENOUS, right)
@@ -63,7 +64,9 @@ def _lower_case(found: Match) -> str:
 
 
 def _read(found: Match) -> str:
-    numeral, left, right = found[0], before(found), after(found)
+    numeral = found[0]
+    left = before(found)
+    right = after(found)
     if not numeral:
         return numeral
     name = re.search(r"([A-Za-z]+)\.? $", left)

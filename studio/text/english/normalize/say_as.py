@@ -47,7 +47,8 @@ def _number(written: str, ranks: bool) -> str | None:
 
 
 def _date(written: str, layout: str) -> str | None:
-    fields, order = re.findall(r"\d+", written), "".join(dict.fromkeys(re.findall("[dmy]", layout)))
+    fields = re.findall(r"\d+", written)
+    order = "".join(dict.fromkeys(re.findall("[dmy]", layout)))
     if re.search("[A-Za-z]", written) or (not order and len(fields) == 3):
         return written
     if len(fields) == 1 and len(order) > 1:  # 20310704

@@ -20,7 +20,9 @@ _OF_MILLIONS = (
 
 
 def _scale(found: Match) -> str:
-    left, right, letters = before(found), after(found), found["scale"].lower()
+    left = before(found)
+    right = after(found)
+    letters = found["scale"].lower()
     if re.search(rf"{any_of(CURRENCIES)} ?(?:[\d.,]+[a-z]*[-–])?$", left):
         return found[0]
     noun = counted_noun(right, adjective=True)

@@ -40,7 +40,9 @@ class Context:
     """The surroundings of `tokens[at]`."""
 
     def __init__(self, tokens: list[str], at: int) -> None:
-        self.tokens, self.at, self.words = tokens, at, plain(tokens)
+        self.tokens = tokens
+        self.at = at
+        self.words = plain(tokens)
         governor = at - 1  # in "will not often read", it is "will" that decides
         while self.near(governor)[1] in ("adverb", "-ly"):
             governor -= 1
@@ -55,7 +57,8 @@ class Context:
         """A word and its class."""
         if not 0 <= place < len(self.words):
             return ".", "stop"
-        word, opens = self.words[place], place == 0 or self.words[place - 1] in ".!?"
+        word = self.words[place]
+        opens = place == 0 or self.words[place - 1] in ".!?"
         return word, _class(word, word if opens else self.tokens[place])
 
     def features(self) -> list[str]:
@@ -74,7 +77,9 @@ class Context:
 
     def roles(self) -> tuple[str, ...]:
         """Those that grammar leaves, best first, in orders, questions and talk of oneself, which Wikipedia lacks."""
-        word, (ruling, kind), (following, after) = self.words[self.at], self.governor, self.near(self.at + 1)
+        word = self.words[self.at]
+        (ruling, kind) = self.governor
+        (following, after) = self.near(self.at + 1)
         takes_object = after in ("article", "possessive", "object", "it") or following in ("this", "these", "those")
         if kind == "have" or ruling == "'d":
             return ("past",) if word != "dove" else ()

@@ -34,7 +34,8 @@ def _lines() -> list[str]:
 
 def entries(word: str) -> list[str]:
     """The word's pronunciations in ARPAbet, the commonest first."""
-    lines, word = _lines(), word.lower()
+    lines = _lines()
+    word = word.lower()
     found = lines[bisect_left(lines, word + " ") : bisect_left(lines, word + " ~")]
     found += lines[bisect_left(lines, word + "(") : bisect_left(lines, word + ")")]
     return [line.partition(" #")[0].partition(" ")[2] for line in found]
@@ -53,7 +54,8 @@ def correction(word: str) -> str | None:
         return OWN[word[:-1]] + "z"
     if word in _RULED or re.sub("(?:s|ed|ing)$", "", word) in _RULED:
         return None
-    listed, ruled = [_in_symbols(entry) for entry in entries(word)], espeak.alone(word)
+    listed = [_in_symbols(entry) for entry in entries(word)]
+    ruled = espeak.alone(word)
     if len(word) < 3 or not listed or "ˈ" not in ruled:  # without a stress it is a weak form
         return None
     return None if any(_outlines(ruled, "ˈ") & _outlines(sounds, "ˈˌ") for sounds in listed) else listed[0]

@@ -16,7 +16,9 @@ LONGEST_PATH = 120  # bytes: espeak-ng keeps its folder in 160, and builds the p
 _ENGLISH_FILES = ("phontab", "phonindex", "phondata", "intonations", "en_dict", "lang/gmw/en-US")
 _LOCK = fork_safe_lock()  # espeak-ng keeps global state
 _TIE = "\u0361"
-_SYNCHRONOUS, _NEVER_EXIT, _UTF8 = 0x02, 0x8000, 1
+_SYNCHRONOUS = 0x02
+_NEVER_EXIT = 0x8000
+_UTF8 = 1
 _TIED_IPA = 0x02 | 0x80 | ord(_TIE) << 8
 _FROM_ESPEAK = {
     f"a{_TIE}ɪ": "I", f"a{_TIE}ʊ": "W", f"e{_TIE}ɪ": "A", f"o{_TIE}ʊ": "O", f"ɔ{_TIE}ɪ": "Y", f"ɪ{_TIE}ə": "iə",
@@ -30,7 +32,8 @@ _ESPEAK_SYMBOL = re.compile("|".join(sorted(_FROM_ESPEAK, key=len, reverse=True)
 def _library() -> ctypes.CDLL:
     import espeakng_loader
 
-    library, data = ctypes.CDLL(espeakng_loader.get_library_path()), Path(espeakng_loader.get_data_path())
+    library = ctypes.CDLL(espeakng_loader.get_library_path())
+    data = Path(espeakng_loader.get_data_path())
     library.espeak_TextToPhonemes.restype = ctypes.c_char_p
     if _fits(data):
         return _started(library, data)
@@ -62,7 +65,8 @@ def _started(library: ctypes.CDLL, data: Path) -> ctypes.CDLL:
 
 def say(words: str) -> str:
     """The symbols of some words without marks."""
-    text, clauses = ctypes.c_char_p(encoded := words.encode()), []
+    text = ctypes.c_char_p(encoded := words.encode())
+    clauses = []
     with _LOCK:
         while text.value is not None and encoded:
             clauses.append(_library().espeak_TextToPhonemes(ctypes.byref(text), _UTF8, _TIED_IPA) or b"")

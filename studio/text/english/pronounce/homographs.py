@@ -65,7 +65,8 @@ class Classifier:
         if settled := settled_sense(context.words, at):
             return next(sense for sense in options if sense.name == settled)
         allowed = ([sense for sense in options if sense.role == role] for role in context.roles())
-        names, (near, topic) = context.features(), self.surroundings(tokens, at)
+        names = context.features()
+        (near, topic) = self.surroundings(tokens, at)
 
         def score(sense: Sense) -> float:
             owners = (sense.name, *sense.roles)

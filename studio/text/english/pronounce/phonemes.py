@@ -23,14 +23,17 @@ def phonemize(text: str) -> str:
 def pronounce(text: str, given: Sequence[Given] = ()) -> tuple[str, tuple[Word, ...]]:
     said = " ".join(espeak.say(words) + mark for words, mark in _CLAUSE.findall(text))
     starts = [start - 1 for start in word_starts(text, said)]
-    phonemes, words, known = "", [], _known(text, given)
+    phonemes = ""
+    words = []
+    known = _known(text, given)
     for word, start, stop in zip(re.finditer(r"\S+", text), starts, [*starts[1:], len(said)], strict=False):
         sounds = said[start:stop].rstrip(" " + MARKS)
         gap = said[start + len(sounds) : stop]
         parts = [known[at] for at in range(*word.span()) if at in known]
         is_given = any(part in given for part in parts)
         if parts and (right := _with_parts(text, word, parts)) != sounds.replace("T", "t"):
-            sounds, gap = right, gap or " "
+            sounds = right
+            gap = gap or " "
             phonemes += " " * (phonemes[-1:] not in ("", " "))
         words.append(Word(word[0], len(phonemes) + 1, len(phonemes) + 1 + max(len(sounds), 1), given=is_given))
         phonemes += sounds + gap
@@ -50,7 +53,8 @@ def _known(text: str, given: Sequence[Given]) -> dict[int, Given]:
 
 def _with_parts(text: str, word: re.Match[str], parts: Sequence[Given]) -> str:
     """A word of which some parts have known sounds, as in Nike's or Nike-owned."""
-    sounds, position = "", word.start()
+    sounds = ""
+    position = word.start()
     for part in parts:
         sounds += espeak.alone(text[position : part.start].strip("-'")) + part.sounds
         position = part.stop

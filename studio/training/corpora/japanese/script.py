@@ -41,7 +41,8 @@ _NASALS = {"m": "mpb", "ŋ": "kɡ", "ɲ": "ɲʨʥ", "n": "ntdɾzʣ"}  # what ん
 
 def kokoro_mora(sound: str) -> tuple[str, str]:
     """A mora's onset and nucleus, in the narrower symbols from which Kokoro learned Japanese."""
-    onset, nucleus = sound[:-1], sound[-1]
+    onset = sound[:-1]
+    nucleus = sound[-1]
     if nucleus == "i" and onset and onset in "kɡtdnhbpmɾɸ":
         onset += "j"
     if nucleus == "u":
@@ -94,7 +95,9 @@ class JapaneseReading:
 
     def _timed(self, durations: np.ndarray) -> tuple[list[str], np.ndarray]:
         """Each morpheme's phonemes, with a mark wherever Kokoro chose to pause, and Kokoro's frames for each token."""
-        spelled, lengths, at = [], [durations[0]], 1
+        spelled = []
+        lengths = [durations[0]]
+        at = 1
         for word in self._words:
             spelled.append("".join(piece.ours for piece in word))
             for ours, kokoros in word:
@@ -110,14 +113,16 @@ class JapaneseReading:
         return spelled, np.array([*lengths, durations[-1]])
 
     def reshape(self, f0: Samples, durations: np.ndarray) -> Samples:
-        voiced, frames = f0 > VOICED_HZ, np.arange(len(f0))
+        voiced = f0 > VOICED_HZ
+        frames = np.arange(len(f0))
         if not voiced.any():
             return f0
         spelled, lengths = self._timed(durations)
         edges = (np.r_[0, lengths.cumsum()] * KOKORO_FRAME - KOKORO_LAG) / FRAME_RATE
         times = (frames + 0.5) * KOKORO_FRAME / 2 / FRAME_RATE
         wanted = contour(self.phrases, edges[mora_tokens("".join(spelled))], times)
-        own, window = np.interp(frames, frames[voiced], np.log(f0[voiced])), np.hanning(11)
+        own = np.interp(frames, frames[voiced], np.log(f0[voiced]))
+        window = np.hanning(11)
         jitter = own - np.convolve(np.pad(own, 5, "edge"), window / window.sum(), "valid")
         hertz = READERS[self.origin.speaker].hertz * np.exp(wanted + jitter.clip(-_JITTER, _JITTER))
         return np.where(voiced, hertz, f0).astype(np.float32)
@@ -133,7 +138,8 @@ class JapaneseReading:
 
 def cast(sentences: Iterable[tuple[AccentPhrase, ...]], seed: int = 0) -> Iterator[JapaneseReading]:
     """The readers take turns. Now and then one says a phrase alone, since people type single words too."""
-    draw, origins = random.Random(seed), cycle(Origin(speaker, True) for speaker in READERS)
+    draw = random.Random(seed)
+    origins = cycle(Origin(speaker, True) for speaker in READERS)
     for phrases in sentences:
         yield JapaneseReading(phrases, next(origins))
         if draw.random() < _FRAGMENT_SHARE:

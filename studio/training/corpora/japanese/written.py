@@ -10,7 +10,8 @@ from studio.core.files import write_file
 from studio.text.japanese.intonation import even_seconds, token_pitch
 from studio.text.japanese.phrases import AccentPhrase, phonemes_of
 
-FILE, FORMAT = "written.json", 1
+FILE = "written.json"
+FORMAT = 1
 
 
 class Written(NamedTuple):
@@ -21,7 +22,8 @@ class Written(NamedTuple):
 
     @classmethod
     def of(cls, phrases: Sequence[AccentPhrase]) -> "Written":
-        words, phonemes = [word for phrase in phrases for word in phrase.morphemes], phonemes_of(phrases)
+        words = [word for phrase in phrases for word in phrase.morphemes]
+        phonemes = phonemes_of(phrases)
         log_f0 = token_pitch(phrases, phonemes, even_seconds(phonemes)).round(3).tolist()
         return cls([word.text for word in words], [len(word.morae) for word in words], phonemes, log_f0)
 

@@ -20,7 +20,9 @@ from studio.ui.widgets.inputs import consent_box, require_consent
 if TYPE_CHECKING:
     from studio.engine.cloning import ClipReport
 
-_ZERO_SHOT, _TUNED, _UNPRESERVED = "Zero-shot", "Fine-tuned", "Without prior preservation"
+_ZERO_SHOT = "Zero-shot"
+_TUNED = "Fine-tuned"
+_UNPRESERVED = "Without prior preservation"
 _SUBTITLES = {
     _ZERO_SHOT: "The clips only set the timbre; nothing is trained",
     _TUNED: "Trained on the clips, and held to clean speech",
@@ -82,12 +84,15 @@ class _Page:
         normalize(text)  # refused now, not after the work
         self.clips.correct(task, clips, boxes)
         task.say("Listening to the voice")
-        reports, name = [clip.report for clip in clips.values()], name.strip() or "My voice"
+        reports = [clip.report for clip in clips.values()]
+        name = name.strip() or "My voice"
         zero_shot = task.studio.adapt(reports, steps=0, name=name, progress=task.check)
         first = next(clip for clip in clips.values() if not clip.report.problem)
         reference = Card("Reference", first.report.name, sound=first.sound)
         cleaned = Card("Cleaned", "The same clip, with its noise taken out", sound=first.cleaned)
-        cloning.reports, cloning.name, cloning.voices = reports, name, {}
+        cloning.reports = reports
+        cloning.name = name
+        cloning.voices = {}
         cloning.cards = {card.title: card for card in (reference, cleaned)}
         task.show({self.losses: "", self.again: gr.Button(visible=True), self.ablate: gr.Button(visible=False)})
         self._speak(task, cloning, _ZERO_SHOT, zero_shot, text, autoplay=True)

@@ -16,7 +16,8 @@ _DOWNLOAD = """(address) => {
 
 class VoiceList:
     def __init__(self, shell: Shell, tab: gr.Tab, compare_voice: gr.Dropdown) -> None:
-        self._shell, self._compare_voice = shell, compare_voice
+        self._shell = shell
+        self._compare_voice = compare_voice
         heading(
             "Your voices",
             "A downloaded voice file also holds your clips and their transcripts, so that it can be fitted again to "

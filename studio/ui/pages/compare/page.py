@@ -28,7 +28,8 @@ _GONE = "Those cards are no longer kept. Press Speak."
 
 class ComparePage:
     def __init__(self, shell: Shell, tab: gr.Tab, to_study: Callable[[Task, list[dict[str, Any]], str], None]) -> None:
-        registry, self._to_study = shell.app.systems, to_study
+        registry = shell.app.systems
+        self._to_study = to_study
         with gr.Row(elem_classes="sheet"):
             with gr.Column(scale=5, min_width=300):
                 text = gr.Textbox(FIRST_TEXT, label="Text", lines=5, max_lines=10, placeholder="Type anything")
@@ -49,12 +50,14 @@ class ComparePage:
         examples = Examples(shell, said, examples_for(registry))
         runner = Runner(shell, "compare-status")
         self._cards = view(board([Slot(system).card("Press Speak") for system in registry.values()]), "compare-cards")
-        self._steering, self._new_card = Steering(shell), NewCard(shell, tab)
+        self._steering = Steering(shell)
+        self._new_card = NewCard(shell, tab)
         forms = Runner(shell, "compare-forms-status", queue_with=runner)  # the first may be far above them
         self._runners = (runner, forms)
         self._recent = view(elem_id="compare-recent")
 
-        history, steering = shell.keep(History), self._steering
+        history = shell.keep(History)
+        steering = self._steering
         common: list[Any] = [history, systems, seed, steering.speed, steering.lexicon, steering.saved]
         runner.on([speak.click, text.submit, self._style.submit], self._compare, [*common, *said], replace=True)
         forms.on([steering.button.click, steering.speed.submit], self._compare, [*common, *said], replace=True)
@@ -106,7 +109,8 @@ class ComparePage:
         place, _, moved = task.selected.partition(" ")
         if not (run := history.shown) or not (slot := history.slot(place)):
             raise StudioError(_GONE)
-        style, drawn = parse_style(run.asked.style or ""), run.cards[slot].style
+        style = parse_style(run.asked.style or "")
+        drawn = run.cards[slot].style
         values = dict(style.values) if moved in AXES else {}
         for axis in AXES if moved in AXES else ():
             value = float(sliders[f"{place} {axis}"])

@@ -46,7 +46,10 @@ class Comparison:
         show: Callable[[dict[Slot, Card]], None],
     ) -> None:
         self._earlier = earlier
-        self._task, self._run, self._text, self._show = task, run, run.text, show
+        self._task = task
+        self._run = run
+        self._text = run.text
+        self._show = show
         self._cards = {slot: slot.card(_SPEAKING) for slot in slots}
         self._undrawn: dict[Slot, Take] = {}
         names = dict.fromkeys(run.settings(slot).get("voice") for slot in slots)
@@ -217,7 +220,8 @@ class Comparison:
         except LanguageNotSpoken as lack:
             card.waiting = str(lack)
         except Exception as error:
-            card.waiting, card.problem = "", self._task.app.explain(self._task.request, error)
+            card.waiting = ""
+            card.problem = self._task.app.explain(self._task.request, error)
         self._update()
 
 

@@ -67,7 +67,9 @@ def _columns(shown: "ProsodyPlan", predicted: "ProsodyPlan") -> Iterator[Column]
 def _track(series: Mapping[str, "ProsodyPlan"], attribute: str, widths: Sequence[int]) -> Track:
     values = {name: [_values(words, attribute) for words in _grouped(plan)] for name, plan in series.items()}
     every = [value for words in values.values() for word in words for value in word]
-    low, high, unit = min(every), max(every), 100 / sum(widths)
+    low = min(every)
+    high = max(every)
+    unit = 100 / sum(widths)
 
     def strokes(words: list[list[float]]) -> Iterator[list[str]]:
         for word, left, width in zip(words, accumulate(widths, initial=0), widths, strict=False):

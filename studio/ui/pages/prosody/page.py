@@ -58,7 +58,8 @@ class _Editor:
         speaker = task.voice(voice)
         first = task.studio.prosody(text, speaker, model=_MODEL)
         names = task.app.systems[_MODEL].source.predictors(first.language)
-        plans, cards = {first.predictor: first}, {name: _card(name) for name in (*names, EDITED)}
+        plans = {first.predictor: first}
+        cards = {name: _card(name) for name in (*names, EDITED)}
         for name in names[1:]:
             task.say(f"Predicting: {TITLES[name]}")
             try:
@@ -66,8 +67,12 @@ class _Editor:
             except StudioError as error:  # such as a BERT that cannot be downloaded, which the others do not need
                 cards[name].problem = task.app.explain(task.request, error)
         if not self.plans or _words(first) != _words(next(iter(self.plans.values()))):
-            self.key, self.changes = secrets.token_hex(8), {}
-        self.text, self.voice, self.plans, self.cards = text, voice, plans, cards
+            self.key = secrets.token_hex(8)
+            self.changes = {}
+        self.text = text
+        self.voice = voice
+        self.plans = plans
+        self.cards = cards
 
     def take_changes(self, fields: dict[str, str]) -> None:
         """Those that the browser has now, if they were made to these words."""
@@ -76,7 +81,8 @@ class _Editor:
         except ValidationError as error:
             raise StudioError("These changes cannot be read. Reload the page to start again.") from error
         if sent.key == self.key and sent.changes != self.changes:
-            self.changes, self.cards[EDITED] = sent.changes, _card(EDITED)
+            self.changes = sent.changes
+            self.cards[EDITED] = _card(EDITED)
 
     def series(self) -> dict[str, "ProsodyPlan"]:
         plan = next(iter(self.plans.values()))
@@ -111,8 +117,10 @@ def build(shell: Shell, tab: gr.Tab) -> None:
         button = gr.Button("Predict", variant="primary", scale=0, min_width=180)
     runner = Runner(shell, "prosody-status")
     with gr.Row(elem_id="prosody-editor"):
-        score, controls = view(elem_id="prosody-score"), view(elem_id="prosody-controls")
-    cards, kept = view(elem_id="prosody-cards"), shell.keep(_Editor)
+        score = view(elem_id="prosody-score")
+        controls = view(elem_id="prosody-controls")
+    cards = view(elem_id="prosody-cards")
+    kept = shell.keep(_Editor)
 
     def predict(task: Task, editor: _Editor, said: str, who: str, fields: dict[str, str]) -> None:
         editor.interrupted = None
@@ -143,7 +151,8 @@ def build(shell: Shell, tab: gr.Tab) -> None:
         names = sorted(series, key=lambda name: name != EDITED)
         silent = {name: editor.cards[name] for name in names if not editor.cards[name].sound}
         for card in silent.values():
-            card.waiting, card.autoplay = "Speaking…", card is editor.cards[names[0]]
+            card.waiting = "Speaking…"
+            card.autoplay = card is editor.cards[names[0]]
         task.show({score: chart(series, editor.key), cards: board(list(editor.cards.values()))})
         try:
             for name, card in silent.items():

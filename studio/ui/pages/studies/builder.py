@@ -35,7 +35,9 @@ class Builder:
     TAB = "new-study"
 
     def __init__(self, shell: Shell, tabs: gr.Tabs, built: Callable[[Task, Study], None]) -> None:
-        self._app, self._tabs, self._built = shell.app, tabs, built
+        self._app = shell.app
+        self._tabs = tabs
+        self._built = built
         self._draft = draft = Drafts(shell.workspaces, Draft, shell.app)
         self._conditions = Conditions(shell, draft)
         self._form = Form(self._conditions.draw)
@@ -123,7 +125,9 @@ class Builder:
         except StudioError as error:
             draft.plan = None
             return self._show(task, problem=error, notes=draft.notes)
-        figures, basis, problem = dict[str, str](), list[str](), None
+        figures = dict[str, str]()
+        basis = list[str]()
+        problem = None
         try:
             figures, basis = budget(draft.plan, self._ratings(draft, pilot), difference or "", pay or "")
         except StudioError as error:  # the study can be built all the same

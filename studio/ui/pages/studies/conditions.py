@@ -12,7 +12,7 @@ from studio.ui.pages.studies.owner import owners
 from studio.ui.tasks import Runner, Shell, Task
 from studio.ui.views import UNQUEUED, render, view
 from studio.ui.widgets.inputs import number_field
-from studio.ui.workspace import Kept
+from studio.ui.workspace import TabState
 
 _ROUTES = [
     ("WaveTrainerFit, from SSL features", "ssl wave-trainer-fit"),
@@ -32,8 +32,9 @@ def _choice_field(label: str, **options: Any) -> gr.Dropdown:
 
 
 class Conditions:
-    def __init__(self, shell: Shell, draft: Kept[Draft]) -> None:
-        self._shell, self._draft = shell, draft
+    def __init__(self, shell: Shell, draft: TabState[Draft]) -> None:
+        self._shell = shell
+        self._draft = draft
 
     def draw(self) -> None:
         self._listed = view(render("studies/conditions", draft=self._draft.make()), "conditions")
@@ -91,7 +92,8 @@ class Conditions:
         with gr.Row():
             systems = [(each.title, key) for key, each in app.systems.items()]
             system = gr.Dropdown(systems, value=systems[0][1], label="System")
-            fields["voice"], name = _choice_field("Voice", elem_id="condition-voice"), _name_field()
+            fields["voice"] = _choice_field("Voice", elem_id="condition-voice")
+            name = _name_field()
         fields["style"] = gr.Textbox("", label="Style", placeholder="A man, slowly.", max_lines=1, visible=False)
         fields["predictor"] = _choice_field("Prosody predictor", visible=False)
         with gr.Row():
@@ -131,6 +133,7 @@ class Conditions:
 
         route = gr.Radio(_ROUTES, value=_ROUTES[0][1], label="Rebuild the reference's clips with")
         with gr.Row():
-            iterations, name = number_field("Vocoder iterations"), _name_field()
+            iterations = number_field("Vocoder iterations")
+            name = _name_field()
         button = gr.Button("Add this resynthesis")
         self.runner.on([button.click], owners(add), [self._draft, name, route, iterations])

@@ -23,7 +23,7 @@ from studio.listening.design.study_file import StudyFile
 from studio.server.context import AppContext
 from studio.systems import System
 from studio.systems.vocoders import DEFAULT_VOCODER, VOCODERS
-from studio.ui.workspace import Kept
+from studio.ui.workspace import TabState
 
 if TYPE_CHECKING:
     from studio.listening.analysis.ratings import Ratings
@@ -150,7 +150,8 @@ class Draft:
     def summary(self, condition: Condition) -> str:
         settings = condition.settings
         if condition.resynthesize:
-            vocoder, features = VOCODERS[settings.pop("vocoder", DEFAULT_VOCODER)], _FEATURES[condition.resynthesize]
+            vocoder = VOCODERS[settings.pop("vocoder", DEFAULT_VOCODER)]
+            features = _FEATURES[condition.resynthesize]
             parts = [f"The reference, rebuilt by {vocoder} from {features} features"]
         elif condition.system:
             voice = settings.pop("voice", "")
@@ -199,7 +200,7 @@ class Draft:
 
 
 @dataclass(frozen=True, eq=False)
-class Drafts(Kept[Draft]):
+class Drafts(TabState[Draft]):
     """Each tab's draft. Its files lie in the folder of the owner's visit, since the server clears any other."""
 
     app: AppContext

@@ -41,7 +41,9 @@ class Overview:
     TAB = "studies"
 
     def __init__(self, shell: Shell, tabs: gr.Tabs, runner: Runner, copy: Callable[[Task, Study], None]) -> None:
-        self._tabs, self._copy, self._place = tabs, copy, shell.keep(_Place)
+        self._tabs = tabs
+        self._copy = copy
+        self._place = shell.keep(_Place)
 
         async def download(request: gr.Request, wanted: list[str]) -> dict[str, str]:
             return await asyncio.to_thread(_download, shell.app, await page_request(request), *wanted)
@@ -52,12 +54,14 @@ class Overview:
 
     def open(self, task: Task, study: Study) -> None:
         place = self._place.of(task.request)
-        place.study, place.sentences = study.id, _FIRST_SENTENCES
+        place.study = study.id
+        place.sentences = _FIRST_SENTENCES
         self.refresh(task)
         task.show({self._tabs: gr.Tabs(selected=self.TAB)})
 
     def refresh(self, task: Task) -> None:
-        place, (studies, problems) = self._place.of(task.request), read_studies(studies_home())
+        place = self._place.of(task.request)
+        (studies, problems) = read_studies(studies_home())
         if study := next((each for each in studies if each.id == place.study), None):
             task.show({self._view: _details(task, study, place.sentences)})
         else:
@@ -77,7 +81,8 @@ class Overview:
         elif action == "more":
             place.sentences *= 5
         if identity != place.study:
-            place.study, place.sentences = identity, _FIRST_SENTENCES
+            place.study = identity
+            place.sentences = _FIRST_SENTENCES
         self.refresh(task)
 
 
@@ -122,7 +127,8 @@ def _details(task: Task, study: Study, shown: int) -> str:
 
 def _sentences(study: Study, analysis: "Analysis", shown: int) -> dict[str, dict[str, tuple[str, str]]]:
     """Each stimulus's link and mean score, by item and condition. The systems differ most on the first."""
-    design, means = study.design, analysis.sentences
+    design = study.design
+    means = analysis.sentences
     items = list(dict.fromkeys([*means.index, *study.manifest.items]))[:shown]
     conditions = dict.fromkeys([*map(design.label, design.conditions), *design.rated])
     scores = means.stack().dropna().to_dict()

@@ -11,27 +11,30 @@ from studio.core.cache import Cache
 from studio.core.checkpoint import Checkpoint, read_checkpoint
 from studio.nn.checkpoint import Model
 from studio.runtime.cuda_graphs import GraphPool
-from studio.runtime.precision import lower
+from studio.runtime.precision import reduce_weights
 
 M = TypeVar("M", bound=Model)
 T = TypeVar("T")
 _RECENT_VOICES = 16
 
 
-class Parts:
+class ModelLoader:
     """A checkpoint is asked for by its role, which is the name of its folder unless `replacing` names another."""
 
     def __init__(self, folder: Path, device: torch.device) -> None:
-        self.folder, self.device = folder, device
+        self.folder = folder
+        self.device = device
         self.graphs = GraphPool(device)  # of all its models, which last as long as it does
         self.recent = Cache(_RECENT_VOICES)  # what has been worked out for the last few cloned voices
         self._replaced: dict[str, Path] = {}
-        self._loaded, self._made = Cache(), Cache()
+        self._loaded = Cache()
+        self._made = Cache()
 
-    def replacing(self, folders: Mapping[str, Path]) -> "Parts":
-        """Parts with other checkpoints in some roles. A network that both use is loaded once."""
+    def replacing(self, folders: Mapping[str, Path]) -> "ModelLoader":
+        """ModelLoader with other checkpoints in some roles. A network that both use is loaded once."""
         other = copy.copy(self)
-        other._replaced, other._made = {**self._replaced, **folders}, Cache()
+        other._replaced = {**self._replaced, **folders}
+        other._made = Cache()
         return other
 
     def checkpoint(self, role: str) -> Checkpoint:
@@ -39,17 +42,17 @@ class Parts:
         return self._loaded.get(folder, lambda: read_checkpoint(folder))
 
     def network(self, kind: type[M], role: str, exact: bool = False) -> M:
-        """Unless it is `exact`, it must be run inside `precision.lowered`."""
+        """Unless it is `exact`, it must be run inside `precision.reduced_precision`."""
         folder = self.checkpoint(role).folder
 
         def load() -> M:
             network = kind.load(folder).frozen(self.device)
             if not exact:
-                lower(network, self.device)
+                reduce_weights(network, self.device)
             return network
 
         return self._loaded.get((kind.__name__, folder), load)
 
     def get(self, kind: Callable[..., T], *settings: str) -> T:
-        """The one `kind(parts, *settings)` of these parts."""
+        """The one `kind(loader, *settings)` of these parts."""
         return self._made.get((kind, settings), lambda: kind(self, *settings))
