@@ -4,7 +4,7 @@ from studio.text.chunk import LONGEST_CHUNK, Chunk, Word
 from studio.text.languages import LANGUAGES, get_language
 from studio.text.lexicon import Lexicon, LexiconSource
 from studio.text.passages import Passage, passages
-from studio.text.reading import MAX_CHARACTERS, language_of, normalize, prepare, pronounce
+from studio.text.reading import MAX_CHARACTERS, NothingToSay, language_of, normalize, prepare, pronounce
 
 __all__ = [
     "LANGUAGES",
@@ -13,6 +13,7 @@ __all__ = [
     "Chunk",
     "Lexicon",
     "LexiconSource",
+    "NothingToSay",
     "Passage",
     "Word",
     "get_language",

@@ -3,11 +3,10 @@
 import html
 from dataclasses import dataclass, replace
 
-from studio.core.errors import StudioError
 from studio.text.chunk import SENTENCE_PAUSE
 from studio.text.languages import get_language
 from studio.text.lexicon import Lexicon, LexiconSource
-from studio.text.reading import language_of
+from studio.text.reading import NothingToSay, language_of
 from studio.text.script import Span
 from studio.text.ssml import parse
 
@@ -48,7 +47,7 @@ def passages(text: str, lexicon: LexiconSource = None) -> list[Passage]:
         elif result:
             result[-1] = replace(result[-1], text=result[-1].text + words)
     if not result:
-        raise StudioError("The text has nothing to say, only tags. Add some words.")
+        raise NothingToSay("The text has nothing to say, only tags. Add some words.")
     return result
 
 

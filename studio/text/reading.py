@@ -17,6 +17,10 @@ MAX_CHARACTERS = 20_000
 MAX_SPOKEN_CHARACTERS = 100_000  # figures and symbols grow when written out; prose never comes near this
 
 
+class NothingToSay(StudioError):
+    """The text has no words, only marks, emoji or tags."""
+
+
 def language_of(text: str) -> str:
     """The code of the language that the text is read in."""
     if not isinstance(text, str):
@@ -80,7 +84,7 @@ def _read(text: str, code: str | None, lexicon: LexiconSource) -> tuple[list[Par
         typed += len(read[-1].typed)
         _check_length(length := length + len(read[-1].spoken.text))
     if not length:
-        raise StudioError("The text has nothing to say, only marks or emoji. Add some words or numbers.")
+        raise NothingToSay("The text has nothing to say, only marks or emoji. Add some words or numbers.")
     return read, tuple(dict.fromkeys(script.notes))
 
 

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from studio import StudioError
-from studio.text import MAX_CHARACTERS, normalize, prepare, pronounce
+from studio.text import MAX_CHARACTERS, NothingToSay, normalize, passages, prepare, pronounce
 from studio.text.symbols import SYMBOLS, token_ids
 
 WORD = r"[A-Za-z]+(?:['-][A-Za-z]+)*"
@@ -113,3 +113,15 @@ def test_a_long_sentence_breaks_between_clauses(joint):
 )
 def test_only_rising_questions_keep_their_mark(question, mark):
     assert prepare(question)[-1].text[-1] == mark
+
+
+def test_tokens_are_places_in_the_alphabet_between_two_edges():
+    assert token_ids("ba", "_^ab") == [1, 3, 2, 1]
+    with pytest.raises(StudioError, match="not trained on the symbols c d"):
+        token_ids("dabc", "_^ab")
+
+
+@pytest.mark.parametrize(("read", "text"), [(prepare, "🎉 ... ?!"), (passages, "<speak><break/></speak>")])
+def test_a_text_without_words_has_an_error_of_its_own(read, text):
+    with pytest.raises(NothingToSay):
+        read(text)
