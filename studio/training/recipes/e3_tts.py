@@ -9,7 +9,7 @@ from torch.nn import functional as F
 from studio.audio import HOP
 from studio.audio.spectral import mel_spectrogram
 from studio.core.errors import StudioError
-from studio.models.e3_tts.layout import HIDDEN, MAX_CHARACTERS, MAX_FRAMES, spell
+from studio.models.e3_tts.layout import HIDDEN, MAX_CHARACTERS, MAX_FRAMES, CanvasLayout, spell
 from studio.models.e3_tts.network import HIGHEST, LOWEST, E3Network
 from studio.models.utterances import word_edges
 from studio.nn.blocks import masked_mean
