@@ -3,11 +3,11 @@
 import logging
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import wait
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -17,8 +17,10 @@ from studio.audio.level import at_speech_level
 from studio.audio.take import Take
 from studio.audio.tempo import change_tempo
 from studio.core.errors import StudioError
-from studio.engine.reading import Reading, spaced
-from studio.systems import OutsideSource, Settings, SystemFailed
+from studio.core.progress import OnProgress
+from studio.engine.pauses import between_pauses
+from studio.systems import OutsideSource, System, SystemFailed
+from studio.systems.request import Request
 from studio.systems.results import checked_sound, in_background, without_secrets
 from studio.text import Chunk, Passage, passages, prepare
 from studio.text.chunk import SENTENCE_PAUSE
@@ -26,81 +28,87 @@ from studio.text.chunk import SENTENCE_PAUSE
 T = TypeVar("T")
 _POLL_SECONDS = 0.25
 _SILENT = 1e-5  # from the lowest sample to the highest
+# Where a passage may be cut, the best place first: its end, a sentence's end, a word's end, anywhere.
+_CUTS = (r"\Z", r"(?:(?<=[.?!])(?=\s)|(?<=[。？！]))", r"(?=\s)", "")
 
 
-def stream(source: OutsideSource, reading: Reading) -> Iterator[Take]:
-    reading.system.require(reading.language)
-    run = partial(_awaited, reading)
-    system = reading.system
-    rate = 0
-    run(source.load)
-    weights = run(partial(system.weights, reading.language))
-    reads = "phonemes" in source.takes
+def stream(source: OutsideSource, request: Request, progress: OnProgress) -> Iterator[Take]:
+    request.system.require(request.language)
+    starting = partial(progress, request.progress(0, 1))
+    _awaited(request.system, source.load, starting)
+    weights = _awaited(request.system, partial(request.system.weights, request.language), starting)
     began = time.perf_counter()
-    pieces: list[Any] = (
-        prepare(reading.text, reading.language, lexicon=reading.lexicon)
-        if reads
-        else [part for whole in passages(reading.text, reading.lexicon) for part in _parts(whole, source.longest)]
-    )
+    pieces = _pieces(source, request)
+    rate = None  # that of the first piece, to which the others are brought
     for done, piece in enumerate(pieces):
-        casting = reading.cast(piece.voice)
-        settings = casting.settings
-        speed = casting.speed
-        notes = [*casting.notes]
-        offered = vars(settings) | {"seed": casting.seed, "speed": speed, "phonemes": reads and piece.phonemes}
-        inputs = {name: value for name, value in offered.items() if name in source.takes}
-        audio, own_rate = run(partial(_sound, source, piece.text, inputs), done, len(pieces))
-        audio = resample(audio, own_rate, rate := rate or own_rate)
-        if "speed" not in inputs:
-            audio = change_tempo(audio, rate, speed)
-        if np.ptp(audio) < _SILENT:
-            notes.append(f"{system.title} returned silence.")
-        else:
-            audio = _levelled(audio)
-        used = ["text", *(name for name in ("voice", "style") if inputs.get(name))]
-        yield Take(
-            spaced(audio, rate, piece.lead / speed, piece.pause / speed),
-            rate,
-            model=system.name,
-            text=piece.typed if reads else piece.text,
-            voice=str(getattr(settings.voice, "name", settings.voice)) if "voice" in used else "",
-            seed=casting.seed if "seed" in inputs else 0,
-            compute_seconds=time.perf_counter() - began,
-            inputs=casting.inputs(used),
-            notes=(*notes, *piece.notes, *_caveats(reading, source, settings, piece)),
-            weights=weights,
-            language=reading.language,
-            spoken=piece.text if reads else "",
-        )
+        report = partial(progress, request.progress(done, len(pieces)))
+        take = _speak(source, request.in_voice(piece.voice), piece, rate, report)
+        rate = take.sample_rate
+        yield replace(take, weights=weights, compute_seconds=time.perf_counter() - began)
         began = time.perf_counter()
 
 
-def _sound(source: OutsideSource, text: str, inputs: dict[str, Any]) -> tuple[Samples, int]:
-    return checked_sound(source.speak(text, **inputs))
+def _pieces(source: OutsideSource, request: Request) -> Sequence[Chunk | Passage]:
+    """Sentences as the studio reads them for a system that takes phonemes, and else the text as it was typed."""
+    if "phonemes" in source.takes:
+        return prepare(request.text, request.language, lexicon=request.lexicon)
+    return [part for passage in passages(request.text, request.lexicon) for part in _parts(passage, source.longest)]
 
 
-def _awaited(reading: Reading, call: Callable[[], T], done: int = 0, count: int = 1) -> T:
+def _speak(
+    source: OutsideSource, request: Request, piece: Chunk | Passage, rate: int | None, report: Callable[[], None]
+) -> Take:
+    offered = vars(request.settings) | {"seed": request.seed, "speed": request.speed}
+    if isinstance(piece, Chunk):
+        offered["phonemes"] = piece.phonemes
+    inputs = {name: value for name, value in offered.items() if name in source.takes}
+    audio, own_rate = _awaited(request.system, lambda: checked_sound(source.speak(piece.text, **inputs)), report)
+    rate = rate or own_rate
+    audio = resample(audio, own_rate, rate)
+    if "speed" not in inputs:
+        audio = change_tempo(audio, rate, request.speed)
+    notes = list(request.notes)
+    if np.ptp(audio) < _SILENT:
+        notes.append(f"{request.system.title} returned silence.")
+    else:
+        audio = _levelled(audio)
+    used = ["text", *(name for name in ("voice", "style") if inputs.get(name))]
+    return Take(
+        between_pauses(audio, rate, piece.lead / request.speed, piece.pause / request.speed),
+        rate,
+        model=request.system.name,
+        text=piece.typed if isinstance(piece, Chunk) else piece.text,
+        voice=request.voice_name if "voice" in used else "",
+        seed=request.seed if "seed" in inputs else 0,
+        inputs=request.inputs(used),
+        notes=(*notes, *piece.notes, *_caveats(source, request, piece)),
+        language=request.language,
+        spoken=piece.text if isinstance(piece, Chunk) else "",
+    )
+
+
+def _awaited(system: System, call: Callable[[], T], report: Callable[[], None]) -> T:
     """Goes on reporting while it waits, so that the job can be stopped."""
-    reading.report(done, count)
+    report()
     future = in_background(call)
     while wait([future], _POLL_SECONDS).not_done:
-        reading.report(done, count)
+        report()
     try:
         return future.result()
     except StudioError as error:
-        raise SystemFailed(f"{reading.system.title} failed. {error}") from error
+        raise SystemFailed(f"{system.title} failed. {error}") from error
     except Exception as error:
-        logging.getLogger(__name__).exception("%s failed", reading.system.name)
+        logging.getLogger(__name__).exception("%s failed", system.name)
         cause = f"{type(error).__name__}: {without_secrets(str(error))}"
-        raise SystemFailed(f"{reading.system.title} failed. {cause}") from error
+        raise SystemFailed(f"{system.title} failed. {cause}") from error
 
 
 def _parts(passage: Passage, longest: int | None) -> list[Passage]:
     """A passage within a limit on its length: cut after a sentence if it can be, and else after a word."""
     if not longest or len(passage.text) <= longest:
         return [passage]
-    cuts = (r"\Z", r"(?:(?<=[.?!])(?=\s)|(?<=[。？！]))", r"(?=\s)", "")
-    texts = re.findall("|".join(rf"\S.{{0,{longest - 1}}}{cut}" for cut in cuts), passage.text, re.S)
+    longest_part = rf"\S.{{0,{longest - 1}}}"
+    texts = re.findall("|".join(longest_part + cut for cut in _CUTS), passage.text, re.S)
     parts = [replace(passage, text=text, lead=0.0, pause=SENTENCE_PAUSE) for text in texts]
     parts[0] = replace(parts[0], lead=passage.lead)
     return [*parts[:-1], replace(parts[-1], pause=passage.pause)]
@@ -111,8 +119,9 @@ def _levelled(audio: Samples) -> Samples:
     return at_speech_level(audio - audio.mean()) if len(audio) >= SAMPLE_RATE // 10 else audio
 
 
-def _caveats(reading: Reading, source: OutsideSource, settings: Settings, piece: Chunk | Passage) -> Iterator[str]:
-    title = reading.system.title
+def _caveats(source: OutsideSource, request: Request, piece: Chunk | Passage) -> Iterator[str]:
+    title = request.system.title
+    settings = request.settings
     for name in sorted(settings.given.keys() - source.takes):
         if name != "speed":
             yield f"{title} takes no {name}, so that is not used."

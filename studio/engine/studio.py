@@ -19,22 +19,22 @@ from studio.core.progress import OnProgress, ignore
 from studio.engine import cloning, comparison, editing, outside, speaking
 from studio.engine.cloning import ClipReport
 from studio.engine.comparison import Takes
-from studio.engine.reading import Reading
 from studio.engine.resynthesis import Trace, rebuild
+from studio.models.cloning.fitting import fit_voice, is_fitted
 from studio.models.cloning.tuning import DEFAULT_STEPS
 from studio.models.e3_tts.system import choose_prompt
 from studio.models.gst_bert_tts.plan import ProsodyPlan
 from studio.models.loader import ModelLoader
 from studio.models.samples import make_samples
-from studio.models.voices import fit_voice, is_fitted
 from studio.runtime.device import choose_device, describe, exclusive
 from studio.runtime.precision import reduced_precision
-from studio.systems import OutsideSource, Registry, Settings, arguments, load_registry
-from studio.systems.checkpoints import KINDS, pretrained_parts
+from studio.systems import OutsideSource, Registry, arguments, load_registry
+from studio.systems.checkpoints import pretrained_parts
+from studio.systems.declarations import DECLARATIONS, PLANNER
+from studio.systems.request import Request
 from studio.systems.vocoders import DEFAULT_VOCODER
 from studio.text import Lexicon, LexiconSource, language_of
 
-_PLANNER = "gst-bert-tts"
 Style = str | Mapping[str, object] | None
 
 Job = TypeVar("Job", bound=Callable[..., Any])
@@ -62,7 +62,7 @@ def _in_turn(device: torch.device, takes: Iterator[Take]) -> Iterator[Take]:
 
 
 class Studio:
-    models: tuple[str, ...] = tuple(KINDS)  # a studio's own has those of its systems file too
+    models: tuple[str, ...] = tuple(DECLARATIONS)  # a studio's own has those of its systems file too
 
     def __init__(
         self,
@@ -78,7 +78,6 @@ class Studio:
         self.device, self.device_note = choose_device(device)
         self.device_name = describe(self.device)
         self._loader = ModelLoader(self.systems.checkpoints, self.device)
-        self._models = speaking.Models(self._loader)
 
     def pretrained(self) -> dict[str, str]:
         """The hub name or folder of each pretrained part."""
@@ -98,8 +97,9 @@ class Studio:
     def system(self, model: str, language: str | None = None) -> Any:
         """The loaded model, for those who study it."""
         system = self.systems.named(model)
-        system.require(language := language or system.language)
-        return self._models.of(system, language)
+        language = language or system.language
+        system.require(language)
+        return self._loader.model_of(system, language)
 
     def speak(
         self,
@@ -139,39 +139,27 @@ class Studio:
         lexicon: LexiconSource = None,
     ) -> Iterator[Take]:
         """`speak`, a sentence at a time. An outside system that reads the text itself may give it all at once."""
-        plan = None
+        plan = text if isinstance(text, ProsodyPlan) else None
         if isinstance(text, ProsodyPlan):
-            plan = text
-            model = model or _PLANNER
+            model = self._planner(model)
             voice = voice or text.voice
-            text = plan.text
+            text = text.text
         asked = arguments.checked_settings(voice, style, seed, speed, steps, iterations, prompt, predictor)
         if plan and asked.predictor not in (None, plan.predictor):
             raise StudioError(f"This plan was predicted by {plan.predictor}. Give the other predictor to `prosody`.")
-        reading = self._reading(text, model, asked, lexicon, progress, planned=bool(plan))
-        if isinstance(source := reading.system.source, OutsideSource):
-            return outside.stream(source, reading)
-        return _in_turn(self.device, speaking.stream(self._models, reading, plan))
+        request = Request.make(self.systems, text, model, asked, self.lexicon | Lexicon.of(lexicon))
+        source = request.system.source
+        if isinstance(source, OutsideSource):
+            return outside.stream(source, request, progress)
+        return _in_turn(self.device, speaking.stream(self._loader, request, plan, progress))
 
-    def _reading(
-        self,
-        text: str,
-        model: str | None,
-        asked: Settings,
-        lexicon: LexiconSource,
-        progress: OnProgress,
-        planned: bool,
-    ) -> Reading:
-        language = language_of(text)
-        system = self.systems.named(model) if model else None
-        if planned and system and system.source.kind != _PLANNER:
-            raise StudioError(f"Only {_PLANNER} speaks a prosody plan. Give {system.name} the text instead.")
-        # A call cannot help passing these two, so their defaults ask for nothing.
-        asked = replace(asked, seed=asked.seed or None, speed=None if asked.speed == 1 else asked.speed)
-        if isinstance(asked.voice, str):
-            asked = replace(asked, voice=self.systems.voice_named(asked.voice, system))
-        system = system or self.systems.choose(asked, language)
-        return Reading(text, language, self.lexicon | Lexicon.of(lexicon), asked, system, self.systems, progress)
+    def _planner(self, model: str | None) -> str:
+        """The system that makes or speaks a prosody plan: the one named, if it can."""
+        system = self.systems.named(model or PLANNER)
+        declaration = system.source.declaration
+        if not (declaration and declaration.plans):
+            raise StudioError(f"Only {PLANNER} speaks a prosody plan. Give {system.name} the text instead.")
+        return system.name
 
     def compare(
         self,
@@ -202,12 +190,13 @@ class Studio:
         voice: str | Voice | None = None,
         predictor: str | None = None,
         *,
-        model: str = _PLANNER,
+        model: str = PLANNER,
         lexicon: LexiconSource = None,
     ) -> ProsodyPlan:
         """GST-BERT-TTS's values for each word, from "bert", the variance "adaptor" or a language's "dictionary"."""
         asked = arguments.checked_settings(voice, predictor=predictor)
-        return speaking.plan(self._models, self._reading(text, model, asked, lexicon, ignore, planned=True))
+        request = Request.make(self.systems, text, self._planner(model), asked, self.lexicon | Lexicon.of(lexicon))
+        return speaking.make_plan(self._loader, request)
 
     @_job
     def examine(

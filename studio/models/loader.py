@@ -1,17 +1,22 @@
-"""The checkpoints of one studio, each loaded on first use and never changed."""
+"""The models of one studio, each loaded on first use and never changed."""
 
 import copy
 from collections.abc import Callable, Mapping
+from importlib import import_module
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
 
 from studio.core.cache import Cache
 from studio.core.checkpoint import Checkpoint, read_checkpoint
+from studio.core.errors import StudioError
 from studio.nn.checkpoint import Model
 from studio.runtime.cuda_graphs import GraphPool
 from studio.runtime.precision import reduce_weights
+from studio.systems import System
+from studio.systems.checkpoints import CheckpointSource
+from studio.systems.declarations import DECLARATIONS
 
 M = TypeVar("M", bound=Model)
 T = TypeVar("T")
@@ -26,23 +31,38 @@ class ModelLoader:
         self.device = device
         self.graphs = GraphPool(device)  # of all its models, which last as long as it does
         self.recent = Cache(_RECENT_VOICES)  # what has been worked out for the last few cloned voices
+        self._networks = Cache()  # and checkpoints; these are shared with the loaders that `replacing` gives
+        self._instances = Cache()
         self._replaced: dict[str, Path] = {}
-        self._loaded = Cache()
-        self._made = Cache()
+
+    def model_of(self, system: System, language: str) -> Any:
+        """The speaking model behind a system, with that system's checkpoints for the language."""
+        if not isinstance(system.source, CheckpointSource):
+            raise StudioError(f"{system.title} is not one of the papers' models. Choose one that is.")
+        roles = system.source.roles(language)
+        others = {role: folder for role, folder in roles.items() if folder != self.folder / role}
+        loader = self._instances.get(tuple(others.items()), lambda: self.replacing(others)) if others else self
+        return loader.model(system.source.kind)
+
+    def model(self, name: str) -> Any:
+        """The speaking model of a declaration. Its package is imported only now."""
+        module, _, class_name = DECLARATIONS[name].model.partition(":")
+        package = name.replace("-", "_")
+        return self.get(getattr(import_module(f"studio.models.{package}.{module}"), class_name))
 
     def replacing(self, folders: Mapping[str, Path]) -> "ModelLoader":
-        """ModelLoader with other checkpoints in some roles. A network that both use is loaded once."""
+        """A loader with other checkpoints in some roles. A network that both use is loaded once."""
         other = copy.copy(self)
         other._replaced = {**self._replaced, **folders}
-        other._made = Cache()
+        other._instances = Cache()
         return other
 
     def checkpoint(self, role: str) -> Checkpoint:
         folder = self._replaced.get(role, self.folder / role)
-        return self._loaded.get(folder, lambda: read_checkpoint(folder))
+        return self._networks.get(folder, lambda: read_checkpoint(folder))
 
     def network(self, kind: type[M], role: str, exact: bool = False) -> M:
-        """Unless it is `exact`, it must be run inside `precision.reduced_precision`."""
+        """Unless it is `exact`, it must be run inside `reduced_precision`."""
         folder = self.checkpoint(role).folder
 
         def load() -> M:
@@ -51,8 +71,9 @@ class ModelLoader:
                 reduce_weights(network, self.device)
             return network
 
-        return self._loaded.get((kind.__name__, folder), load)
+        key: tuple[type, Path] = (kind, folder)
+        return self._networks.get(key, load)
 
     def get(self, kind: Callable[..., T], *settings: str) -> T:
-        """The one `kind(loader, *settings)` of these parts."""
-        return self._made.get((kind, settings), lambda: kind(self, *settings))
+        """This loader's one instance of `kind(loader, *settings)`."""
+        return self._instances.get((kind, settings), lambda: kind(self, *settings))

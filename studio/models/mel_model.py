@@ -12,12 +12,13 @@ from studio.audio import FRAME_RATE, HOP, Samples
 from studio.audio.level import gain_to_speech_level, quiet_stretches
 from studio.audio.spectral import MELS
 from studio.models.loader import ModelLoader
-from studio.models.speech_model import Request, Speech, SpeechModel
+from studio.models.speech_model import Speech, SpeechModel
 from studio.models.utterances import word_edges
 from studio.models.wave_trainer_fit.vocoder import FRAME_STEP, Vocoder
 from studio.nn.acoustic import STEPS, TEMPERATURE, Renderer
 from studio.nn.prosody import DURATION, PITCH_PER_SEMITONE, to_durations
 from studio.runtime.cuda_graphs import Graphed, padded
+from studio.systems.request import Request
 from studio.text import Chunk
 
 TOKEN_STEP = 96
@@ -101,9 +102,10 @@ class MelModel(SpeechModel):
         noise = TEMPERATURE * torch.randn(*pitch_shift.shape, MELS, generator=generator)
         prosody, durations = (padded(x, TOKEN_STEP, self.device) for x in (prosody, durations))
         pitch_shift, noise = (padded(x, FRAME_STEP, self.device) for x in (pitch_shift, noise))
-        mel = (renderer or self._render)(text, prosody, durations, pitch_shift, style, noise, request.steps or STEPS)
+        steps = request.settings.steps or STEPS
+        mel = (renderer or self._render)(text, prosody, durations, pitch_shift, style, noise, steps)
         mel = _resampled(mel[:, :frames], wanted)
-        audio = self.vocoder.from_mel(mel, generator, request.iterations)[:, : wanted * HOP].cpu()
+        audio = self.vocoder.from_mel(mel, generator, request.settings.iterations)[:, : wanted * HOP].cpu()
         times = _word_times(places, wanted / frames, audio[0].numpy())
         if not decibels.any():
             return Speech(audio, times)

@@ -9,35 +9,20 @@ import torch
 from torch import Tensor
 
 from studio.audio.take import Understood
-from studio.audio.voice import Voice
 from studio.models.loader import ModelLoader
+from studio.systems.request import Request
 from studio.text import LONGEST_CHUNK, Chunk
-
-
-@dataclass(frozen=True)
-class Request:
-    voice: str | Voice
-    style: str | None = None
-    steps: int | None = None
-    iterations: int | None = None
-    prompt: str | None = None
-    speed: float = 1.0
-    predictor: str | None = None
-
-    @property
-    def voice_name(self) -> str:
-        return self.voice if isinstance(self.voice, str) else self.voice.name
 
 
 class Speech(NamedTuple):
     audio: Tensor  # (1, samples)
-    words: Sequence[tuple[float, float]]  # the start and end of each of the chunk's words, in seconds
+    times: Sequence[tuple[float, float]]  # the start and end of each of the chunk's words, in seconds
     levelled: bool = False  # some words' loudness was asked for, so the whole must not be levelled again
 
 
 @dataclass(frozen=True)
 class Synthesizer:
-    """A request made ready, once for a whole text, so that every chunk has the same voice."""
+    """A model set up for one request: its voice and style are worked out once, and serve every chunk."""
 
     say: Callable[[Chunk, torch.Generator], Speech]
     voice: str

@@ -13,7 +13,8 @@ from studio.core.errors import StudioError
 from studio.core.validation import validated
 from studio.core.yamlfile import read_yaml
 from studio.systems import arguments
-from studio.systems.checkpoints import KINDS, STYLE_ENCODER, CheckpointSource, helpers_in
+from studio.systems.checkpoints import STYLE_ENCODER, CheckpointSource, helpers_in
+from studio.systems.declarations import DECLARATIONS
 from studio.systems.endpoint import EndpointSource
 from studio.systems.functions import FunctionSource, PipelineSource
 from studio.systems.peers import KokoroSource, PiperSource
@@ -123,10 +124,10 @@ def _base(entry: _Entry, folder: Path, registry: Any) -> System:
         return replace(base, source=_with_helpers(base.source, entry), summary=base.title)
     if entry.checkpoint:
         checkpoint = read_checkpoint(entry.checkpoint)
-        if checkpoint.kind not in KINDS:
-            raise StudioError(f"{entry.checkpoint} does not speak. Name a checkpoint of {', '.join(KINDS)}.")
+        if checkpoint.kind not in DECLARATIONS:
+            raise StudioError(f"{entry.checkpoint} does not speak. Name a checkpoint of {', '.join(DECLARATIONS)}.")
         folders = {checkpoint.language: entry.checkpoint}
-        kind = KINDS[checkpoint.kind]
+        kind = DECLARATIONS[checkpoint.kind]
         source = CheckpointSource(checkpoint.kind, folders, helpers_in(registry.checkpoints), (entry.checkpoint,))
         return System("", _with_helpers(source, entry), "", f"{kind.title} with other weights", kind.paper)
     return _outside(entry, folder)

@@ -8,6 +8,7 @@ from types import MappingProxyType
 from typing import Any
 
 from studio.audio.voice import Voice
+from studio.systems.declarations import Declaration
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Source:
     """What stands behind a system's name, and says what it takes."""
 
     kind = "python"
+    declaration: Declaration | None = None  # of the papers' models
     takes: frozenset[str] = frozenset()  # fields of `Settings`, and "clone" if the voice may be a cloned one
     voices: Mapping[str, NamedVoice] = MappingProxyType({})  # the default first; with none, any name is passed on
     languages: tuple[str, ...] = ()  # with none, it is given every text

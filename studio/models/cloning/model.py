@@ -1,9 +1,9 @@
 """A mel system that is fitted to each cloned voice, and keeps the result in that voice."""
 
 from abc import abstractmethod
-from dataclasses import replace
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -49,37 +49,47 @@ class CloningModel(MelModel):
         """The speech on which fine-tuning must stay close to the frozen model."""
         return own
 
-    def fit(self, voice: Voice, progress: OnProgress = ignore) -> Voice:
-        """The voice with tensors for these weights, from its clips and its settings. Other models' are kept."""
+    def fit(self, voice: Voice, progress: OnProgress = ignore) -> dict[str, np.ndarray]:
+        """This model's tensors for a voice, from its clips and its settings, as the voice's file holds them."""
         samples = samples_of(self.loader, voice)
-        renderer = self.network.acoustic.renderer
         with torch.no_grad(), reduced_precision(self.device):
             tensors = self.describe(samples)
-            if voice.steps:
-                style = self.style_of(tensors)
-                prior = None
-                own = speaker_frames(self.network, samples, style)
-                if voice.prior_preservation:
-                    prior = as_prior(self.prior_frames(tensors, own), renderer, style, samples)
         if voice.steps:
-            tuning = Tuning(renderer, style, own, prior, torch.Generator().manual_seed(voice.seed))
-            tensors |= tuning.run(max(1, round(voice.steps * self.share_of_steps)), progress)
-        arrays = {self._prefix + name: tensor.detach().half().cpu().numpy() for name, tensor in tensors.items()}
-        return replace(voice, weights=f"{voice.weights} {self._digest}".strip(), tensors={**voice.tensors, **arrays})
+            steps = max(1, round(voice.steps * self.share_of_steps))
+            tensors |= self._tuning(voice, samples, tensors).run(steps, progress)
+        return {self._prefix + name: tensor.detach().half().cpu().numpy() for name, tensor in tensors.items()}
+
+    def _tuning(self, voice: Voice, samples: list[Sample], speaker: dict[str, Tensor]) -> Tuning:
+        renderer = self.network.acoustic.renderer
+        prior = None
+        with torch.no_grad(), reduced_precision(self.device):
+            style = self.style_of(speaker)
+            own = speaker_frames(self.network, samples, style)
+            if voice.prior_preservation:
+                prior = as_prior(self.prior_frames(speaker, own), renderer, style, samples)
+        return Tuning(renderer, style, own, prior, torch.Generator().manual_seed(voice.seed))
 
     def clone(self, voice: Voice) -> Clone:
         return self.loader.recent.get((self.network, voice.identity), lambda: self._clone(voice))
 
     def _clone(self, voice: Voice) -> Clone:
         renderer = self.network.acoustic.renderer
-        notes = []
-        shapes = self.speaker_shapes | ({"shift": (1, STYLE_SIZE), **adapter_shapes(renderer)} if voice.steps else {})
-        found = {name: getattr(voice.tensors.get(self._prefix + name), "shape", None) for name in shapes}
-        if self._digest not in voice.weights.split() or found != shapes:
-            voice = self.fit(voice)
-            notes.append("This voice was made for other weights, so it was fitted again from its clips.")
-        tensors = {name: torch.tensor(voice.tensors[self._prefix + name]).float().to(self.device) for name in shapes}
+        shapes = dict(self.speaker_shapes)
+        if voice.steps:
+            shapes |= {"shift": (1, STYLE_SIZE), **adapter_shapes(renderer)}
+        arrays = voice.tensors
+        notes: tuple[str, ...] = ()
+        if not self._is_fitted(voice, shapes):
+            arrays = self.fit(voice)
+            notes = ("This voice was made for other weights, so it was fitted again from its clips.",)
+        tensors = {name: torch.tensor(arrays[self._prefix + name]).float().to(self.device) for name in shapes}
         speaker = {name: tensors[name].clamp(-10, 10) for name in self.speaker_shapes}
         if not voice.steps:
-            return Clone(speaker, notes=tuple(notes))
-        return Clone(speaker, tensors["shift"], merged(renderer, tensors), tuple(notes))
+            return Clone(speaker, notes=notes)
+        return Clone(speaker, tensors["shift"], merged(renderer, tensors), notes)
+
+    def _is_fitted(self, voice: Voice, shapes: dict[str, tuple[int, ...]]) -> bool:
+        """A voice's file comes from a user, so the shapes of its tensors are checked as well as its digest."""
+        found = {name: array.shape for name, array in voice.tensors.items()}
+        has_shapes = all(found.get(self._prefix + name) == shape for name, shape in shapes.items())
+        return has_shapes and self._digest in voice.weights.split()

@@ -17,9 +17,10 @@ from studio.models.e3_tts.layout import COARSE, MAX_FRAMES, CanvasLayout, spell
 from studio.models.e3_tts.network import HIGHEST, LOWEST, E3Network
 from studio.models.loader import ModelLoader
 from studio.models.samples import Sample, aligner_of, reference_mel, samples_of, statistics_of
-from studio.models.speech_model import Request, Speech, SpeechModel, Synthesizer
+from studio.models.speech_model import Speech, SpeechModel, Synthesizer
 from studio.models.utterances import Utterance, time_words, word_edges
 from studio.runtime.cuda_graphs import Graphed, padded
+from studio.systems.request import Request
 from studio.text import LONGEST_CHUNK, Chunk
 from studio.text.symbols import MARKS
 
@@ -175,7 +176,7 @@ class E3TTS(SpeechModel):
             vector, prompt = self.loader.recent.get((self.network, voice.clips_identity), lambda: self._prompted(voice))
 
         def say(chunk: Chunk, generator: torch.Generator) -> Speech:
-            canvas, _ = self.fill(prompt, chunk.text, NOTHING, vector, generator, request.steps)
+            canvas, _ = self.fill(prompt, chunk.text, NOTHING, vector, generator, request.settings.steps)
             audio = finite(sampler.trim(canvas[:, len(prompt.audio) :])[0].float().cpu().numpy())
             times = self._word_frames(audio, chunk) / FRAME_RATE / request.speed
             return Speech(

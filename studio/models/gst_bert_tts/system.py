@@ -11,9 +11,10 @@ from studio.models.gst_bert_tts.predictors import ROLE, EnglishPredictors, Japan
 from studio.models.loader import ModelLoader
 from studio.models.mel_model import MelModel
 from studio.models.samples import reference_mel, samples_of
-from studio.models.speech_model import Request, Speech, Synthesizer
+from studio.models.speech_model import Speech, Synthesizer
 from studio.nn.acoustic import token_mask
 from studio.nn.prosody import DURATION, ENERGY
+from studio.systems.request import Request
 from studio.text import Chunk
 
 _UNDERTRAINED = "This predictor is undertrained, and gets more accents wrong than the dictionary does."
@@ -55,7 +56,7 @@ class GSTBertTTS(MelModel):
 
     def synthesizer(self, request: Request) -> Synthesizer:
         style = self.style(request.voice)
-        predictor = request.predictor or "bert"
+        predictor = request.settings.predictor or "bert"
 
         def say(chunk: Chunk, generator: torch.Generator) -> Speech:
             text, prosody = self._predict(chunk, self.tokens(chunk.phonemes), style, predictor)

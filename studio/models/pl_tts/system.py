@@ -14,11 +14,12 @@ from studio.models.loader import ModelLoader
 from studio.models.pl_tts.network import PLNetwork
 from studio.models.pl_tts.understanding import Asked, StyleReader
 from studio.models.samples import Sample
-from studio.models.speech_model import Request, Speech, Synthesizer
+from studio.models.speech_model import Speech, Synthesizer
 from studio.nn.acoustic import token_mask
 from studio.nn.blocks import STYLE_SIZE, masked_mean
 from studio.nn.prosody import measure_prosody
 from studio.runtime.cuda_graphs import Graphed
+from studio.systems.request import Request
 from studio.systems.style import NOTICEABLE
 from studio.text import Chunk
 
@@ -83,7 +84,7 @@ class PLTTS(CloningModel):
 
     def synthesizer(self, request: Request) -> Synthesizer:
         voice = request.voice
-        asked = self.understand(request.style) if request.style else Asked({})
+        asked = self.understand(request.settings.style) if request.settings.style else Asked({})
         gender = asked.attributes["gender"].value if asked.attributes else None
         used = asked.anything
         if isinstance(voice, Voice):
@@ -93,7 +94,7 @@ class PLTTS(CloningModel):
             if not voice.steps:
                 notes.append("With no fine-tuning, this is only the nearest built-in voice at the clone's pitch.")
         else:
-            british = asked.limit == "accent" and bool(_BRITISH.search(request.style or ""))
+            british = asked.limit == "accent" and bool(_BRITISH.search(request.settings.style or ""))
             cast = self._cast(voice, gender, british)
             name = cast.name
             clone = Clone(self._built_in(self.config.voice_index(cast.name)))
@@ -119,7 +120,7 @@ class PLTTS(CloningModel):
             say,
             name,
             ("text", *["voice"] * (name == request.voice_name), *["style"] * used),
-            (*notes, *(asked.notes(used) if request.style else ())),
+            (*notes, *(asked.notes(used) if request.settings.style else ())),
             asked.attributes,
             keeps_level=abs(amounts.get("volume", 0)) >= NOTICEABLE,
         )

@@ -9,12 +9,13 @@ from studio.models.cloning.model import Clone, CloningModel
 from studio.models.cloning.tuning import Frames
 from studio.models.loader import ModelLoader
 from studio.models.samples import Sample, reference_mel, samples_of, statistics_of
-from studio.models.speech_model import Request, Speech, Synthesizer
+from studio.models.speech_model import Speech, Synthesizer
 from studio.models.stable_tts.network import StableNetwork
 from studio.nn.acoustic import token_mask
 from studio.nn.blocks import STYLE_SIZE
 from studio.nn.prosody import FEMALE_PITCH
 from studio.runtime.cuda_graphs import Graphed
+from studio.systems.request import Request
 from studio.text import Chunk
 
 
@@ -66,14 +67,14 @@ class StableTTS(CloningModel):
         """A clean prior sample, unless the voice's own clip is asked for."""
         voice = request.voice
         priors = self.network.priors
-        if request.prompt == "own" and isinstance(voice, Voice):
+        if request.settings.prompt == "own" and isinstance(voice, Voice):
             sample = max(samples_of(self.loader, voice), key=lambda sample: len(sample.mel))
             tokens = self.config.token_ids(sample.utterance.phonemes)
             durations = sample.utterance.durations
             own = torch.tensor([tokens]), torch.tensor([durations]), sample.mel[None]
             return self.read_prompt(*(x.to(self.device) for x in own), statistics)  # type: ignore[call-arg]
         names = [built_in.name for built_in in self.config.voices]
-        name = request.prompt or voice
+        name = request.settings.prompt or voice
         if isinstance(name, Voice):
             name = self.config.voice_of_gender("female" if statistics[0, 0] > FEMALE_PITCH else "male") or names[0]
         if name not in names:

@@ -1,0 +1,96 @@
+"""The request: one text for one system. It is made once, and goes as it is to whatever speaks."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from studio.audio.voice import Voice
+from studio.core.errors import StudioError
+from studio.core.progress import Progress
+from studio.systems.protocol import Settings
+from studio.systems.registry import Registry
+from studio.systems.system import System
+from studio.text import Lexicon, language_of
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    text: str
+    language: str
+    lexicon: Lexicon
+    system: System
+    asked: Settings  # by the caller; `settings` has what the system makes of them
+    registry: Registry
+    unknown_voice: str | None = None  # one that the text names for some of its lines, and that no system has
+
+    @classmethod
+    def make(cls, registry: Registry, text: str, model: str | None, asked: Settings, lexicon: Lexicon) -> "Request":
+        """With no model named, it is for the first system that can do all that is asked."""
+        language = language_of(text)
+        system = registry.named(model) if model else None
+        # A seed of 0 and a speed of 1 count as not given.
+        if asked.seed == 0:
+            asked = replace(asked, seed=None)
+        if asked.speed == 1:
+            asked = replace(asked, speed=None)
+        if isinstance(asked.voice, str):
+            asked = replace(asked, voice=registry.voice_named(asked.voice, system))
+        return cls(text, language, lexicon, system or registry.choose(asked, language), asked, registry)
+
+    def in_voice(self, name: str | None) -> "Request":
+        """The request for the lines that the text's SSML gives to a voice. None is the main voice."""
+        is_main_clone = isinstance(self.asked.voice, Voice) and name == self.asked.voice.name
+        if not name or is_main_clone:
+            return self
+        try:
+            return replace(self, asked=replace(self.asked, voice=self.registry.voice_named(name, self.system)))
+        except StudioError:
+            return replace(self, unknown_voice=name)
+
+    @cached_property
+    def _settled(self) -> tuple[Settings, list[str]]:
+        """Worked out on first use, since an outside system must be loaded before it can say what it takes."""
+        named = self.registry.voices.get(self.asked.voice) if isinstance(self.asked.voice, str) else None
+        return self.system.settle(self.asked, self.language, named)
+
+    @property
+    def settings(self) -> Settings:
+        """What the system speaks with: its own settings, and as much as it can take of what was asked."""
+        return self._settled[0]
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """A sentence on each thing that was asked and is not done."""
+        notes = self._settled[1]
+        if self.unknown_voice:
+            return f"There is no voice {self.unknown_voice!r}, so the main voice speaks its lines.", *notes
+        return tuple(notes)
+
+    @property
+    def voice(self) -> str | Voice:
+        """Who speaks. It is empty if that is left to an outside system."""
+        return self.settings.voice or ""
+
+    @property
+    def voice_name(self) -> str:
+        return self.voice if isinstance(self.voice, str) else self.voice.name
+
+    @property
+    def seed(self) -> int:
+        return self.settings.seed or 0
+
+    @property
+    def speed(self) -> float:
+        return self.settings.speed or 1.0
+
+    def inputs(self, used: Iterable[str]) -> tuple[str, ...]:
+        """A take's `inputs`, from those that its model used. A voice that stood in for another is not among them."""
+        names = list(used)
+        if self.speed != 1:
+            names.append("speed")
+        if "voice" in names and self.asked.voice not in (None, self.settings.voice):
+            names.remove("voice")
+        return tuple(names)
+
+    def progress(self, done: int, count: int) -> Progress:
+        return Progress(done / count, f"{self.system.title}: sentence {done + 1} of {count}")
