@@ -30,6 +30,7 @@ CORPORA = {
     "japanese": "--read {data}/japanese-spoken.txt --written {data}/japanese-written.txt",
 }
 ENGLISH = ("read", "recorded", "voices")
+JAPANESE_VOICES = "jf_alpha jf_gongitsune jm_kumo jm_sora"
 
 
 class Stage(NamedTuple):
@@ -45,10 +46,10 @@ STAGES = {
     "wave-trainer-fit-ssl": [Stage(1000)],
     "wavefit-ssl": [Stage(1000)],
     "stable-tts": [Stage(5000), Stage(2000, options="--adversarial")],
-    "pl-tts": [Stage(4000, ("read",)), Stage(2400, ("read",), "--adversarial")],
-    "pl-tts-style": [Stage(1000, ())],
+    "pl-tts": [Stage(4000, corpora=("read",)), Stage(2400, corpora=("read",), options="--adversarial")],
+    "pl-tts-style": [Stage(1000, corpora=())],
     "gst-bert-tts": [Stage(2800), Stage(2000, options="--adversarial")],
-    "gst-bert-tts-ja": [Stage(20000, ("japanese",), "--voices jf_alpha jf_gongitsune jm_kumo jm_sora")],
+    "gst-bert-tts-ja": [Stage(20000, corpora=("japanese",), options=f"--voices {JAPANESE_VOICES}")],
     "e3-tts": [Stage(12000)],
 }
 
@@ -65,8 +66,10 @@ def corpus(name: str, args: argparse.Namespace) -> Path:
     if not folder.is_dir():
         unfinished = folder.with_suffix(".unfinished")
         shutil.rmtree(unfinished, ignore_errors=True)
-        sources = [word.format(data=args.data) for word in CORPORA[name].split()]
-        run("corpus", unfinished, *sources, *["--kokoro-voices", voices] * voices.is_dir(), "--workers", args.workers)
+        options = [word.format(data=args.data) for word in CORPORA[name].split()]
+        if voices.is_dir():
+            options += ["--kokoro-voices", str(voices)]
+        run("corpus", unfinished, *options, "--workers", args.workers)
         unfinished.rename(folder)
     return folder
 
@@ -77,9 +80,15 @@ def train(name: str, args: argparse.Namespace) -> None:
         out = args.out / "runs" / f"{name}-{number}"
         corpora = [corpus(part, args) for part in stage.corpora]
         options: list[object] = [*stage.options.split(), "--steps", max(1, round(stage.steps * args.scale))]
-        options += ["--corpus", *corpora, "--noise", args.data / "noise"] * bool(corpora)
-        options += ["--resume"] if (out / WEIGHTS).exists() else ["--from", start] * bool(start)
-        run("train", name, "--out", out, *options, *["--batch", args.batch] * bool(args.batch))
+        if corpora:
+            options += ["--corpus", *corpora, "--noise", args.data / "noise"]
+        if (out / WEIGHTS).exists():
+            options.append("--resume")
+        elif start:
+            options += ["--from", start]
+        if args.batch:
+            options += ["--batch", args.batch]
+        run("train", name, "--out", out, *options)
         start = out
     finished = args.out / "checkpoints" / name
     finished.mkdir(parents=True, exist_ok=True)

@@ -27,12 +27,15 @@ from studio.nn.reconstruction import Crop
 from studio.training.corpora.store import Row, read_parts
 from studio.training.voices import choose_voices
 
-MAX_TOKENS, MAX_FRAMES = 160, 1088  # longer utterances teach only the models that read no text
+# Utterances that are longer than either of these teach only the models that read no text.
+MAX_TOKENS = 160
+MAX_FRAMES = 1088
 _HELD_OUT = 50  # one text in so many
-_POOL = 1 << 20
+_POOL = 1 << 20  # rows on each side of a pool
+_PCM_SCALE = 32768
 
 
-def table(rows: Iterable[Sequence[int]], width: int, device: torch.device) -> Tensor:
+def padded(rows: Iterable[Sequence[int]], width: int, device: torch.device) -> Tensor:
     """Rows padded with zeros. Longer ones are cut, so the caller must keep them out of its pool."""
     rows = list(rows)
     array = np.zeros((len(rows), width), np.int64)
@@ -47,23 +50,44 @@ class Pool(NamedTuple):
     training: Tensor
     held_out: Tensor
 
+    @classmethod
+    def consecutive(cls, training: int, held_out: int, device: torch.device) -> "Pool":
+        """For a table that has so many training rows, and then so many held-out ones."""
+        rows = torch.arange(training + held_out, device=device)
+        return cls(rows[:training], rows[training:])
+
     def draw(self, count: int, held_out: bool) -> Tensor:
         rows = self.held_out if held_out else self.training
         return rows[torch.randint(len(rows), (count,), device=rows.device)]
 
 
+class _Groups(NamedTuple):
+    """The rows, grouped by speaker and by whether they are held out. All but `order` have a value for each row."""
+
+    order: Tensor  # the rows, one group after another
+    first: Tensor  # where its group starts in that order
+    size: Tensor  # of its group
+    place: Tensor  # within its group
+
+
 class Corpus:
-    """`config` gives the alphabet and, once a model has them, its voices."""
+    """`config` gives the alphabet and, once a model has them, its voices.
+
+    A row is an utterance. `audio`, `mel`, `pitch` and `voiced` run through all of them, one after another, and the
+    other tensors have a value for each. `fits` marks the rows within MAX_TOKENS and MAX_FRAMES, and `plain` those at
+    their speaker's own pitch and speed.
+    """
 
     def __init__(self, folders: Sequence[Path], device: torch.device, config: AcousticConfig | None = None) -> None:
         self.device = device
         config = config or AcousticConfig()
         self.rows: list[Row] = []
         parts: dict[str, list[Tensor]] = {"audio": [], "log_f0": [], "voiced": []}
-        for rows, arrays in (part for folder in folders for part in read_parts(folder)):
-            self.rows += rows
-            for name, array in arrays.items():
-                parts[name].append(torch.from_numpy(array).to(device))
+        for folder in folders:
+            for rows, arrays in read_parts(folder):
+                self.rows += rows
+                for name, array in arrays.items():
+                    parts[name].append(torch.from_numpy(array).to(device))
         self.audio = torch.cat(parts["audio"])
         self.voiced = torch.cat(parts["voiced"])
         self.pitch = to_pitch(torch.cat(parts["log_f0"]))
@@ -72,8 +96,8 @@ class Corpus:
         self.speaker = self.column(numbers[row.speaker] for row in self.rows)
         self.frames = self.column(sum(row.durations) for row in self.rows)
         self.start = self.frames.cumsum(0) - self.frames
-        self.tokens = table((config.token_ids(row.phonemes) for row in self.rows), MAX_TOKENS, device)
-        self.durations = table((row.durations for row in self.rows), MAX_TOKENS, device)
+        self.tokens = padded((config.token_ids(row.phonemes) for row in self.rows), MAX_TOKENS, device)
+        self.durations = padded((row.durations for row in self.rows), MAX_TOKENS, device)
         self.fits = self.column(len(row.durations) <= MAX_TOKENS for row in self.rows) & (self.frames <= MAX_FRAMES)
         self.synthetic = self.column(row.synthetic for row in self.rows)
         self.held_out = self.column(zlib.crc32(row.text.lower().encode()) % _HELD_OUT == 0 for row in self.rows)
@@ -82,6 +106,7 @@ class Corpus:
         self.voices = config.voices or self.choose_voices()
 
     def column(self, values: Iterable[object]) -> Tensor:
+        """The values as a tensor on the corpus's device."""
         column = torch.from_numpy(np.array(list(values)))
         if column.is_floating_point():
             column = column.float()  # NumPy's are doubles, which Apple's GPU lacks
@@ -97,7 +122,8 @@ class Corpus:
     @cached_property
     def voice_speakers(self) -> list[int]:
         """The speaker of each built-in voice, or -1 if the corpus lacks them."""
-        return [self.speakers.index(v.speaker) if v.speaker in self.speakers else -1 for v in self.voices]
+        numbers = {speaker: index for index, speaker in enumerate(self.speakers)}
+        return [numbers.get(voice.speaker, -1) for voice in self.voices]
 
     @cached_property
     def voice(self) -> Tensor:
@@ -113,33 +139,39 @@ class Corpus:
 
     def pool(self, usable: Tensor, built_in: float, synthetic: float, recorded: float) -> Pool:
         """Draws each of the three kinds of speaker in the given proportion."""
-        kind = torch.where(self.voice >= 0, 0, torch.where(self.synthetic, 1, 2))
-        shares = self.column([built_in, synthetic, recorded]) / kind[usable].bincount(minlength=3).clamp(min=1)
+        kind = torch.where(self.synthetic, 1, 2)
+        kind = torch.where(self.voice >= 0, 0, kind)
+        counts = kind[usable].bincount(minlength=3).clamp(min=1)
+        shares = self.column([built_in, synthetic, recorded]) / counts
         weight = shares[kind] * usable
         if not weight.any():
             raise StudioError("The corpus holds no utterance that this model can learn from. Add more speech.")
-        # A corpus too small to hold anything out is validated on what it trains on.
-        sides = (side if side.any() else weight for side in (weight * ~self.held_out, weight * self.held_out))
-        return Pool(*(side.multinomial(_POOL, replacement=True) for side in sides))
+
+        def draw_among(side: Tensor) -> Tensor:
+            """A corpus too small to hold anything out is validated on what it trains on."""
+            own = weight * side
+            return (own if own.any() else weight).multinomial(_POOL, replacement=True)
+
+        return Pool(training=draw_among(~self.held_out), held_out=draw_among(self.held_out))
 
     @cached_property
-    def _families(self) -> tuple[Tensor, ...]:
-        """Rows sorted by speaker and split; and for each row its family's start, its size, and its place in it."""
-        family = torch.where(self.fits, 2 * self.speaker + self.held_out, 2 * len(self.speakers))
-        order = family.argsort()
-        sizes = family.bincount()
-        first = (sizes.cumsum(0) - sizes)[family]
-        return order, first, sizes[family], order.argsort() - first
+    def _groups(self) -> _Groups:
+        too_long = 2 * len(self.speakers)  # a group of their own
+        group = torch.where(self.fits, 2 * self.speaker + self.held_out, too_long)
+        order = group.argsort()
+        sizes = group.bincount()
+        first = (sizes.cumsum(0) - sizes)[group]
+        return _Groups(order, first, size=sizes[group], place=order.argsort() - first)
 
     def partner(self, rows: Tensor) -> Tensor:
         """For each row, another by the same speaker, if there is one."""
-        order, first, size, place = self._families
+        order, first, size, place = self._groups
         step = 1 + (torch.rand(rows.shape, device=self.device) * (size[rows] - 1)).long()
         return order[first[rows] + (place[rows] + step) % size[rows]]
 
     def samples(self, frames: Tensor) -> Tensor:
         """The audio of (batch, time) frames, counted from the start of the corpus."""
-        return self.audio.view(-1, HOP)[frames].flatten(1) / 32768
+        return self.audio.view(-1, HOP)[frames].flatten(1) / _PCM_SCALE
 
     def looped(self, rows: Tensor, length: int) -> Tensor:
         """`length` frames from a random place in each row; a shorter row goes round again."""
@@ -148,21 +180,25 @@ class Corpus:
         return self.start[rows, None] + (first + torch.arange(length, device=self.device)) % frames
 
     def reference(self, rows: Tensor, clips: int = 3, length: int = 128) -> Tensor:
-        """Audio of `clips` other utterances of each row's speaker, joined (Stable-TTS Eq. 1)."""
-        return self.samples(self.looped(self.partner(rows.repeat_interleave(clips)), length)).view(len(rows), -1)
+        """Audio of `clips` other utterances of each row's speaker, joined (Stable-TTS's Eq. 1)."""
+        partners = self.partner(rows.repeat_interleave(clips))
+        return self.samples(self.looped(partners, length)).view(len(rows), -1)
 
     def whole(self, rows: Tensor, length: int = MAX_FRAMES) -> tuple[Tensor, Tensor]:
         """`length` frames from each row's start, the last one repeated past its end, and which are its own."""
         return self.within(rows, torch.arange(length, device=self.device))
 
     def within(self, rows: Tensor, frames: Tensor) -> tuple[Tensor, Tensor]:
+        """`whole`, for the given frames of each row."""
         count = self.frames[rows, None]
         return self.start[rows, None] + frames.minimum(count - 1), frames < count
 
     def crop(self, rows: Tensor, length: int) -> tuple[Crop, Tensor]:
         """A random stretch of each row, often at either end, and which of its frames are voiced."""
         spare = self.frames[rows, None] - length
-        first = (torch.rand(len(rows), 1, device=self.device) * (spare + 128) - 64).long().minimum(spare).clamp(min=0)
+        # A start is drawn from 64 frames beyond either end, and then brought inside.
+        first = (torch.rand(len(rows), 1, device=self.device) * (spare + 128) - 64).long()
+        first = first.minimum(spare).clamp(min=0)
         frames = first + torch.arange(length, device=self.device)
         at, inside = self.within(rows, frames)
         return Crop(frames, inside[..., None], self.mel[at].float(), self.pitch[at]), self.voiced[at]
@@ -175,10 +211,11 @@ class Corpus:
     def mel(self) -> Tensor:
         with self._exact():
             parts = self.audio.split(HOP * 100_000)
-            return torch.cat([mel_spectrogram(part[None] / 32768)[0].half() for part in parts])
+            return torch.cat([mel_spectrogram(part[None] / _PCM_SCALE)[0].half() for part in parts])
 
     @cached_property
     def _measured(self) -> tuple[Tensor, Tensor]:
+        """Each row's prosody, token by token, and its own register and pace."""
         prosodies = []
         statistics = []
         for rows in torch.arange(len(self.rows), device=self.device).split(256):
@@ -200,6 +237,8 @@ class Corpus:
         """
         shift = self.shift * self.column([PITCH_PER_SEMITONE, -PACE_SCALE])
         weight = self.frames[:, None] * (1 + 20 * self.plain[:, None].float())
+        _, own = self._measured
         sums = torch.zeros(len(self.speakers), 3, device=self.device)
-        sums.index_add_(0, self.speaker, torch.cat([(self._measured[1] - shift) * weight, weight], 1))
-        return (sums[:, :2] / sums[:, 2:])[self.speaker] + shift
+        sums.index_add_(0, self.speaker, torch.cat([(own - shift) * weight, weight], 1))
+        means = sums[:, :2] / sums[:, 2:]
+        return means[self.speaker] + shift

@@ -45,7 +45,9 @@ class Budget:
 
 def rate_factor(step: int, spent: float) -> float:
     """Warms up, holds, then falls in a line so as to end with the budget."""
-    return min(1.0, (step + 10) / _WARM_UP_STEPS, max(_LAST_RATE, (1 - spent) / _DECAY_SHARE))
+    warming = (step + 10) / _WARM_UP_STEPS
+    falling = max(_LAST_RATE, (1 - spent) / _DECAY_SHARE)
+    return min(1.0, warming, falling)
 
 
 def join_processes(device: torch.device) -> torch.device:
@@ -68,13 +70,17 @@ def build_model(
     related = checkpoint is not None and checkpoint.kind == kind.Network.kind
     if kind.continues and not related:
         raise StudioError(f"This stage goes on from a trained {kind.Network.kind} model. Name one with --from.")
-    kept = resumed or kind.continues
-    inherited = checkpoint.settings if checkpoint and (related or resumed) else {}
-    settings = inherited if kept else {k: inherited[k] for k in _INHERITED if k in inherited} | kind.settings | given
+    goes_on = resumed or kind.continues
+    stored = checkpoint.settings if checkpoint and (related or resumed) else {}
+    if goes_on:
+        settings = stored
+    else:
+        inherited = {name: stored[name] for name in _INHERITED if name in stored}
+        settings = inherited | kind.settings | given
     if issubclass(kind.Network.Config, AcousticConfig):
         data.config = AcousticConfig(symbols=settings.get("symbols", AcousticConfig.symbols))
     if issubclass(kind.Network.Config, SpeechConfig):
-        data.corpus.voices = settings["voices"] if kept else data.corpus.choose_voices(speakers)
+        data.corpus.voices = settings["voices"] if goes_on else data.corpus.choose_voices(speakers)
         settings = settings | {"voices": data.corpus.voices}
     return kind.build(settings)
 
@@ -86,7 +92,7 @@ def start_from(model: Model, folder: Path) -> str:
     known = read_checkpoint(folder).voices
     for name in given.keys() & model.voice_tables:
         given[name] = given[name][[nearest_voice(voice, known) for voice in model.config.voices]]
-    shared = {k: v for k, v in given.items() if k in own and v.shape == own[k].shape}
+    shared = {name: tensor for name, tensor in given.items() if name in own and tensor.shape == own[name].shape}
     if not shared:
         raise StudioError(f"{folder} shares no weights with this model. Name a checkpoint of the same kind.")
     model.load_own_state(own | shared)
@@ -94,12 +100,16 @@ def start_from(model: Model, folder: Path) -> str:
 
 
 class Run:
+    """One process's part in training a model: its optimisers, its progress, and the folder that it saves to."""
+
     def __init__(self, recipe: Recipe, folder: Path, rate: float | None = None, seed: int = 0) -> None:
         self.recipe = recipe
         self.folder = folder
         self.seed = seed
         self.rank = distributed.get_rank() if distributed.is_initialized() else 0
-        self.models: list[Model] = [recipe.model, *([recipe.critic] if recipe.critic else [])]
+        self.models: list[Model] = [recipe.model]
+        if recipe.critic:
+            self.models.append(recipe.critic)
         self.optimisers = recipe.optimisers(rate or recipe.rate)
         self.step = 0
         self.seconds = 0.0
@@ -126,9 +136,10 @@ class Run:
             for optimiser in self.optimisers:
                 optimiser.rate.fill_(optimiser.peak * rate_factor(self.step, spent))
             for _ in range(int(min(burst, budget.steps - self.step))):
-                recent.append({name: loss.clone() for name, loss in steps[buckets[self.step % len(buckets)]]().items()})
+                losses = steps[buckets[self.step % len(buckets)]]()
+                recent.append({name: loss.clone() for name, loss in losses.items()})  # a replay overwrites them
                 self.step += 1
-            float(next(iter(recent[-1].values())))
+            next(iter(losses.values())).item()  # waits for the GPU, so that the time is that of finished steps
             self.seconds = time.monotonic() - began
             if self.seconds - reported >= report_every:
                 self._report(f"{spent:4.0%}", recent)
@@ -140,6 +151,7 @@ class Run:
         self.save()
 
     def _steps(self) -> dict[int, Callable[[], Losses]]:
+        """A function for each bucket, which takes one step."""
         steps: dict[int, Callable[[], Losses]] = {bucket: partial(self._step, bucket) for bucket in self.recipe.buckets}
         for model, optimiser in zip(self.models, self.optimisers, strict=True):
             model.train()
@@ -161,11 +173,17 @@ class Run:
 
     def _step(self, bucket: int) -> Losses:
         losses = self.recipe.losses(bucket, held_out=False)
-        own, *critic = self.optimisers
-        gradients = [optimiser.gradient(losses["critic"], keep_graph=True) for optimiser in critic]
         total = torch.stack([loss for name, loss in losses.items() if name != "critic"]).sum()
-        for optimiser, gradient in zip([*critic, own], [*gradients, own.gradient(total)], strict=True):
-            optimiser.step(gradient)
+        if self.recipe.critic:
+            # Both gradients are taken before either network changes.
+            of_model, of_critic = self.optimisers
+            critic_gradient = of_critic.gradient(losses["critic"], keep_graph=True)
+            model_gradient = of_model.gradient(total)
+            of_critic.step(critic_gradient)
+            of_model.step(model_gradient)
+        else:
+            (of_model,) = self.optimisers
+            of_model.step(of_model.gradient(total))
         return {name: loss.detach() for name, loss in losses.items()}
 
     def _agreed(self, spent: float) -> float:
@@ -177,9 +195,11 @@ class Run:
         return float(shared)
 
     def _report(self, label: str, batches: list[Losses]) -> None:
-        if self.rank == 0:
-            means = (f"{name} {torch.stack([losses[name] for losses in batches]).mean():.4f}" for name in batches[0])
-            print(f"{label} step {self.step}, {self.seconds:.0f} s:", ", ".join(means), flush=True)
+        if self.rank:
+            return
+        means = {name: torch.stack([losses[name] for losses in batches]).mean() for name in batches[0]}
+        figures = ", ".join(f"{name} {mean:.4f}" for name, mean in means.items())
+        print(f"{label} step {self.step}, {self.seconds:.0f} s: {figures}", flush=True)
 
     def save(self) -> None:
         """Validates, then writes the checkpoint and, in one file, all that resuming needs."""
@@ -190,12 +210,12 @@ class Run:
         recipe.model.eval()
         with torch.no_grad(), torch.random.fork_rng(devices), torch.compiler.set_stance("force_eager"):
             torch.manual_seed(0)
-            self._report(
-                "held out", [recipe.losses(bucket, True) for bucket in [*recipe.buckets] * _VALIDATION_BATCHES]
-            )
+            buckets = list(recipe.buckets) * _VALIDATION_BATCHES
+            self._report("held out", [recipe.losses(bucket, held_out=True) for bucket in buckets])
             recipe.finish()
         recipe.model.train()
-        models = [(m.own_state(), o.state()) for m, o in zip(self.models, self.optimisers, strict=True)]
+        pairs = zip(self.models, self.optimisers, strict=True)
+        models = [(model.own_state(), optimiser.state()) for model, optimiser in pairs]
         state = {"models": models, "step": self.step, "seconds": self.seconds}
         write_atomically(self.folder / STATE, partial(torch.save, state))
         recipe.model.save(self.folder, recipe.int8)

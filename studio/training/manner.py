@@ -13,7 +13,8 @@ from studio.systems.style import UNIT_SIZE, WHISPER
 
 _BIN_HZ = SAMPLE_RATE / N_FFT
 TILT_HZ = (450, 2800)  # the slope of the spectrum changes between these
-PRESSED_DB, LAX_DB = 3.2, 2.2  # an octave, for a unit of effort up or down
+PRESSED_DB = 3.2  # an octave, for each unit of effort above normal
+LAX_DB = 2.2  # an octave, for each unit below
 _GLOTTAL_HZ = 700  # a whisper has little below this
 _NARROWEST_HZ = 130  # of the smoothing, so that a low voice's envelope does not ripple
 _FURTHEST = math.ceil(MAX_F0 / _BIN_HZ / 2)  # bins that the smoothing can reach
@@ -47,12 +48,14 @@ def with_effort_and_size(audio: Tensor, pitch: Tensor, voiced: Tensor, effort: T
     bins = torch.arange(BINS, device=audio.device)
     energy = power(spectrum)
     hz = bins * _BIN_HZ
-    voicing = F.avg_pool1d(F.max_pool1d(voiced[:, None].float(), 3, 1, 1), 3, 1, 1).mT
+    widened = F.max_pool1d(voiced[:, None].float(), 3, stride=1, padding=1)
+    voicing = F.avg_pool1d(widened, 3, stride=1, padding=1).mT
     envelope = spectral_envelope(energy, to_log_f0(pitch).exp())
     resized = _interpolate(envelope.log(), (bins * UNIT_SIZE**size).expand_as(energy)).exp()
     octaves = (hz.clamp(*TILT_HZ) / TILT_HZ[0]).log2()
     tilt_db = octaves * voicing * effort * torch.where(effort > 0, PRESSED_DB, LAX_DB)
     gain = (resized / envelope).clamp(1e-3, 1e3) * 10 ** (tilt_db / 10)
+    # Each frame keeps its energy.
     gain = gain * (energy.sum(-1, keepdim=True) + 1e-9) / ((energy * gain).sum(-1, keepdim=True) + 1e-9)
     # Towards a whisper, noise with the same envelope takes the place of the harmonics.
     breath = (-effort / WHISPER).clamp(0, 1) ** 4 * voicing

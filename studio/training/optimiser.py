@@ -36,12 +36,14 @@ class Optimiser:
         self.clip = clip
         self.decay = decay
         self.rate = torch.zeros((), device=device)  # a tensor, so that a captured step sees it change
-        linear = (module.weight for module in model.modules() if type(module) is nn.Linear)
-        hidden = sorted((weight for weight in linear if weight.requires_grad and min(weight.shape) >= 64), key=_shape)
+        linear = [module.weight for module in model.modules() if type(module) is nn.Linear]
+        hidden = [weight for weight in linear if weight.requires_grad and min(weight.shape) >= 64]
+        # Matrices of one shape are orthogonalised in one batch.
+        hidden.sort(key=_shape)
         self.groups: list[list[Tensor]] = [list(group) for _, group in groupby(hidden, _shape)]
         self.velocities = [torch.zeros(len(group), *group[0].shape, device=device) for group in self.groups]
-        taken = set(map(id, hidden))
-        rest = [parameter for parameter in self.parameters if id(parameter) not in taken]
+        hidden_ids = set(map(id, hidden))
+        rest = [parameter for parameter in self.parameters if id(parameter) not in hidden_ids]
         betas = (min(momentum, 0.9), 0.98)
         self.adam = torch.optim.Adam(rest, self.rate, betas, fused=True, capturable=device.type == "cuda")
 
@@ -52,12 +54,14 @@ class Optimiser:
         if distributed.is_initialized():
             distributed.all_reduce(flat)
             flat /= distributed.get_world_size()
-        size = flat.norm()
-        return torch.where(size.isfinite(), flat * (self.clip / (size + 1e-6)).clamp(max=1), 0)
+        norm = flat.norm()
+        clipped = flat * (self.clip / (norm + 1e-6)).clamp(max=1)
+        return torch.where(norm.isfinite(), clipped, 0)
 
     @torch.no_grad()
     def step(self, gradient: Tensor) -> None:
-        for parameter, part in zip(self.parameters, gradient.split([p.numel() for p in self.parameters]), strict=True):
+        parts = gradient.split([parameter.numel() for parameter in self.parameters])
+        for parameter, part in zip(self.parameters, parts, strict=True):
             parameter.grad = part.view_as(parameter)
         for group, velocity in zip(self.groups, self.velocities, strict=True):
             stacked = torch.stack([weight.grad for weight in group])  # type: ignore[misc]

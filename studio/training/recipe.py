@@ -23,6 +23,8 @@ Losses = dict[str, Tensor]
 
 @dataclass
 class Data:
+    """What a recipe learns from. Nothing is read until the recipe asks for it."""
+
     folders: Sequence[Path]
     noise: Path | None
     device: torch.device
@@ -45,9 +47,9 @@ class Recipe(ABC):
     rate: ClassVar[float] = 1.5e-3
     gpu_batch: ClassVar[int] = 128
     cpu_batch: ClassVar[int] = 8
-    compiles: ClassVar[bool] = True
+    compiles: ClassVar[bool] = True  # whether its blocks go through `torch.compile` on a GPU
     continues: ClassVar[bool] = False  # whether it needs a trained model, whose voices it keeps
-    captures: ClassVar[bool] = True
+    captures: ClassVar[bool] = True  # whether its whole step can be a CUDA graph
     int8: ClassVar[bool] = False  # for the checkpoint; resuming always has the full weights
     buckets: Sequence[int] = (0,)  # batches of different shapes, taken in this order
     critic: Model | None = None  # learns from the loss named "critic", and from no other
@@ -72,10 +74,16 @@ class Recipe(ABC):
         return [Optimiser(self.model, rate)]
 
     def autocast(self) -> torch.autocast:
-        return torch.autocast(self.device.type, torch.bfloat16, trains_in_bfloat16(self.device), cache_enabled=False)
+        enabled = trains_in_bfloat16(self.device)
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=enabled, cache_enabled=False)
 
     def chance(self, share: float, *shape: int) -> Tensor:
+        """A random mask of that shape, of which about `share` is true."""
         return torch.rand(shape, device=self.device) < share
+
+    def dropout_mask(self, share: float, *shape: int) -> Tensor:
+        """`chance` while the model trains, and all false while it is validated."""
+        return self.chance(share if self.model.training else 0.0, *shape)
 
     @abstractmethod
     def losses(self, bucket: int, held_out: bool) -> Losses:

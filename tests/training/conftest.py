@@ -16,7 +16,7 @@ LLAMA_2_CHAT = (
 def small_tables(monkeypatch):
     monkeypatch.setattr("studio.training.corpus._POOL", 256)
     monkeypatch.setattr("studio.training.loop._VALIDATION_BATCHES", 1)
-    monkeypatch.setattr("studio.training.recipes.style._DESCRIPTIONS_A_ROW", 50)
+    monkeypatch.setattr("studio.training.recipes.style._DESCRIPTIONS_PER_ROW", 50)
 
 
 @pytest.fixture(scope="session")

@@ -22,7 +22,7 @@ from studio.nn.blocks import AdaptiveBlock, masked_mean
 from studio.nn.prosody import PITCH, PITCH_SCALE, token_means
 from studio.runtime.precision import reduced_precision
 from studio.training.corpora.script import PRIOR_SENTENCES
-from studio.training.corpus import Corpus, table
+from studio.training.corpus import Corpus, padded
 from studio.training.descriptions import plain_descriptions
 from studio.training.recipes.style import labels
 from studio.training.recipes.vocoder import spectral_loss
@@ -98,7 +98,7 @@ def _gst_bert(harness: Harness, data: _Utterances) -> Table:
     network = harness.studio.system("gst-bert-tts").network
     text = network.acoustic.text(data.tokens)
     style = network.voice_styles[data.voice]
-    subwords = table(network.tokenizer(data.texts)["input_ids"], SUBWORDS, text.device)
+    subwords = padded(network.tokenizer(data.texts)["input_ids"], SUBWORDS, text.device)
     predictions = {
         "BERT": network.bert_prosody(subwords, text, data.mask, style),
         "The variance adaptor's own predictor": network.acoustic.adaptor(text, data.mask, style),
@@ -117,7 +117,7 @@ def _e3(harness: Harness, data: _Utterances) -> Table:
     corpus = data.corpus
     kept = (corpus.frames[data.rows] <= _E3_FRAMES).nonzero()[:32, 0]
     spelled = zip(*(spell(data.texts[index], network) for index in kept), strict=True)
-    characters, subwords, owners = (table(x, MAX_CHARACTERS // 2, corpus.device) for x in spelled)
+    characters, subwords, owners = (padded(x, MAX_CHARACTERS // 2, corpus.device) for x in spelled)
     inside = data.inside[kept, :_E3_FRAMES]
     audio = corpus.samples(data.at[kept, :_E3_FRAMES]) * inside.repeat_interleave(HOP, 1)
     layout = CanvasLayout(*(torch.stack([0 * x, x, x], 1) for x in ((characters > 0).sum(1), inside.sum(1))))

@@ -27,14 +27,22 @@ _HOP = 5
 
 
 def _layer(node: onnx.NodeProto, weights: list[Tensor]) -> Callable[[Tensor], Tensor]:
-    if node.op_type in ("Gemm", "MatMul"):
-        return lambda x: F.linear(x, *weights) if node.op_type == "Gemm" else x @ weights[0]
+    if node.op_type == "Gemm":
+        return lambda x: F.linear(x, *weights)
+    if node.op_type == "MatMul":
+        return lambda x: x @ weights[0]
     given = {attribute.name: onnx.helper.get_attribute_value(attribute) for attribute in node.attribute}
-    shape = {"stride": given["strides"], "padding": given["pads"][:1], "dilation": given["dilations"]}
-    shape |= {"weight": weights[0], "bias": weights[1] if len(weights) > 1 else None, "groups": given["group"]}
+    options = {
+        "weight": weights[0],
+        "bias": weights[1] if len(weights) > 1 else None,
+        "stride": given["strides"],
+        "padding": given["pads"][:1],
+        "dilation": given["dilations"],
+        "groups": given["group"],
+    }
     if node.op_type == "Conv":
-        return partial(F.conv1d, **shape)
-    return partial(F.conv_transpose1d, output_padding=given.get("output_padding", 0), **shape)
+        return partial(F.conv1d, **options)
+    return partial(F.conv_transpose1d, output_padding=given.get("output_padding", 0), **options)
 
 
 class KokoroDecoder:
@@ -48,11 +56,11 @@ class KokoroDecoder:
             for tensor in graph.initializer
             if tensor.name in used
         }
-        self._layers = {
-            node.name.removeprefix(_PREFIX).rpartition("/")[0]: _layer(node, [self._weights[x] for x in node.input[1:]])
-            for node in nodes
-            if node.op_type in ("Conv", "ConvTranspose", "Gemm", "MatMul")
-        }
+        self._layers = {}
+        for node in nodes:
+            if node.op_type in ("Conv", "ConvTranspose", "Gemm", "MatMul"):
+                module, _, _ = node.name.removeprefix(_PREFIX).rpartition("/")
+                self._layers[module] = _layer(node, [self._weights[name] for name in node.input[1:]])
 
     def _adain(self, name: str, x: Tensor, style: Tensor) -> Tensor:
         scale, shift = self._layers[f"{name}/fc"](style).float()[..., None].chunk(2, 1)

@@ -23,10 +23,10 @@ from studio.systems.kokoro import Kokoro
 from studio.text import Chunk, prepare
 from studio.text.japanese import phrases_of
 from studio.text.languages import by_script
-from studio.training.corpora.japanese import script as japanese
+from studio.training.corpora.japanese.script import JapaneseReading, japanese_readings
 from studio.training.corpora.japanese.written import write_sentences
-from studio.training.corpora.script import Reading, cast
-from studio.training.corpora.sources import Source
+from studio.training.corpora.script import EnglishReading, english_readings
+from studio.training.corpora.sources import SourceRecording
 from studio.training.corpora.store import Origin
 
 VOICE_SCALES = (0.88, 0.94, 1.0, 1.06, 1.13)  # played this much faster, a speaker sounds like someone else
@@ -41,9 +41,9 @@ def in_parallel(
 ) -> Iterator[tuple[Origin, Utterance]]:
     jobs = iter(jobs)
     done = 0
-    with multiprocessing.get_context("spawn").Pool(workers, torch.set_num_threads, (1,)) as pool:
+    with multiprocessing.get_context("spawn").Pool(workers, initializer=torch.set_num_threads, initargs=(1,)) as pool:
         while batch := list(islice(jobs, _QUEUED)):
-            for prepared in pool.imap(work, batch, 4):
+            for prepared in pool.imap(work, batch, chunksize=4):
                 yield from prepared
             done += len(batch)
             print(f"{done} done", file=sys.stderr)
@@ -54,7 +54,7 @@ def _aligner(folder: Path) -> Aligner:
     return Aligner.load(folder).eval()
 
 
-def _prepare_recording(aligner: Path, copies: int, source: Source) -> Prepared:
+def _prepare_recording(aligner: Path, copies: int, source: SourceRecording) -> Prepared:
     prepared: Prepared = []
     try:
         if not source.text:
@@ -62,7 +62,8 @@ def _prepare_recording(aligner: Path, copies: int, source: Source) -> Prepared:
         recording = source.read()
         if recording.seconds < 0.2 or not recording.audio.any():
             raise StudioError("It is silent or too short.")
-        for scale in random.Random(source.name).sample(VOICE_SCALES, copies) or [1.0]:
+        scales = random.Random(source.name).sample(VOICE_SCALES, copies) if copies else [1.0]
+        for scale in scales:
             audio = at_speech_level(resample(recording.audio, recording.sample_rate * scale, SAMPLE_RATE))
             origin = source.origin if scale == 1 else replace(source.origin, speaker=f"{source.origin.speaker}@{scale}")
             utterances = cut_utterances(_aligner(aligner), audio[: len(audio) // HOP * HOP], source.text)
@@ -73,7 +74,7 @@ def _prepare_recording(aligner: Path, copies: int, source: Source) -> Prepared:
 
 
 def from_recordings(
-    sources: Iterable[Source], aligner: Path, copies: int, workers: int
+    sources: Iterable[SourceRecording], aligner: Path, copies: int, workers: int
 ) -> Iterator[tuple[Origin, Utterance]]:
     """With `copies` above zero, each recording is kept that many times, each at one of VOICE_SCALES."""
     _aligner(aligner)  # a damaged aligner is reported once, here
@@ -85,7 +86,7 @@ def _kokoro(voices: Path | None) -> Kokoro:
     return Kokoro(voices, threads=1)
 
 
-def _read_aloud(voices: Path | None, reading: Reading | japanese.JapaneseReading) -> Prepared:
+def _read_aloud(voices: Path | None, reading: EnglishReading | JapaneseReading) -> Prepared:
     audio, durations = _kokoro(voices).read(
         reading.phonemes, reading.timbre, reading.prosody, reading.origin.speed, reading.reshape
     )
@@ -99,8 +100,10 @@ def _utterance(read: tuple[Any, Samples, np.ndarray]) -> Prepared:
 
 def chunks_of(lines: Iterable[str], language: str) -> Iterator[Chunk]:
     for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
         try:
-            yield from prepare(line, language) if line.strip() else ()
+            yield from prepare(line, language)
         except StudioError as error:
             print(f"Left out line {number}: {error}", file=sys.stderr)
 
@@ -111,7 +114,11 @@ def from_text(
     """Kokoro reads the lines, in the language of the first of them."""
     language = by_script("\n".join(lines[:_SAMPLED_LINES]))
     chunks = chunks_of(lines, language)
-    readings = japanese.cast(map(phrases_of, chunks)) if language == "ja" else cast((c.text for c in chunks), blends)
+    readings: Iterable[EnglishReading | JapaneseReading]
+    if language == "ja":
+        readings = japanese_readings(map(phrases_of, chunks))
+    else:
+        readings = english_readings((chunk.text for chunk in chunks), blends)
     if device.type == "cpu":
         return in_parallel(partial(_read_aloud, voices), readings, workers)
     from studio.training.corpora.reader import read_in_batches

@@ -24,8 +24,30 @@ def _lengthened(encoded: Encoded) -> Encoded:
     more = -encoded.text.shape[-1] % _LENGTH_STEP
     durations = encoded.durations.copy()
     durations[-1] += more
-    f0, energy = (np.pad(x, (0, 2 * more), "edge") for x in (encoded.f0, encoded.energy))
-    return Encoded(durations, np.pad(encoded.text, ((0, 0), (0, more)), "edge"), f0, energy, encoded.style)
+    return encoded._replace(
+        durations=durations,
+        text=np.pad(encoded.text, ((0, 0), (0, more)), "edge"),
+        f0=np.pad(encoded.f0, (0, 2 * more), "edge"),
+        energy=np.pad(encoded.energy, (0, 2 * more), "edge"),
+    )
+
+
+def _batches(encoded: list[Encoded]) -> Iterator[list[int]]:
+    """The places of readings that have one length, as many at a time as fit in a batch."""
+    by_length = defaultdict(list)
+    for place, each in enumerate(encoded):
+        by_length[each.text.shape[-1]].append(place)
+    for frames, places in by_length.items():
+        size = max(1, _BATCH_FRAMES // frames)
+        for start in range(0, len(places), size):
+            yield places[start : start + size]
+
+
+def _decode(decoder: KokoroDecoder, batch: list[Encoded]) -> Samples:
+    def stacked(part: str) -> torch.Tensor:
+        return torch.from_numpy(np.stack([getattr(each, part) for each in batch])).to(decoder.device)
+
+    return decoder(stacked("text"), stacked("f0"), stacked("energy"), stacked("style")).cpu().numpy()
 
 
 def read_in_batches(
@@ -43,12 +65,9 @@ def read_in_batches(
 
     with ThreadPoolExecutor(workers) as pool:
         while block := list(islice(readings, _BLOCK)):
-            by_length = defaultdict(list)
-            for reading, encoded in zip(block, [encode(block[0]), *pool.map(encode, block[1:])], strict=True):
-                by_length[encoded.text.shape[-1]].append((reading, encoded))
-            for frames, group in by_length.items():
-                size = max(1, _BATCH_FRAMES // frames)
-                for batch in (group[at : at + size] for at in range(0, len(group), size)):
-                    _, *columns = zip(*(encoded for _, encoded in batch), strict=True)
-                    audio = decoder(*(torch.from_numpy(np.stack(x)).to(device) for x in columns)).cpu().numpy()
-                    yield from ((reading, row, e.durations) for (reading, e), row in zip(batch, audio, strict=True))
+            # The first goes alone, so that the graph is loaded once and not by every thread.
+            encoded = [encode(block[0]), *pool.map(encode, block[1:])]
+            for places in _batches(encoded):
+                sounds = _decode(decoder, [encoded[place] for place in places])
+                for place, audio in zip(places, sounds, strict=True):
+                    yield block[place], audio, encoded[place].durations

@@ -2,7 +2,8 @@
 
 import random
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,14 +30,18 @@ _BUILT_IN_SHARE = 0.76
 _SHIFTED_SHARE = 0.45
 _FRAGMENT_SHARE = 0.09
 _ECHO_SHARE = 0.04
-KOKORO_FRAME, KOKORO_LAG = 2.5, 5  # in our frames: its frame, and how far its durations run behind its audio
+KOKORO_FRAME = 2.5  # of our frames
+KOKORO_LAG = 5  # of our frames: how far its durations run behind its audio
 VOICED_HZ = 60
 _RISE_SEMITONES = 5
-_LEAD, _TAIL, _SHORT_TAIL = 7, 30, 12  # frames around the sound. After a sentence, the room must have time to die away
+# Frames that are kept around the sound.
+_LEAD = 7
+_TAIL = 30  # after a sentence, for the reverberation to die away
+_SHORT_TAIL = 12  # after a part of one
 
 
 @dataclass(frozen=True)
-class Reading:
+class EnglishReading:
     text: str
     phonemes: str
     origin: Origin
@@ -51,7 +56,7 @@ class Reading:
         return f0 * np.float32(2 ** (self.origin.semitones / 12))
 
     def utterance(self, audio: Samples, durations: np.ndarray) -> Utterance:
-        audio, frames = trim(audio, durations, self.text[-1] in ".?!")
+        audio, frames = trim(audio, durations, ends_sentence=self.text[-1] in ".?!")
         return Utterance.measured(self.text, self.phonemes, frames, audio)
 
 
@@ -61,12 +66,14 @@ def trim(audio: Samples, durations: np.ndarray, ends_sentence: bool) -> tuple[Sa
     sound = np.flatnonzero(levels > levels.max() - 45)
     start = max(0, sound[0] - _LEAD)
     tail = _TAIL if ends_sentence else _SHORT_TAIL
-    frames = max(min(len(levels), sound[-1] + tail) - start, len(durations) + 1) // 2 * 2
+    stop = min(len(levels), sound[-1] + tail)
+    frames = max(stop - start, len(durations) + 1) // 2 * 2
     ends = (durations.cumsum() * KOKORO_FRAME).round().astype(int) - KOKORO_LAG - start
     least = np.arange(1, len(ends) + 1)  # every token keeps a frame
     ends = np.clip(ends, least, frames - least[::-1] + 1)
     ends[-1] = frames
-    audio = at_speech_level(np.pad(audio, (0, frames * HOP))[start * HOP : (start + frames) * HOP])
+    padded = np.pad(audio, (0, frames * HOP))
+    audio = at_speech_level(padded[start * HOP : (start + frames) * HOP])
     return audio, np.diff(ends, prepend=0).tolist()
 
 
@@ -83,16 +90,27 @@ def raise_ending(f0: Samples, start: int) -> Samples:
     return (f0 * (target / np.maximum(f0, VOICED_HZ)) ** pull).astype(np.float32)
 
 
-def _alone(speaker: str) -> tuple[str, Blend, Blend]:
-    return speaker, (speaker, speaker, 1.0), (speaker, speaker, 1.0)
+class _KokoroSpeaker(NamedTuple):
+    name: str
+    timbre: Blend
+    prosody: Blend
 
 
-def _blend(index: int) -> tuple[str, Blend, Blend]:
+def _unblended(name: str) -> _KokoroSpeaker:
+    voice = (name, name, 1.0)
+    return _KokoroSpeaker(name, timbre=voice, prosody=voice)
+
+
+def _blended(index: int) -> _KokoroSpeaker:
+    """Its timbre mixes two voices of one gender, and its prosody two more."""
     draw = random.Random(index)
-    gender = "fm"[index % 2]
+    gender = "m" if index % 2 else "f"
     names = _OTHER_VOICES[gender].split() + [speaker for speaker in ENGLISH_READERS if speaker[1] == gender]
-    timbre, prosody = ((draw.choice(names), draw.choice(names), draw.uniform(0.3, 0.7)) for _ in range(2))
-    return f"blend-{index}", timbre, prosody
+
+    def mix() -> Blend:
+        return draw.choice(names), draw.choice(names), draw.uniform(0.3, 0.7)
+
+    return _KokoroSpeaker(f"blend-{index}", timbre=mix(), prosody=mix())
 
 
 def _with_variants(chunks: Iterable[str], draw: random.Random) -> Iterator[str]:
@@ -101,22 +119,27 @@ def _with_variants(chunks: Iterable[str], draw: random.Random) -> Iterator[str]:
         yield chunk
         words = chunk.split()
         if draw.random() < _FRAGMENT_SHARE:
-            yield " ".join(words[-draw.choice((1, 1, 1, 2, 3)) :]).rstrip(MARKS) + draw.choice("....!!?,")
+            count = draw.choice((1, 1, 1, 2, 3))
+            yield " ".join(words[-count:]).rstrip(MARKS) + draw.choice("....!!?,")
         if draw.random() < _ECHO_SHARE and chunk.endswith("."):
             yield chunk[:-1] + "?"
 
 
-def cast(chunks: Iterable[str], blends: int, seed: int = 0) -> list[Reading]:
+def english_readings(chunks: Iterable[str], blends: int, seed: int = 0) -> list[EnglishReading]:
     """Gives each chunk of text a voice, a pitch and a speed. Readings come sorted by speaker."""
     draw = random.Random(seed)
-    built_in = [_alone(speaker) for speaker in ENGLISH_READERS]
-    parts = [(text, voice, False) for text in PRIOR_SENTENCES for voice in built_in]
+    built_in = [_unblended(name) for name in ENGLISH_READERS]
+    lines = [(text, speaker, False) for text in PRIOR_SENTENCES for speaker in built_in]
     for text in _with_variants(chunks, draw):
-        voice = _blend(draw.randrange(blends)) if blends and draw.random() > _BUILT_IN_SHARE else draw.choice(built_in)
-        parts.append((text, voice, draw.random() < _SHIFTED_SHARE))
+        is_blend = blends > 0 and draw.random() > _BUILT_IN_SHARE
+        speaker = _blended(draw.randrange(blends)) if is_blend else draw.choice(built_in)
+        lines.append((text, speaker, draw.random() < _SHIFTED_SHARE))
     readings = []
-    for text, (speaker, timbre, prosody), shifted in parts:
-        pitch, speed = (shifted * draw.uniform(-WIDEST, WIDEST) for _ in range(2))
-        origin = Origin(speaker, True, round(pitch * UNIT_SEMITONES, 2), round(UNIT_SPEED**speed, 3))
-        readings.append(Reading(text, phonemize(text), origin, timbre, prosody))
+    for text, speaker, is_shifted in lines:
+        pitch = draw.uniform(-WIDEST, WIDEST)
+        speed = draw.uniform(-WIDEST, WIDEST)
+        origin = Origin(speaker.name, synthetic=True)
+        if is_shifted:
+            origin = replace(origin, semitones=round(pitch * UNIT_SEMITONES, 2), speed=round(UNIT_SPEED**speed, 3))
+        readings.append(EnglishReading(text, phonemize(text), origin, speaker.timbre, speaker.prosody))
     return sorted(readings, key=lambda reading: reading.origin.speaker)

@@ -17,17 +17,18 @@ _TRANSCRIPTS = (".normalized.txt", ".txt", ".lab", ".original.txt")
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceRecording:
     name: str
     audio: Path | bytes
     text: str | None
     origin: Origin
 
     def read(self) -> Recording:
-        return read_audio(self.audio if isinstance(self.audio, Path) else io.BytesIO(self.audio), name=self.name)
+        file = self.audio if isinstance(self.audio, Path) else io.BytesIO(self.audio)
+        return read_audio(file, name=self.name)
 
 
-def find_sources(path: Path) -> Iterator[Source]:
+def find_sources(path: Path) -> Iterator[SourceRecording]:
     if path.is_dir():
         return _from_folder(path)
     if path.is_file() and tarfile.is_tarfile(path):
@@ -41,30 +42,49 @@ def _speaker(path: Path) -> str:
     return first if first.isdigit() and len(rest) >= 2 else path.parent.name
 
 
-def _from_folder(root: Path) -> Iterator[Source]:
-    listed: dict[str, str] = {}
-    for listing in root.rglob("*.trans.txt"):
-        listed.update(line.partition(" ")[::2] for line in decode_text(listing.read_bytes(), listing.name).splitlines())
+def _from_folder(root: Path) -> Iterator[SourceRecording]:
+    listed = _librispeech_transcripts(root)
     files = {str(path).lower(): path for path in sorted(root.resolve().rglob("*")) if not path.name.startswith(".")}
     for path in files.values():
         if path.suffix.lower() in EXTENSIONS:
             names = (str(path.with_suffix("")).lower() + ending for ending in _TRANSCRIPTS)
             beside = next((files[name] for name in names if name in files), None)
             text = decode_text(beside.read_bytes(), beside.name) if beside else listed.get(path.stem)
-            yield Source(path.name, path, text, Origin(_speaker(path)))
+            yield SourceRecording(path.name, path, text, Origin(_speaker(path)))
 
 
-def _from_shard(path: Path) -> Iterator[Source]:
+def _librispeech_transcripts(root: Path) -> dict[str, str]:
+    """By the name of the recording."""
+    transcripts = {}
+    for listing in root.rglob("*.trans.txt"):
+        for line in decode_text(listing.read_bytes(), listing.name).splitlines():
+            name, _, text = line.partition(" ")
+            transcripts[name] = text
+    return transcripts
+
+
+def _from_shard(path: Path) -> Iterator[SourceRecording]:
     """As WebDataset lays them out: ID.opus (or another format) next to ID.json or ID.txt."""
+    for stem, group in groupby(_files_in(path), lambda file: file[0].with_suffix("")):
+        files = {name.suffix.lower(): data for name, data in group}
+        try:
+            row = json.loads(files.get(".json", b"{}"))
+            origin = Origin(
+                speaker=str(row.get("speaker", _speaker(path.with_suffix("") / stem))),
+                synthetic="semitones" in row,
+                semitones=float(row.get("semitones", 0)),
+                speed=float(row.get("speed", 1)),
+            )
+        except (ValueError, AttributeError, TypeError) as error:
+            raise StudioError(f"{stem}.json in {path.name} is not a row of text and speaker ({error}).") from error
+        text = decode_text(files[".txt"], stem.name) if ".txt" in files else row.get("text")
+        for extension in EXTENSIONS:
+            if extension in files:
+                yield SourceRecording(stem.name + extension, files[extension], text, origin)
+
+
+def _files_in(path: Path) -> Iterator[tuple[Path, bytes]]:
     with tarfile.open(path) as shard:
-        members = ((Path(member.name), file.read()) for member in shard if (file := shard.extractfile(member)))
-        for stem, group in groupby(members, lambda member: member[0].with_suffix("")):
-            files = {name.suffix.lower(): data for name, data in group}
-            try:
-                row = json.loads(files.get(".json", b"{}"))
-                speaker = str(row.get("speaker", _speaker(path.with_suffix("") / stem)))
-                origin = Origin(speaker, "semitones" in row, float(row.get("semitones", 0)), float(row.get("speed", 1)))
-            except (ValueError, AttributeError, TypeError) as error:
-                raise StudioError(f"{stem}.json in {path.name} is not a row of text and speaker ({error}).") from error
-            text = decode_text(files[".txt"], stem.name) if ".txt" in files else row.get("text")
-            yield from (Source(stem.name + e, files[e], text, origin) for e in EXTENSIONS if e in files)
+        for member in shard:
+            if file := shard.extractfile(member):
+                yield Path(member.name), file.read()

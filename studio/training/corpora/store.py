@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save
 
 from studio.audio import FRAME_RATE
 from studio.audio.files import to_pcm16
 from studio.core.errors import StudioError
-from studio.core.files import write_atomically
+from studio.core.files import write_file
 from studio.models.utterances import Utterance
 
 FORMAT = "1"
@@ -31,6 +31,8 @@ class Origin:
 
 @dataclass(frozen=True)
 class Row(Origin):
+    """An utterance without its sound."""
+
     text: str = ""
     phonemes: str = ""
     durations: tuple[int, ...] = ()
@@ -41,22 +43,36 @@ def write_corpus(folder: Path, utterances: Iterable[tuple[Origin, Utterance]]) -
     """Returns how many utterances and hours were written. Memory holds one hour at a time."""
     if any(folder.glob("part-*.safetensors")):
         raise StudioError(f"{folder} already holds a corpus. Name a new folder; training takes several.")
-    count = frames = 0
+    count = 0
+    frames = 0
     for index, part in enumerate(_parts(utterances)):
-        rows = [
-            asdict(Row(**asdict(origin), text=u.text, phonemes=u.phonemes))
-            | {"durations": u.durations, "word_starts": u.word_starts}
-            for origin, u in part
-        ]
-        arrays = {name: np.concatenate([getattr(u, name) for _, u in part]) for name in ("log_f0", "voiced")}
-        arrays["audio"] = np.concatenate([to_pcm16(u.audio) for _, u in part])
-        header = {"format": FORMAT, "rows": json.dumps(rows)}
-        write_atomically(folder / f"part-{index:05}.safetensors", lambda path: save_file(arrays, path, header))  # noqa: B023
-        count = count + len(part)
-        frames = frames + len(arrays["voiced"])
+        _write_part(folder / f"part-{index:05}.safetensors", part)
+        count += len(part)
+        frames += sum(len(utterance.voiced) for _, utterance in part)
     if not count:
         raise StudioError("No utterance could be prepared. See the messages above.")
     return count, frames / FRAME_RATE / 3600
+
+
+def _write_part(path: Path, part: list[tuple[Origin, Utterance]]) -> None:
+    rows = [
+        Row(
+            **asdict(origin),
+            text=utterance.text,
+            phonemes=utterance.phonemes,
+            durations=tuple(utterance.durations),
+            word_starts=tuple(utterance.word_starts),
+        )
+        for origin, utterance in part
+    ]
+    arrays = {
+        "log_f0": np.concatenate([utterance.log_f0 for _, utterance in part]),
+        "voiced": np.concatenate([utterance.voiced for _, utterance in part]),
+        "audio": np.concatenate([to_pcm16(utterance.audio) for _, utterance in part]),
+    }
+    header = {"format": FORMAT, "rows": json.dumps([asdict(row) for row in rows])}
+    # safetensors' own `save_file` would make a file that only its owner can read.
+    write_file(path, save(arrays, header))
 
 
 def _parts(utterances: Iterable[tuple[Origin, Utterance]]) -> Iterator[list[tuple[Origin, Utterance]]]:

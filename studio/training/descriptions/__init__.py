@@ -30,7 +30,10 @@ def descriptions(split: Split, count: int, seed: int = 0) -> list[Description]:
     rng = random.Random(seed)
     indirect = written(split, "moods", "axes")
     wordings = written(split, "wordings") or indirect
+
+    def draw() -> Description:
+        return rng.choice(wordings if rng.random() < _WORDINGS_SHARE else indirect)
+
     while len(rows) < count:
-        first, second = (rng.choice(wordings if rng.random() < _WORDINGS_SHARE else indirect) for _ in range(2))
-        rows.append(varied(first, second, rng))
+        rows.append(varied(draw(), draw(), rng))
     return rng.sample(rows, count)

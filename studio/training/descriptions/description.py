@@ -13,4 +13,10 @@ class Description:
 
     @property
     def stated(self) -> set[str]:
-        return {*self.amounts, *(name for name in ("gender", "limit") if getattr(self, name))}
+        """The attributes that it speaks of."""
+        stated = set(self.amounts)
+        if self.gender:
+            stated.add("gender")
+        if self.limit:
+            stated.add("limit")
+        return stated

@@ -23,7 +23,9 @@ def load(name: str) -> dict[str, Any]:
 
 
 def belonging_to(split: Split, wordings: Sequence[str]) -> list[str]:
-    return [w.removeprefix(HELD_OUT) for w in wordings if w.startswith(HELD_OUT) == (split == "held-out")]
+    if split == "held-out":
+        return [wording.removeprefix(HELD_OUT) for wording in wordings if wording.startswith(HELD_OUT)]
+    return [wording for wording in wordings if not wording.startswith(HELD_OUT)]
 
 
 def choose(wordings: Sequence[str], rng: random.Random) -> str:
@@ -48,7 +50,10 @@ def mistype(text: str, rng: random.Random) -> str:
     at = rng.randrange(word.start() + 1, word.end() - 1)
     first = text[at]
     second = text[at + 1]
-    return text[:at] + rng.choice([second, first * 2 + second, second + first]) + text[at + 2 :]
+    dropped = second
+    doubled = first + first + second
+    swapped = second + first
+    return text[:at] + rng.choice([dropped, doubled, swapped]) + text[at + 2 :]
 
 
 def as_typed(text: str, rng: random.Random) -> str:
@@ -58,7 +63,9 @@ def as_typed(text: str, rng: random.Random) -> str:
     habit = rng.random()
     if habit < 0.6:
         text = re.sub(r"(^|[.?] )([a-z])", lambda start: start[1] + start[2].upper(), text)
-        return text + rng.choice([".", ".", ".", "", "!"]) if text[-1:].isalpha() else text
+        if text[-1:].isalpha():
+            text += rng.choice([".", ".", ".", "", "!"])
+        return text
     if habit < 0.63:
         return text.upper()
     if habit < 0.66:

@@ -35,7 +35,8 @@ class Writer:
 
     def describe(self) -> Description:
         rng = self.rng
-        stated = rng.sample(["gender", *ATTRIBUTES], rng.choices([4, 3, 2, 1], [47, 17, 18, 18])[0])
+        (count,) = rng.choices([4, 3, 2, 1], weights=[47, 17, 18, 18])
+        stated = rng.sample(["gender", *ATTRIBUTES], count)
         if "gender" in stated:
             stated.remove("gender")
             self.gender = rng.choice(["female", "male"])
@@ -47,21 +48,27 @@ class Writer:
         return Description(as_typed(tidy(text), rng), self.gender, self.values)
 
     def wording(self, wordings: Sequence[str]) -> str:
+        """One of those that belong to this split alone."""
         return choose(belonging_to(self.split, wordings), self.rng)
 
     def word(self, words: Sequence[str]) -> str:
-        return choose(belonging_to("train", words) if self.split == "train" else words, self.rng)
+        """A held-out row may use the training words too."""
+        usable = belonging_to("train", words) if self.split == "train" else words
+        return choose(usable, self.rng)
 
     def attach(self, text: str, extra: str) -> str:
         return self.rng.choice([f"{tidy(text)}, {extra}", f"{extra}, {tidy(text)}"]).replace("?,", "?")
 
     def fill(self, text: str) -> str:
+        """Replaces each `<name>` with a word from that list."""
         return re.sub(r"<(\w{2,})>", lambda name: self.fill(self.lookup(name[1])), text)
 
     def lookup(self, name: str) -> str:
         people = self.frames[self.gender or "anyone"]
         if name == "who":
-            return "<named>" if self.rng.random() < 0.04 else choose(["{a|a|a|a|the|the|this} <person>"], self.rng)
+            if self.rng.random() < 0.04:
+                return "<named>"
+            return choose(["{a|a|a|a|the|the|this} <person>"], self.rng)
         if name in people:
             self.gender_said = True
             return self.word(people[name])
@@ -69,33 +76,49 @@ class Writer:
 
     def sentence(self, stated: list[str]) -> str:
         """A frame whose slots share out the stated attributes. A group of attributes shares one value."""
-        shared = self.rng.randint(2, len(stated)) if len(stated) > 1 and self.rng.random() < 0.14 else 1
+        shared = 1
+        if len(stated) > 1 and self.rng.random() < 0.14:
+            shared = self.rng.randint(2, len(stated))
         groups = [stated[:shared], *([name] for name in stated[shared:])]
         self.rng.shuffle(groups)
         frame = self.wording([frame for frame in self.frames["frames"] if len(SLOT.findall(frame)) <= len(groups)])
         slots = [[groups.pop()] for _ in SLOT.findall(frame)]
         for group in groups:
             self.rng.choice(slots).append(group)
-        return SLOT.sub(lambda slot: self.join(slot[1], [self.phrase(slot[1], g) for g in slots.pop()]), frame)
+
+        def fill_slot(slot: re.Match[str]) -> str:
+            role = slot[1]
+            return self.join(role, [self.phrase(role, group) for group in slots.pop()])
+
+        return SLOT.sub(fill_slot, frame)
 
     def join(self, role: str, phrases: list[str]) -> str:
         if role in ("tag", "field"):
             return self.rng.choice([", ", ", ", ", ", "; ", " ", " | ", " + ", ". "]).join(phrases)
         *first, last = phrases
+        if not first:
+            return last
         links = [" and ", " and ", " and ", ", and ", ", ", " but ", " yet "]
-        links += [" ", " "] if role in ("adverb", "adjective") else []
-        return self.rng.choice([", ", ", ", " and "]).join(first) + self.rng.choice(links) + last if first else last
+        if role in ("adverb", "adjective"):
+            links += [" ", " "]
+        separator = self.rng.choice([", ", ", ", " and "])
+        return separator.join(first) + self.rng.choice(links) + last
 
     def phrase(self, role: str, group: list[str]) -> str:
-        sign = self.rng.choices([-1, 0, 1], [36, 28, 36])[0]
-        # People say "normal" with the attribute's name far more often than in other words.
-        share = PHRASE_SHARE[role] * (0.4 if sign == 0 and role != "adjective" else 1)
-        whole = len(group) == 1 and self.rng.random() < share
-        text, size = self.whole_phrase(role, group[0], sign) if whole else self.pattern(role, group, sign)
+        """Draws one value for a group of attributes, and words it."""
+        (sign,) = self.rng.choices([-1, 0, 1], weights=[36, 28, 36])
+        share = PHRASE_SHARE[role]
+        if sign == 0 and role != "adjective":
+            share *= 0.4  # people say "normal" with the attribute's name far more often than in other words
+        if len(group) == 1 and self.rng.random() < share:
+            text, size = self.whole_phrase(role, group[0], sign)
+        else:
+            text = self.pattern(role, group, sign)
+            size = 1.0
         if "<deg>" in text:
-            degree = self.rng.choices([None, *DEGREES], [70, 11, 6, 13])[0]
+            (degree,) = self.rng.choices([None, *DEGREES], weights=[70, 11, 6, 13])
             text = text.replace("<deg>", f"<{degree}> " if degree else "")
-            size = DEGREES.get(degree or "", 1.0)
+            size = DEGREES[degree] if degree else 1.0
         self.values |= dict.fromkeys(group, sign * size)
         return text
 
@@ -104,20 +127,34 @@ class Writer:
         text, _, size = self.wording(self.attributes[attribute][LEVELS[sign]][role]).partition(" = ")
         return choose([around], self.rng).replace("_", text), float(size or 1)
 
-    def pattern(self, role: str, group: list[str], sign: int) -> tuple[str, float]:
+    def pattern(self, role: str, group: list[str], sign: int) -> str:
         *first, last = (self.word(self.attributes[name]["nouns"]) for name in group)
-        nouns = f"{', '.join(first)} and {last}" if first else last
-        verbs = ["are", "are", "were", "are both" if len(group) == 2 else "are all"] if first else ["is", "is", "was"]
-        pattern = self.wording(self.frames["patterns"][role])
-        if self.rng.random() < (0.04 if sign else 0.12) and role != "adjective":
-            toward = sign or self.rng.choice([-1, 1])
-            level = self.word(self.frames["words"]["not_at_all" if sign else "not_too"])
-            level = level.replace("<level>", self.level(group, toward))
-            level = level.replace("<opposite>", self.level(group, -toward))
+        if first:
+            nouns = f"{', '.join(first)} and {last}"
+            verbs = ["are", "are", "were", "are both" if len(group) == 2 else "are all"]
         else:
-            level = ("<deg>" if sign else "") + self.level(group, sign)
-        return pattern.replace("<noun>", nouns).replace("<is>", self.rng.choice(verbs)).replace("<level>", level), 1.0
+            nouns = last
+            verbs = ["is", "is", "was"]
+        pattern = self.wording(self.frames["patterns"][role])
+        negated_share = 0.04 if sign else 0.12
+        if self.rng.random() < negated_share and role != "adjective":
+            level = self.negated_level(group, sign)
+        elif sign:
+            level = "<deg>" + self.level(group, sign)
+        else:
+            level = self.level(group, sign)
+        return pattern.replace("<noun>", nouns).replace("<is>", self.rng.choice(verbs)).replace("<level>", level)
+
+    def negated_level(self, group: list[str], sign: int) -> str:
+        """Says a level by denying another, as "not too fast" does."""
+        toward = sign or self.rng.choice([-1, 1])
+        negation = self.word(self.frames["words"]["not_at_all" if sign else "not_too"])
+        negation = negation.replace("<level>", self.level(group, toward))
+        return negation.replace("<opposite>", self.level(group, -toward))
 
     def level(self, group: list[str], sign: int) -> str:
+        """An attribute that stands alone may have words of its own, such as "brisk"."""
         own = self.attributes[group[0]][LEVELS[sign]].get("levels", []) if len(group) == 1 else []
-        return self.word(own + self.frames["words"]["normal"] if sign == 0 else own or [LEVELS[sign]])
+        if sign == 0:
+            return self.word(own + self.frames["words"]["normal"])
+        return self.word(own or [LEVELS[sign]])

@@ -33,13 +33,15 @@ def parse(line: str) -> Description:
         elif label.isalpha():
             description = replace(description, limit=label)
         else:
-            amount = DEGREES[abs(degree := int(label[1:]))] * (-1 if degree < 0 else 1)
+            degree = int(label[1:])
+            amount = -DEGREES[-degree] if degree < 0 else DEGREES[degree]
             description = replace(description, amounts={**description.amounts, _AXES[label[0]]: amount})
     return description
 
 
 def split_of(text: str) -> Split:
-    return "train" if zlib.crc32(re.sub(r"\W", "", text.lower()).encode()) % _HELD_OUT else "held-out"
+    letters = re.sub(r"\W", "", text.lower())
+    return "held-out" if zlib.crc32(letters.encode()) % _HELD_OUT == 0 else "train"
 
 
 @cache
@@ -48,24 +50,27 @@ def written(split: Split, *names: str) -> list[Description]:
 
     Its lines come in families that differ by a word, so none could be fairly held out.
     """
-    lines = [
-        (name, line)
-        for name in names
-        for line in Path(__file__).with_name(f"{name}.tsv").read_text("utf-8").splitlines()
-    ]
-    rows = ((name, parse(line)) for name, line in lines)
-    return [row for name, row in rows if split == ("train" if name == "wordings" else split_of(row.text))]
+    rows = []
+    for name in names:
+        for line in Path(__file__).with_name(f"{name}.tsv").read_text("utf-8").splitlines():
+            row = parse(line)
+            own_split = "train" if name == "wordings" else split_of(row.text)
+            if own_split == split:
+                rows.append(row)
+    return rows
 
 
 def joined(first: Description, second: Description, rng: random.Random) -> Description:
     """Both in one description, unless they speak of the same thing."""
     if first.stated & second.stated:
         return first
-    text = rng.choice([", ", ", ", " and ", ". ", "; "]).join(
-        d.text.rstrip(".") for d in rng.sample([first, second], 2)
-    )
+    link = rng.choice([", ", ", ", " and ", ". ", "; "])
+    parts = rng.sample([first, second], 2)
     return Description(
-        text, first.gender or second.gender, {**first.amounts, **second.amounts}, first.limit or second.limit
+        text=link.join(part.text.rstrip(".") for part in parts),
+        gender=first.gender or second.gender,
+        amounts={**first.amounts, **second.amounts},
+        limit=first.limit or second.limit,
     )
 
 

@@ -31,5 +31,6 @@ ADVERSARIAL_STAGES = {
 def find_recipe(name: str, adversarial: bool = False) -> "type[Recipe]":
     if adversarial and name not in ADVERSARIAL_STAGES:
         raise StudioError(f"--adversarial is a stage of {', '.join(ADVERSARIAL_STAGES)}. Leave it out for {name}.")
-    module, recipe = (ADVERSARIAL_STAGES if adversarial else RECIPES)[name].split(":")
+    recipes = ADVERSARIAL_STAGES if adversarial else RECIPES
+    module, recipe = recipes[name].split(":")
     return getattr(import_module(f"{__name__}.{module}"), recipe)

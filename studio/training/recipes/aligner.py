@@ -26,7 +26,8 @@ def occupancy(scores: Tensor, tokens: Tensor, steps: Tensor) -> Tensor:
             scores.transpose(0, 1), tokens, steps, (tokens > 0).sum(1), reduction="sum", zero_infinity=True
         )
         (gradient,) = torch.autograd.grad(loss, scores)
-    return (scores.detach().exp() - gradient).clamp(min=0) * (gradient.abs().sum(-1, keepdim=True) > 0)
+    is_aligned = gradient.abs().sum(-1, keepdim=True) > 0  # padding has no gradient
+    return (scores.detach().exp() - gradient).clamp(min=0) * is_aligned
 
 
 class AlignerRecipe(Recipe):
@@ -34,7 +35,8 @@ class AlignerRecipe(Recipe):
 
     Network = Aligner
     rate = 2e-3
-    compiles = captures = False  # CTC reads its lengths on the host
+    compiles = False
+    captures = False  # CTC reads its lengths on the host
 
     def __init__(self, model: Aligner, data: Data, batch: int) -> None:
         super().__init__(model, data, batch)
@@ -48,22 +50,27 @@ class AlignerRecipe(Recipe):
         model = self.model
         model.log_prior.copy_(self.log_prior)
         rows = self.pool.draw(self.batch, held_out)
-        (at, inside) = corpus.whole(rows, _FRAMES)
+        at, inside = corpus.whole(rows, _FRAMES)
         tokens = corpus.tokens[rows]
         training = model.training
         with self.autocast():
             evidence = model.eval().evidence(corpus.mel[at].float())
         model.train(training)
-        read = tokens.gather(1, token_at(corpus.durations[rows], at[:, ::2] - corpus.start[rows, None]))
-        found = occupancy(evidence, tokens, corpus.frames[rows] // 2)
-        target = torch.where(corpus.synthetic[rows, None, None], F.one_hot(read, VOCABULARY), found)
+        by_kokoro = tokens.gather(1, token_at(corpus.durations[rows], at[:, ::2] - corpus.start[rows, None]))
+        by_aligner = occupancy(evidence, tokens, corpus.frames[rows] // 2)
+        target = torch.where(corpus.synthetic[rows, None, None], F.one_hot(by_kokoro, VOCABULARY), by_aligner)
         # It labels the clean clip and learns from a spoiled one, which is what makes its own labels worth learning.
         audio = (corpus.samples(at).unflatten(1, (-1, HOP)) * inside[..., None]).flatten(1)
-        mel = mel_spectrogram(self.data.degrade(audio, 0.6))
-        band = torch.arange(MELS, device=self.device)
-        top, hole, tilt, gain = torch.rand(4, self.batch, 1, 1, device=self.device)
-        mel = mel + 0.5 * (tilt - 0.5) * (2 * band / MELS - 1) + 0.3 * (gain - 0.5)
-        mel = torch.where((band > 62 + 70 * top) | ((band - 160 * hole).abs() < 5), SILENT_MEL, mel)
+        mel = self._augmented(mel_spectrogram(self.data.degrade(audio, share=0.6)))
         with self.autocast():
             scores = model(mel)
         return {"phonemes": masked_mean(-(target * scores).sum(-1), inside[:, ::2])}
+
+    def _augmented(self, mel: Tensor) -> Tensor:
+        """With a random tilt and gain, and now and then without its top bands or a few in the middle."""
+        band = torch.arange(MELS, device=self.device)
+        top, hole, tilt, gain = torch.rand(4, self.batch, 1, 1, device=self.device)
+        mel = mel + 0.5 * (tilt - 0.5) * (2 * band / MELS - 1) + 0.3 * (gain - 0.5)
+        above_top = band > 62 + 70 * top
+        in_hole = (band - 160 * hole).abs() < 5
+        return torch.where(above_top | in_hole, SILENT_MEL, mel)

@@ -21,8 +21,10 @@ class CleanerRecipe(Recipe):
         # A target with hiss of its own would teach the cleaner to leave hiss in, so only the quietest recordings serve.
         level = (2 * log_amplitude(corpus.mel[:, 10:80])).logsumexp(1).float()
         rows = torch.arange(len(corpus.rows), device=self.device)
-        low, high = level[corpus.looped(rows, 600)].sort(1).values[:, 24::516].unbind(1)  # 4th and 90th percentiles
-        depth = torch.where(corpus.synthetic, torch.nan, high - low)
+        levels = level[corpus.looped(rows, 600)].sort(1).values
+        noise_floor = levels[:, 24]  # the 4th percentile
+        speech = levels[:, 540]  # the 90th
+        depth = torch.where(corpus.synthetic, torch.nan, speech - noise_floor)
         usable = (corpus.frames > 150) & (corpus.synthetic | (depth >= depth.nanquantile(0.6)))
         self.pool = corpus.pool(usable, built_in=0.1, synthetic=0.35, recorded=0.55)
 
@@ -32,13 +34,14 @@ class CleanerRecipe(Recipe):
         place = torch.linspace(0, 1, spectrum.shape[1], device=self.device)
         waves = torch.cos(torch.pi * torch.arange(6, device=self.device)[:, None] * place.sqrt())
         response = (0.25 * torch.randn(len(audio), 6, device=self.device) @ waves).exp()
-        return torch.fft.irfft(spectrum * response * ((place < 2 / 3) | self.chance(0.5, len(audio), 1)))
+        is_wide_band = self.chance(0.5, len(audio), 1)
+        return torch.fft.irfft(spectrum * response * ((place < 2 / 3) | is_wide_band))
 
     def losses(self, bucket: int, held_out: bool) -> Losses:
         corpus = self.data.corpus
         audio = corpus.samples(corpus.looped(self.pool.draw(self.batch, held_out), 320))
         audio = self._other_microphone(audio)
-        noisy = mel_spectrogram(self.data.degrade(audio, 0.88))
+        noisy = mel_spectrogram(self.data.degrade(audio, share=0.88))
         with self.autocast():
             cleaned = self.model(noisy)
         return {"mel": 10 * F.l1_loss(cleaned, mel_spectrogram(audio))}

@@ -8,7 +8,7 @@ from studio.audio.spectral import mel_spectrogram
 from studio.models.gst_bert_tts.network import REFERENCE_FRAMES, GSTBertNetwork
 from studio.nn.acoustic import token_mask
 from studio.nn.blocks import masked_mean
-from studio.training.corpus import table
+from studio.training.corpus import padded
 from studio.training.recipe import Data, Losses
 from studio.training.recipes.mel import CROP_FRAMES, AdversarialStage, MelSystemRecipe, prosody_loss
 
@@ -20,7 +20,7 @@ class GSTRecipe(MelSystemRecipe):
     """What is the same in every language."""
 
     def bert_losses(self, predicted: Tensor, logits: Tensor, true: Tensor, tokens: Tensor) -> Losses:
-        """Eq. 4."""
+        """GST-BERT-TTS's Eq. 4: the error of the prosody, and that of naming each token."""
         mask = token_mask(tokens)
         return {
             "bert prosody": prosody_loss(predicted, true, mask),
@@ -28,7 +28,7 @@ class GSTRecipe(MelSystemRecipe):
         }
 
     def finish(self) -> None:
-        """Eq. 5: a voice is the mean of its utterances' styles."""
+        """GST-BERT-TTS's Eq. 5: a voice is the mean of its utterances' styles."""
         corpus = self.data.corpus
         for voice, speaker in enumerate(corpus.voice_speakers):
             clips = corpus.samples(corpus.looped(corpus.plain_rows(speaker, 256), REFERENCE_FRAMES))
@@ -42,7 +42,7 @@ class GSTBertRecipe(GSTRecipe):
         super().__init__(model, data, batch)
         corpus = data.corpus
         subwords = model.tokenizer([row.text for row in corpus.rows])["input_ids"]
-        self.subwords = table(subwords, _SUBWORDS, self.device)
+        self.subwords = padded(subwords, _SUBWORDS, self.device)
         fits = corpus.fits & corpus.column(len(row) <= _SUBWORDS for row in subwords)
         self.pool = corpus.pool(fits, built_in=0.6, synthetic=0.1, recorded=0.3)
 
@@ -54,18 +54,20 @@ class GSTBertRecipe(GSTRecipe):
         true = corpus.prosody[rows]
         mask = token_mask(tokens)
         # The reference is the utterance itself, so that its style can say how high and how fast it is.
-        reference = self.heard(corpus.samples(corpus.looped(rows, REFERENCE_FRAMES)), 0.2)
+        reference = self.reference_mel(corpus.samples(corpus.looped(rows, REFERENCE_FRAMES)), degraded_share=0.2)
         with self.autocast():
             text = model.acoustic.text(tokens)
             style = model.gst(reference)
-            own = model.acoustic.adaptor(text, mask, style)
-            told = style.detach() * ~self.chance(_STYLELESS_SHARE * model.training, self.batch, 1)
-            hidden = self.chance(0.03 * model.training, *mask.shape)
-            states = model.read(self.subwords[rows], text.detach() * ~hidden, mask, told)
+            by_adaptor = model.acoustic.adaptor(text, mask, style)
+            bert_style = style.detach() * ~self.dropout_mask(_STYLELESS_SHARE, self.batch, 1)
+            masked = self.dropout_mask(0.03, *mask.shape)
+            states = model.read(self.subwords[rows], text.detach() * ~masked, mask, bert_style)
             predicted = model.prosody_out(states).float()
             logits = model.token_out(states).float()
-        losses, _ = self.rendering_losses(rows, text, true, style, *corpus.crop(rows, CROP_FRAMES))
-        return losses | {"prosody": prosody_loss(own, true, mask)} | self.bert_losses(predicted, logits, true, tokens)
+        crop, voiced = corpus.crop(rows, CROP_FRAMES)
+        losses, _ = self.rendering_losses(rows, text, true, style, crop, voiced)
+        losses["prosody"] = prosody_loss(by_adaptor, true, mask)
+        return losses | self.bert_losses(predicted, logits, true, tokens)
 
 
 class GSTBertAdversarial(AdversarialStage):
@@ -73,6 +75,6 @@ class GSTBertAdversarial(AdversarialStage):
 
     def style(self, rows: Tensor) -> Tensor:
         corpus = self.data.corpus
-        reference = self.heard(corpus.samples(corpus.looped(rows, REFERENCE_FRAMES)), 0.15)
+        reference = self.reference_mel(corpus.samples(corpus.looped(rows, REFERENCE_FRAMES)), degraded_share=0.15)
         with self.autocast():
             return self.model.gst(reference)

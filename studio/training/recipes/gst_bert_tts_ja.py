@@ -21,12 +21,12 @@ from studio.text.japanese import SYMBOLS
 from studio.text.japanese.kana import NUCLEI
 from studio.training.corpora.japanese.written import Written, read_sentences
 from studio.training.corpora.store import Row
-from studio.training.corpus import table
+from studio.training.corpus import padded
 from studio.training.recipe import Data, Losses
 from studio.training.recipes.gst_bert_tts import GSTRecipe
 from studio.training.recipes.mel import CROP_FRAMES, prosody_loss
 
-_WRITTEN_A_ROW = 10  # written sentences in a batch, for each spoken one
+_WRITTEN_PER_ROW = 10  # written sentences in a batch, for each spoken one
 _HELD_OUT = 100  # one written sentence in so many
 _FIRST_SOUND = SYMBOLS.index("?") + 1  # the tokens before it are silences
 
@@ -45,11 +45,11 @@ def morae_in_words(row: Row) -> list[int]:
 def pitch_loss(predicted: Tensor, true: Tensor, sounded: Tensor) -> Tensor:
     """The error in each token's pitch, and in its change over about a mora, which is what an accent is heard by."""
 
-    def size(error: Tensor, weight: Tensor) -> Tensor:
+    def mean_error(error: Tensor, weight: Tensor) -> Tensor:
         return masked_mean(F.smooth_l1_loss(error, torch.zeros_like(error), reduction="none", beta=0.1), weight)
 
     error = predicted - true
-    return size(error, sounded) + 2 * size(error[:, 2:] - error[:, :-2], sounded[:, 2:] & sounded[:, :-2])
+    return mean_error(error, sounded) + 2 * mean_error(error[:, 2:] - error[:, :-2], sounded[:, 2:] & sounded[:, :-2])
 
 
 class JapaneseRecipe(GSTRecipe):
@@ -70,7 +70,9 @@ class JapaneseRecipe(GSTRecipe):
         super().__init__(model, data, batch)
         corpus = data.corpus
         self.pool = corpus.pool(corpus.fits & (corpus.voice >= 0), built_in=1, synthetic=0, recorded=0)
-        spoken = [lay_out(model.tokenizer, r.text.split(" "), morae_in_words(r), r.phonemes) for r in corpus.rows]
+        spoken = [
+            lay_out(model.tokenizer, row.text.split(" "), morae_in_words(row), row.phonemes) for row in corpus.rows
+        ]
         layout = stacked(spoken, self.device)
         self.layout = layout._replace(slots=layout.slots[:, : corpus.tokens.shape[1]])
         written = sorted(read_sentences(data.folders), key=lambda sentence: len(sentence.phonemes))
@@ -82,10 +84,13 @@ class JapaneseRecipe(GSTRecipe):
     def _tables(self, sentences: list[Written]) -> _Sentences:
         model = self.model
         width = len(sentences[-1].phonemes) + 2
+        tokens = [model.config.token_ids(sentence.phonemes) for sentence in sentences]
+        layouts = [lay_out(model.tokenizer, each.words, each.counts, each.phonemes) for each in sentences]
+        log_f0 = pad_sequence([torch.tensor(sentence.log_f0) for sentence in sentences], batch_first=True)
         return _Sentences(
-            table((model.config.token_ids(sentence.phonemes) for sentence in sentences), width, self.device),
-            stacked([lay_out(model.tokenizer, s.words, s.counts, s.phonemes) for s in sentences], self.device),
-            PITCH_SCALE * pad_sequence([torch.tensor(s.log_f0) for s in sentences], batch_first=True).to(self.device),
+            tokens=padded(tokens, width, self.device),
+            layout=stacked(layouts, self.device),
+            pitch=PITCH_SCALE * log_f0.to(self.device),
         )
 
     def losses(self, bucket: int, held_out: bool) -> Losses:
@@ -106,12 +111,15 @@ class JapaneseRecipe(GSTRecipe):
             # The reference is another utterance, so that the style cannot give the accents away.
             style = model.gst(corpus.mel[corpus.looped(corpus.partner(rows), REFERENCE_FRAMES)].float())
             text = model.acoustic.text(tokens)
-            own = model.acoustic.adaptor(text, mask, style)
-            hidden = self.chance(0.03 * model.training, *mask.shape)
-            states = model.read(layout, text.detach() * ~hidden, style.detach())
-            predicted, logits = (for_tokens(head(states), layout) for head in (model.mora_prosody, model.mora_token))
-        losses, _ = self.rendering_losses(rows, text, true, style, *corpus.crop(rows, CROP_FRAMES))
-        losses |= {"prosody": prosody_loss(own, true, mask)} | self.bert_losses(predicted, logits, true, tokens)
+            by_adaptor = model.acoustic.adaptor(text, mask, style)
+            masked = self.dropout_mask(0.03, *mask.shape)
+            states = model.read(layout, text.detach() * ~masked, style.detach())
+            predicted = for_tokens(model.mora_prosody(states), layout)
+            logits = for_tokens(model.mora_token(states), layout)
+        crop, voiced = corpus.crop(rows, CROP_FRAMES)
+        losses, _ = self.rendering_losses(rows, text, true, style, crop, voiced)
+        losses["prosody"] = prosody_loss(by_adaptor, true, mask)
+        losses |= self.bert_losses(predicted, logits, true, tokens)
         register = corpus.statistics[rows, :1]
         return losses | self._written_losses(self.written[bucket], held_out, style.detach(), register)
 
@@ -119,18 +127,21 @@ class JapaneseRecipe(GSTRecipe):
         """Each sentence is imagined in the voice of one of the spoken rows."""
         model = self.model
         count = len(sentences.tokens)
-        rows = torch.randint(count, (_WRITTEN_A_ROW * self.batch,), device=self.device)
-        rows = rows - rows % _HELD_OUT if held_out else (rows + (rows % _HELD_OUT == 0)).clamp(max=count - 1)
+        rows = torch.randint(count, (_WRITTEN_PER_ROW * self.batch,), device=self.device)
+        if held_out:
+            rows = rows - rows % _HELD_OUT
+        else:
+            rows = torch.where(rows % _HELD_OUT == 0, rows + 1, rows).clamp(max=count - 1)
         tokens = sentences.tokens[rows]
         layout = MoraLayout(*(part[rows] for part in sentences.layout))
-        true = sentences.pitch[rows] + register.repeat(_WRITTEN_A_ROW, 1)
-        style = style.repeat(_WRITTEN_A_ROW, 1)
+        true = sentences.pitch[rows] + register.repeat(_WRITTEN_PER_ROW, 1)
+        style = style.repeat(_WRITTEN_PER_ROW, 1)
         with self.autocast():
             text = model.acoustic.text(tokens)
-            own = model.acoustic.adaptor(text, token_mask(tokens), style)
+            by_adaptor = model.acoustic.adaptor(text, token_mask(tokens), style)
             predicted = model.bert_prosody(layout, text.detach(), style)
         return {
-            "written": pitch_loss(own[..., PITCH], true, tokens >= _FIRST_SOUND),
+            "written": pitch_loss(by_adaptor[..., PITCH], true, tokens >= _FIRST_SOUND),
             "bert written": pitch_loss(predicted[..., PITCH], true, tokens >= _FIRST_SOUND),
         }
 

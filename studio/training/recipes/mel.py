@@ -1,4 +1,4 @@
-"""What the three mel systems' recipes share, the adversarial stage among it."""
+"""What the recipes of the systems that make mels share, and their adversarial stage."""
 
 from abc import abstractmethod
 from typing import Any, ClassVar
@@ -30,16 +30,16 @@ class MelSystemRecipe(Recipe):
 
     def __init__(self, model: Any, data: Data, batch: int) -> None:
         super().__init__(model, data, batch)
-        self.judged = (batch + 1) // 2
+        self.critic_rows = (batch + 1) // 2
         if self.adversarial_weight:
             self.critic = MelCritic(MelCriticConfig()).to(self.device)
 
     def optimisers(self, rate: float) -> list[Optimiser]:
         if self.critic is None:
             return super().optimisers(rate)
-        return [Optimiser(self.model, rate, 0.9), Optimiser(self.critic, _CRITIC_RATE, 0.8, clip=20)]
+        return [Optimiser(self.model, rate, momentum=0.9), Optimiser(self.critic, _CRITIC_RATE, momentum=0.8, clip=20)]
 
-    def heard(self, audio: Tensor, degraded_share: float) -> Tensor:
+    def reference_mel(self, audio: Tensor, degraded_share: float) -> Tensor:
         """The mel of a reference. Some are degraded and the target never is, so that noise is not taken for voice."""
         return mel_spectrogram(self.data.degrade(audio, degraded_share))
 
@@ -60,24 +60,26 @@ class MelSystemRecipe(Recipe):
         renderer = self.model.acoustic.renderer
         with self.autocast():
             decoded, pitch = decode(renderer, text, prosody, self.data.corpus.durations[rows], crop, style)
-            losses, denoised = reconstruction_losses(
-                renderer, decoded, crop.mel, crop.inside, style, Draw.like(crop.mel)
-            )
+            draw = Draw.like(crop.mel)
+            losses, denoised = reconstruction_losses(renderer, decoded, crop.mel, crop.inside, style, draw)
             if self.critic:
-                losses |= self._judge(decoded, style, crop)
-        missed = (pitch - (crop.pitch if contour is None else contour)).abs()
-        return losses | {"contour": 2 * masked_mean(missed * (0.2 + voiced), crop.inside[..., 0])}, denoised
+                losses |= self._critic_losses(decoded, style, crop)
+        if contour is None:
+            contour = crop.pitch
+        error = (pitch - contour).abs()
+        losses["contour"] = 2 * masked_mean(error * (0.2 + voiced), crop.inside[..., 0])
+        return losses, denoised
 
-    def _judge(self, decoded: Decoded, style: Tensor, crop: Crop) -> Losses:
+    def _critic_losses(self, decoded: Decoded, style: Tensor, crop: Crop) -> Losses:
         """The critic sees the mel that synthesis really makes, and the gradient goes back through the sampler."""
         assert self.critic
-        rows = slice(self.judged)
+        rows = slice(self.critic_rows)
         real = crop.mel[rows]
-        noise = TEMPERATURE * torch.randn_like(crop.mel[rows])
-        made = self.model.acoustic.renderer.refine(Decoded(*(x[rows] for x in decoded)), style[rows], noise, STEPS)
-        return adversarial_losses(
-            self.critic, real, torch.where(crop.inside[rows], made, real), self.adversarial_weight
-        )
+        noise = TEMPERATURE * torch.randn_like(real)
+        decoded = Decoded(*(part[rows] for part in decoded))
+        made = self.model.acoustic.renderer.refine(decoded, style[rows], noise, STEPS)
+        made = torch.where(crop.inside[rows], made, real)  # so that the padding gives nothing away
+        return adversarial_losses(self.critic, real, made, self.adversarial_weight)
 
 
 class AdversarialStage(MelSystemRecipe):
@@ -94,12 +96,12 @@ class AdversarialStage(MelSystemRecipe):
     def __init__(self, model: Any, data: Data, batch: int) -> None:
         super().__init__(model, data, batch)
         corpus = data.corpus
-        model.requires_grad_(False).acoustic.renderer.requires_grad_(True)
+        model.requires_grad_(False)
+        model.acoustic.renderer.requires_grad_(True)
         recorded = corpus.fits & ~corpus.synthetic
-        self.pools = (
-            corpus.pool(recorded if recorded.any() else corpus.fits, built_in=0.3, synthetic=0.1, recorded=0.6),
-            corpus.pool(corpus.fits, built_in=0.75, synthetic=0.05, recorded=0.2),
-        )
+        for_critic = recorded if recorded.any() else corpus.fits
+        self.critic_pool = corpus.pool(for_critic, built_in=0.3, synthetic=0.1, recorded=0.6)
+        self.pool = corpus.pool(corpus.fits, built_in=0.75, synthetic=0.05, recorded=0.2)
 
     @abstractmethod
     def style(self, rows: Tensor) -> Tensor:
@@ -107,10 +109,13 @@ class AdversarialStage(MelSystemRecipe):
 
     def losses(self, bucket: int, held_out: bool) -> Losses:
         corpus = self.data.corpus
-        counts = (self.judged, self.batch - self.judged)
-        rows = torch.cat([pool.draw(count, held_out) for pool, count in zip(self.pools, counts, strict=True)])
+        for_critic = self.critic_pool.draw(self.critic_rows, held_out)
+        others = self.pool.draw(self.batch - self.critic_rows, held_out)
+        rows = torch.cat([for_critic, others])
         with torch.no_grad():
             style = self.style(rows)
             with self.autocast():
                 text = self.model.acoustic.text.eval()(corpus.tokens[rows])
-        return self.rendering_losses(rows, text, corpus.prosody[rows], style, *corpus.crop(rows, CROP_FRAMES))[0]
+        crop, voiced = corpus.crop(rows, CROP_FRAMES)
+        losses, _ = self.rendering_losses(rows, text, corpus.prosody[rows], style, crop, voiced)
+        return losses

@@ -8,6 +8,7 @@ from torch.nn import functional as F
 
 from studio.audio.spectral import MEL_PER_DB, mel_spectrogram
 from studio.core.errors import StudioError
+from studio.models.pl_tts.losses import ssim
 from studio.models.pl_tts.network import PLNetwork
 from studio.nn.acoustic import token_mask
 from studio.nn.blocks import masked_mean
@@ -19,19 +20,6 @@ from studio.training.recipe import Data, Losses
 from studio.training.recipes.mel import CROP_FRAMES, MelSystemRecipe, prosody_loss
 
 _EDGE = 2  # frames at each end of a crop, whose windows reach past it
-_MEL_RANGE = 3.0
-
-
-def ssim(a: Tensor, b: Tensor, window: int = 7) -> Tensor:
-    """Structural similarity around each bin of two (batch, frames, bands) mels: Eq. 4 is one less its mean."""
-    a, b = a + _MEL_RANGE / 2, b + _MEL_RANGE / 2  # the index is defined for positive images
-    moments = torch.stack([a, b, a * a, b * b, a * b], 1)
-    mean_a, mean_b, aa, bb, ab = F.avg_pool2d(moments, window, 1, window // 2, count_include_pad=False).unbind(1)
-    c1 = (0.01 * _MEL_RANGE) ** 2
-    c2 = (0.03 * _MEL_RANGE) ** 2
-    means = mean_a.square() + mean_b.square()
-    product = mean_a * mean_b
-    return (2 * product + c1) * (2 * (ab - product) + c2) / ((means + c1) * (aa + bb - means + c2))
 
 
 class PLRecipe(MelSystemRecipe):
@@ -50,39 +38,44 @@ class PLRecipe(MelSystemRecipe):
         """(batch, 1): a value anywhere on an axis for a share of the rows, and zero for the rest."""
         return WIDEST * (2 * torch.rand(self.batch, 1, device=self.device) - 1) * self.chance(share, self.batch, 1)
 
-    def _reshaped(self, rows: Tensor, crop: Crop, voiced: Tensor, effort: Tensor, size: Tensor) -> Crop:
+    def _with_effort_and_size(self, rows: Tensor, crop: Crop, voiced: Tensor, effort: Tensor, size: Tensor) -> Crop:
         corpus = self.data.corpus
         effort = effort[..., None]
         size = size[..., None]
-        audio = corpus.samples(corpus.within(rows, crop.frames)[0])
+        at, _ = corpus.within(rows, crop.frames)
+        audio = corpus.samples(at)
         mel = mel_spectrogram(with_effort_and_size(audio, crop.pitch, voiced, effort, size))
         changed = (effort != 0) | (size != 0)
         inner = F.pad(crop.inside[:, 2 * _EDGE :], (0, 0, _EDGE, _EDGE))
         return crop._replace(mel=torch.where(changed, mel, crop.mel), inside=torch.where(changed, inner, crop.inside))
 
     def losses(self, bucket: int, held_out: bool) -> Losses:
-        """Eq. 5: "prosody" holds the duration loss, and "mel" is Grad-TTS's prior loss."""
+        """PL-TTS's Eq. 5: "prosody" holds the duration loss, and "mel" is Grad-TTS's prior loss."""
         corpus = self.data.corpus
         rows = self.pool.draw(self.batch, held_out)
-        volume, liveliness, effort, size = map(self._amounts, (0.6, 0.5, 0.4, 0.3))
+        volume = self._amounts(share=0.6)
+        liveliness = self._amounts(share=0.5)
+        effort = self._amounts(share=0.4)
+        size = self._amounts(share=0.3)
         effort = torch.where(self.chance(0.08, self.batch, 1), -WHISPER, effort)
         tokens = corpus.tokens[rows]
         durations = corpus.durations[rows]
         true = corpus.prosody[rows]
         mask = token_mask(tokens)
-        (crop, voiced) = corpus.crop(rows, CROP_FRAMES)
-        crop = self._reshaped(rows, crop, voiced, effort, size)
+        crop, voiced = corpus.crop(rows, CROP_FRAMES)
+        crop = self._with_effort_and_size(rows, crop, voiced, effort, size)
         crop = crop._replace(mel=crop.mel + UNIT_DB * MEL_PER_DB * volume[..., None])
         # Liveliness widens the pitch that is to be chosen. The sound is still rendered at the pitch that it has.
         centre = (true[..., PITCH] * durations).sum(1, keepdim=True) / durations.sum(1, keepdim=True)
-        true[..., PITCH], contour = (
-            x + UNIT_SPREAD * liveliness * (x - centre) for x in (true[..., PITCH], crop.pitch)
-        )
+        widening = UNIT_SPREAD * liveliness
+        true[..., PITCH] += widening * (true[..., PITCH] - centre)
+        contour = crop.pitch + widening * (crop.pitch - centre)
         true[..., ENERGY] += UNIT_DB * ENERGY_PER_DB * volume
         with self.autocast():
             text = self.model.acoustic.text(tokens)
             vector = torch.cat([corpus.shift[rows] / self.units, volume, liveliness, effort, size], 1)
-            speaker, register = (table(corpus.voice[rows]) for table in (self.model.speaker, self.model.register))
+            speaker = self.model.speaker(corpus.voice[rows])
+            register = self.model.register(corpus.voice[rows])
             predicted, style = self.model(text, mask, speaker, register, vector)
         losses, denoised = self.rendering_losses(rows, text, true, style, crop, voiced, contour)
         return losses | {

@@ -39,23 +39,30 @@ class StableRecipe(MelSystemRecipe):
         true = corpus.prosody[rows]
         mask = token_mask(tokens)
         half = len(rows) // 2
-        reference = self.heard(corpus.reference(rows), 0.35)
-        low = corpus.mel[:, :LOW_BANDS][corpus.whole(rows)[0]].float()
+        reference = self.reference_mel(corpus.reference(rows), degraded_share=0.35)
+        at, _ = corpus.whole(rows)
+        low_bands = corpus.mel[:, :LOW_BANDS][at].float()
         with self.autocast():
             text = model.acoustic.text(tokens)
             style = model.style(model.timbre(reference), statistics)
-            quantised = model.encoder(low, corpus.durations[rows], statistics)
+            quantised = model.encoder(low_bands, corpus.durations[rows], statistics)
             codes = quantised.codes
             prompt = model.language.read_prompt(text.detach(), codes, mask)
             context = model.language.context(text, mask, prompt.roll(half, 0), mask.roll(half, 0))
-            slips = self.chance(0.15 * model.training, *codes.shape)
-            logits = model.language(context, torch.where(slips, torch.randint_like(codes, model.config.codes), codes))
+            # Some of the codes that the language model is fed are wrong, so that it learns to recover from its errors.
+            corrupted = self.dropout_mask(0.15, *codes.shape)
+            history = torch.where(corrupted, torch.randint_like(codes, model.config.codes), codes)
+            logits = model.language(context, history)
             # At synthesis the codes are the language model's guesses, so the adaptor learns to live with those too.
-            guessed = torch.rand_like(true[..., :1]) < 2 * torch.rand_like(statistics[:, :1, None]) - 0.5
-            vectors = torch.where(guessed, model.encoder.vectors(logits.argmax(-1)).detach(), quantised.vectors)
+            # A quarter of the rows get none of them, a quarter get only guesses, and the rest a mix.
+            chance = torch.rand_like(true[..., :1])
+            guessed_share = 2 * torch.rand_like(statistics[:, :1, None]) - 0.5
+            guesses = model.encoder.vectors(logits.argmax(-1)).detach()
+            vectors = torch.where(chance < guessed_share, guesses, quantised.vectors)
             predicted = model.prosody(text, mask, vectors, style, statistics)
             meaning = model.code_meaning(quantised.vectors).float() + F.pad(statistics[:, None, :1], (0, 1))
-        losses, _ = self.rendering_losses(rows, text, true, style, *corpus.crop(rows, CROP_FRAMES))
+        crop, voiced = corpus.crop(rows, CROP_FRAMES)
+        losses, _ = self.rendering_losses(rows, text, true, style, crop, voiced)
         return losses | {
             "prosody": prosody_loss(predicted, true, mask),
             "code meaning": prosody_loss(meaning * 2, true[..., 1:] * 2, mask) / 4,
@@ -85,7 +92,9 @@ class StableRecipe(MelSystemRecipe):
         corpus = self.data.corpus
         fits = (corpus.frames <= PRIOR_FRAMES) & (corpus.tokens[:, PRIOR_TOKENS] == 0)
         reads_it = corpus.column(row.text == sentence for row in corpus.rows)
-        merit = corpus.frames + PRIOR_FRAMES * (corpus.plain + 2 * reads_it + 4 * (corpus.speaker == speaker))
+        # The speaker counts for most, then the sentence, then the usual pitch and speed. Length breaks a tie.
+        rank = 4 * (corpus.speaker == speaker) + 2 * reads_it + corpus.plain
+        merit = PRIOR_FRAMES * rank + corpus.frames
         return (merit * fits).argmax()[None]
 
 
@@ -93,6 +102,6 @@ class StableAdversarial(AdversarialStage):
     Network = StableNetwork
 
     def style(self, rows: Tensor) -> Tensor:
-        reference = self.heard(self.data.corpus.reference(rows), 0.15)
+        reference = self.reference_mel(self.data.corpus.reference(rows), degraded_share=0.15)
         with self.autocast():
             return self.model.style(self.model.timbre(reference), self.data.corpus.statistics[rows])

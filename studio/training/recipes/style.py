@@ -6,18 +6,20 @@ The speech model takes no part, so another Llama checkpoint needs only this reci
 from collections.abc import Iterator
 
 import torch
-from torch import Tensor
 from torch.nn import functional as F
 
 from studio.models.pl_tts.style_encoder import Packed, StyleConfig, StyleEncoder
 from studio.nn.blocks import masked_mean
 from studio.systems.style import grade
-from studio.training.corpus import Pool, table
+from studio.training.corpus import Pool, padded
 from studio.training.descriptions import Description, descriptions
 from studio.training.recipe import Data, Losses, Recipe
 
-_TOKENS, _SLOTS = 192, 16  # of a row of the batch, which packs as many descriptions as fit
-_DESCRIPTIONS_A_ROW = 10_000
+# A row of the batch packs as many descriptions as fit within both of these.
+_TOKENS = 192
+_SLOTS = 16
+_DESCRIPTIONS_PER_ROW = 10_000
+_HELD_OUT_DESCRIPTIONS = 400
 
 
 def labels(description: Description, config: StyleConfig) -> list[int]:
@@ -36,44 +38,50 @@ class StyleRecipe(Recipe):
 
     def __init__(self, model: StyleEncoder, data: Data, batch: int) -> None:
         super().__init__(model, data, batch)
-        training = list(self._packs(descriptions("train", batch * _DESCRIPTIONS_A_ROW)))
-        groups, packs = zip(*training, *self._packs(descriptions("held-out", 400)), strict=True)
+        training = list(self._packs(descriptions("train", batch * _DESCRIPTIONS_PER_ROW)))
+        held_out = list(self._packs(descriptions("held-out", _HELD_OUT_DESCRIPTIONS)))
+        self.pool = Pool.consecutive(len(training), len(held_out), self.device)
+        groups, packs = zip(*training, *held_out, strict=True)
         self.packed = Packed(
-            *(
-                table((x[0].tolist() for x in column), _SLOTS if name == "ends" else _TOKENS, self.device)
-                for name, column in zip(Packed._fields, zip(*packs, strict=True), strict=True)
-            )
+            tokens=padded((pack.tokens[0].tolist() for pack in packs), _TOKENS, self.device),
+            positions=padded((pack.positions[0].tolist() for pack in packs), _TOKENS, self.device),
+            owners=padded((pack.owners[0].tolist() for pack in packs), _TOKENS, self.device),
+            ends=padded((pack.ends[0].tolist() for pack in packs), _SLOTS, self.device),
         )
-        self.used = table(([1] * len(group) for group in groups), _SLOTS, self.device)
-        rows = [row for group in groups for row in (*group, *[Description("")] * (_SLOTS - len(group)))]
-        classes = torch.tensor([labels(row, model.config) for row in rows], device=self.device)
-        vectors = torch.tensor(
-            [[row.amounts.get(axis, 0.0) for axis in model.config.axes] for row in rows], device=self.device
-        )
-        self.labels, self.vectors = (x.unflatten(0, (-1, _SLOTS)) for x in (classes, vectors))
-        order = torch.arange(len(groups), device=self.device)
-        self.pool = Pool(order[: len(training)], order[len(training) :])
+        self.used = padded(([1] * len(group) for group in groups), _SLOTS, self.device)
+        slots = []
+        for group in groups:
+            slots += group
+            slots += [Description("")] * (_SLOTS - len(group))
+        classes = [labels(slot, model.config) for slot in slots]
+        vectors = [[slot.amounts.get(axis, 0.0) for axis in model.config.axes] for slot in slots]
+        self.labels = torch.tensor(classes, device=self.device).unflatten(0, (-1, _SLOTS))
+        self.vectors = torch.tensor(vectors, device=self.device).unflatten(0, (-1, _SLOTS))
 
     def _packs(self, rows: list[Description]) -> Iterator[tuple[list[Description], Packed]]:
-        group: list[tuple[Description, list[int]]] = []
-        shared = len(self.model.opening)
+        """Each full row of the batch, with the descriptions in it. Their prompts share one opening."""
+        group: list[Description] = []
+        prompts: list[list[int]] = []
+        opening = len(self.model.opening)
         for row, tokens in zip(rows, self.model.tokenize([row.text for row in rows]), strict=True):
-            if group and (len(group) == _SLOTS or sum(len(t) - shared for _, t in group) + len(tokens) > _TOKENS):
-                yield [row for row, _ in group], self.model.pack([tokens for _, tokens in group])
+            length_with_it = sum(len(prompt) - opening for prompt in prompts) + len(tokens)
+            if group and (len(group) == _SLOTS or length_with_it > _TOKENS):
+                yield group, self.model.pack(prompts)
                 group = []
+                prompts = []
             if len(tokens) <= _TOKENS:
-                group.append((row, tokens))
+                group.append(row)
+                prompts.append(tokens)
 
     def losses(self, bucket: int, held_out: bool) -> Losses:
         rows = self.pool.draw(self.batch, held_out)
         with self.autocast():
-            vector, logits = self.model(*(x[rows] for x in self.packed))
+            vector, logits = self.model(*(part[rows] for part in self.packed))
         used = self.used[rows]
-        classes: dict[str, Tensor] = {
-            name: masked_mean(
-                F.cross_entropy(x.mT, self.labels[rows, :, index], reduction="none", label_smoothing=0.01), used
-            )
-            for index, (name, x) in enumerate(zip(self.model.config.classes, logits, strict=True))
-        }
-        missed = F.smooth_l1_loss(vector, self.vectors[rows], reduction="none", beta=0.3)
-        return classes | {"projection": 12 * masked_mean(missed, used[..., None])}
+        losses = {}
+        for index, (attribute, scores) in enumerate(zip(self.model.config.classes, logits, strict=True)):
+            true = self.labels[rows, :, index]
+            cross_entropy = F.cross_entropy(scores.mT, true, reduction="none", label_smoothing=0.01)
+            losses[attribute] = masked_mean(cross_entropy, used)
+        error = F.smooth_l1_loss(vector, self.vectors[rows], reduction="none", beta=0.3)
+        return losses | {"projection": 12 * masked_mean(error, used[..., None])}

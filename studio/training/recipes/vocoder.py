@@ -1,4 +1,4 @@
-"""WaveTrainerFit on mels or SSL features, and plain WaveFit (Eq. 3, 4, 8 and 9)."""
+"""WaveTrainerFit on mels or SSL features, and plain WaveFit."""
 
 from typing import Any, ClassVar
 
@@ -8,7 +8,8 @@ from torch.nn import functional as F
 
 from studio.audio import HOP
 from studio.audio.signals import PEAK, pulse_train
-from studio.audio.spectral import mel_spectrogram, power, stft, triangles
+from studio.audio.spectral import mel_spectrogram, power, stft
+from studio.models.wave_trainer_fit.losses import LAMBDA_MATCHING, guide_loss, matching_loss, spectral_loss
 from studio.models.wave_trainer_fit.network import VocoderNetwork
 from studio.models.wave_trainer_fit.ssl import WINDOW_FRAMES, SSLFeatures, window_gain
 from studio.nn.checkpoint import Model
@@ -18,35 +19,10 @@ from studio.training.critic import Critic, CriticConfig, adversarial_losses
 from studio.training.optimiser import Optimiser
 from studio.training.recipe import Data, Losses, Recipe
 
-LAMBDA_MATCHING = 10.0
-LAMBDA_GUIDE = 0.1
-_PRIOR_WEIGHT = 5.0  # of both, against the waveform's losses
-_FRAMES, _EDGE = 80, 8  # frames that are made, and those at each end that lack context and are not scored
-
-
-def matching_loss(posterior: Tensor, prior: Tensor) -> Tensor:
-    """Eq. 4 for each bin, less its minimum. The arguments are log standard deviations."""
-    log_ratio = 2 * (posterior - prior)
-    return (log_ratio.exp() - log_ratio - 1).mean()
-
-
-def guide_loss(posterior: Tensor, target_power: Tensor) -> Tensor:
-    """Eq. 9: the energies agree (as logs, so that quiet clips count), and the target is likely under Sigma (Eq. 5)."""
-    energies = [(x.sum((1, 2)) + 1e-4).log() for x in ((2 * posterior).exp(), target_power)]
-    log_ratio = ((target_power + 1e-9).log() - 2 * posterior).clamp(max=6)
-    return (energies[0] - energies[1]).abs().mean() + LAMBDA_GUIDE * (log_ratio.exp() - log_ratio - 1).mean()
-
-
-def spectral_loss(made: Tensor, target: Tensor) -> Tensor:
-    """The multi-resolution STFT loss of (iterates, batch, samples) against (batch, samples)."""
-    terms = []
-    for n_fft in (256, 512, 1024, 2048):
-        bands = triangles(n_fft, n_fft // 8, made.device)
-        a, b = ((power(stft(audio, n_fft)) + 1e-10).sqrt() for audio in (made, target))
-        terms.append(
-            ((a @ bands + 1e-4).log() - (b @ bands + 1e-4).log()).abs().mean() + (a - b).abs().mean() / b.mean() / 2
-        )
-    return torch.stack(terms).mean()
+_PRIOR_WEIGHT = 5.0  # of the matching and guide losses, against the waveform's
+_FRAMES = 80  # that are made into sound
+_EDGE = 8  # frames at each end, which lack context and are not scored
+_PITCH_SPREAD = 0.018  # log f0: the deviation of the soft target around the true pitch
 
 
 class MelRecipe(Recipe):
@@ -62,7 +38,10 @@ class MelRecipe(Recipe):
 
     def optimisers(self, rate: float) -> list[Optimiser]:
         assert self.critic
-        return [Optimiser(self.model, rate, 0.85, clip=20, decay=0.02), Optimiser(self.critic, 5e-4, 0.8, clip=20)]
+        return [
+            Optimiser(self.model, rate, momentum=0.85, clip=20, decay=0.02),
+            Optimiser(self.critic, 5e-4, momentum=0.8, clip=20),
+        ]
 
     def draw(self, held_out: bool) -> tuple[Tensor, Tensor, Tensor]:
         """Frames of the corpus, the gain that they are heard with, and their features."""
@@ -72,15 +51,14 @@ class MelRecipe(Recipe):
         return at, gain, mel_spectrogram(corpus.samples(at) * gain)
 
     def losses(self, bucket: int, held_out: bool) -> Losses:
+        """WaveTrainerFit's Eq. 8, with a loss on the pitch and, for SSL features, one on the mel."""
         corpus = self.data.corpus
         model = self.model
         at, gain, features = self.draw(held_out)
         audio = corpus.samples(at) * gain
         with self.autocast():
             encoded = model.encode(features)
-        wanted = (-((model.pitch_grid - to_log_f0(corpus.pitch[at])[..., None]) / 0.018).square() / 2).softmax(-1)
-        missed = -(wanted * encoded.pitch_logits.log_softmax(-1)).sum(-1)
-        losses = {"pitch": 5 * (missed * (0.1 + 0.9 * corpus.voiced[at])).mean()}
+        losses = {"pitch": 5 * self._pitch_loss(encoded.pitch_logits, at)}
         if model.config.ssl:
             losses["mel"] = 60 * F.l1_loss(encoded.mel, mel_spectrogram(audio))
 
@@ -106,14 +84,22 @@ class MelRecipe(Recipe):
         scored = slice(_EDGE * HOP, -_EDGE * HOP)
         return losses | self._waveform_losses((made / gain)[..., scored], (audio / gain)[:, scored])
 
-    def _waveform_losses(self, made: Tensor, target: Tensor) -> Losses:
-        """The critic hears one iterate of each row: every iterate in each batch, and the last most often."""
+    def _pitch_loss(self, logits: Tensor, at: Tensor) -> Tensor:
+        """Cross-entropy with a narrow Gaussian on the grid of pitches. An unvoiced frame counts a tenth."""
+        corpus = self.data.corpus
+        deviations = (self.model.pitch_grid - to_log_f0(corpus.pitch[at])[..., None]) / _PITCH_SPREAD
+        target = (-deviations.square() / 2).softmax(-1)
+        cross_entropy = -(target * logits.log_softmax(-1)).sum(-1)
+        return (cross_entropy * (0.1 + 0.9 * corpus.voiced[at])).mean()
+
+    def _waveform_losses(self, iterates: Tensor, target: Tensor) -> Losses:
+        """The critic gets one iterate of each row: every iterate in each batch, and the last most often."""
         assert self.critic
         row = torch.arange(len(target), device=self.device)
-        heard = made[(row % (2 * len(made))).clamp(max=len(made) - 1), row]
+        iteration = (row % (2 * len(iterates))).clamp(max=len(iterates) - 1)
         with self.autocast():
-            judged = adversarial_losses(self.critic, target, heard)
-        return {"spectral": 20 * spectral_loss(made, target), **judged}
+            adversarial = adversarial_losses(self.critic, target, iterates[iteration, row])
+        return {"spectral": 20 * spectral_loss(iterates, target), **adversarial}
 
 
 class SSLRecipe(MelRecipe):
@@ -121,9 +107,9 @@ class SSLRecipe(MelRecipe):
     rate = 1e-3
     gpu_batch = 20
     int8 = True
-    _READ_FRAMES = 160
-    _READ_ROWS = 6
-    _WINDOWS_A_ROW = 160
+    _READ_FRAMES = 160  # that the encoder reads
+    _READ_ROWS = 6  # that the encoder reads, for each one that is made into sound
+    _WINDOWS_PER_ROW = 160  # whose features are kept, for each row of the batch
 
     @classmethod
     def build(cls, settings: dict[str, Any]) -> Model:
@@ -136,10 +122,11 @@ class SSLRecipe(MelRecipe):
         corpus = data.corpus
         reader = SSLFeatures(model.config.ssl, model.config.layer).to(self.device)
         pool = corpus.pool(corpus.frames > 0, built_in=0.12, synthetic=0.13, recorded=0.75)
-        counts = [min(batch * self._WINDOWS_A_ROW, len(corpus.rows)), batch]
-        first = corpus.start[torch.cat([pool.draw(counts[0], False), pool.draw(counts[1], True)]), None]
+        training = pool.draw(min(batch * self._WINDOWS_PER_ROW, len(corpus.rows)), held_out=False)
+        held_out = pool.draw(batch, held_out=True)
+        first = corpus.start[torch.cat([training, held_out]), None]
         self.windows = (first + torch.arange(WINDOW_FRAMES, device=self.device)) % len(corpus.voiced)
-        self.pool = Pool(*torch.arange(len(first), device=self.device).split(counts))
+        self.pool = Pool.consecutive(len(training), len(held_out), self.device)
         gains = []
         features = []
         for windows in self.windows.split(batch):
@@ -154,11 +141,8 @@ class SSLRecipe(MelRecipe):
         windows = self.pool.draw(self._READ_ROWS * self.batch, held_out)[:, None]
         first = torch.randint_like(windows, (WINDOW_FRAMES - self._READ_FRAMES) // 2 + 1)
         frames = 2 * first + torch.arange(self._READ_FRAMES, device=self.device)
-        return (
-            self.windows[windows, frames],
-            self.gains[windows[:, 0]],
-            self.features[windows, frames[:, ::2] // 2].float(),
-        )
+        features = self.features[windows, frames[:, ::2] // 2]  # there is one for every two frames
+        return self.windows[windows, frames], self.gains[windows[:, 0]], features.float()
 
 
 class WaveFitRecipe(SSLRecipe):

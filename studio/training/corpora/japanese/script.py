@@ -33,7 +33,8 @@ READERS = {
     "jm_sora": Reader(("jm_kumo", "bm_george", 0.5), 125),
 }
 _FRAGMENT_SHARE = 0.12
-_PAUSE, _BEFORE_PAUSE = 9, 4  # Kokoro's frames: a word's last sound that lasts longer holds a pause, after so many
+_PAUSE = 9  # of Kokoro's frames: a word's last sound that lasts longer holds a pause
+_BEFORE_PAUSE = 4  # of them are the sound itself
 _JITTER = 0.03  # log f0: how much of Kokoro's own quick movement is kept
 _ONSETS = {"z": "ʣ", "w": "β", "nj": "ɲ", "hj": "ç", "kw": "kᵝ", "ɡw": "ɡᵝ"}
 _NASALS = {"m": "mpb", "ŋ": "kɡ", "ɲ": "ɲʨʥ", "n": "ntdɾzʣ"}  # what ん becomes before each of these
@@ -47,12 +48,35 @@ def kokoro_mora(sound: str) -> tuple[str, str]:
         onset += "j"
     if nucleus == "u":
         nucleus = "ɨ" if onset in ("s", "z", "ʦ", "ɕ", "ʥ", "ʨ") or onset[1:] == "j" else "ɯ"
-    return "z" if sound == "zu" else _ONSETS.get(onset, onset[:1] + onset[1:].replace("j", "ʲ")), nucleus
+    if sound == "zu":
+        return "z", nucleus
+    palatalised = onset[:1] + onset[1:].replace("j", "ʲ")
+    return _ONSETS.get(onset, palatalised), nucleus
 
 
 class _Piece(NamedTuple):
+    """An onset, a nucleus or a mark, in our symbols and in Kokoro's."""
+
     ours: str
     kokoros: str
+
+
+def _nasal_before(onset: str) -> str:
+    return next((nasal for nasal, onsets in _NASALS.items() if onset[0] in onsets), "ɴ")
+
+
+def _pieces(morae: Iterable[str], sounds: Iterator[str]) -> list[_Piece]:
+    """Of one morpheme, which takes a sound for each of its morae from those of its phrase."""
+    pieces: list[_Piece] = []
+    for mora, sound in zip(morae, sounds, strict=False):
+        onset, nucleus = kokoro_mora(sound)
+        if onset:
+            if pieces and pieces[-1].ours == "ɴ":
+                pieces[-1] = _Piece("ɴ", _nasal_before(onset))
+            pieces.append(_Piece(sound[:-1], onset))
+        lengthens = mora == LONG and len(pieces) > 0
+        pieces.append(_Piece(sound[-1], "ː" if lengthens else nucleus))
+    return pieces
 
 
 @dataclass(frozen=True)
@@ -78,16 +102,9 @@ class JapaneseReading:
         words: list[list[_Piece]] = []
         for phrase in self.phrases:
             sounds = iter(phrase.sounds)
-            for morpheme in phrase.morphemes:
-                pieces: list[_Piece] = []
-                for mora, sound in zip(morpheme.morae, sounds, strict=False):
-                    onset, nucleus = kokoro_mora(sound)
-                    if onset and pieces and pieces[-1].ours == "ɴ":
-                        pieces[-1] = _Piece("ɴ", next((n for n, after in _NASALS.items() if onset[0] in after), "ɴ"))
-                    pieces += [_Piece(sound[:-1], onset)] * bool(onset)
-                    pieces.append(_Piece(sound[-1], "ː" if mora == LONG and pieces else nucleus))
-                words.append(pieces)
-            words[-1] += [_Piece(phrase.mark, phrase.mark)] * bool(phrase.mark)
+            words += [_pieces(morpheme.morae, sounds) for morpheme in phrase.morphemes]
+            if phrase.mark:
+                words[-1].append(_Piece(phrase.mark, phrase.mark))
         for word, following in pairwise(words):
             if "ʔ" not in (word[-1].ours, following[0].ours):
                 word[-1] = _Piece(word[-1].ours, word[-1].kokoros + " ")
@@ -109,10 +126,12 @@ class JapaneseReading:
                 lengths.append(0)
             if not spelled[-1][-1].isalpha():  # Kokoro counts much of a silence to the sound before it
                 silence = max(0, lengths[-2] - _BEFORE_PAUSE)
-                lengths[-2:] = lengths[-2] - silence, lengths[-1] + silence
+                lengths[-2] -= silence
+                lengths[-1] += silence
         return spelled, np.array([*lengths, durations[-1]])
 
     def reshape(self, f0: Samples, durations: np.ndarray) -> Samples:
+        """The dictionary's contour in the voiced frames of Kokoro's, with a little of Kokoro's own quick movement."""
         voiced = f0 > VOICED_HZ
         frames = np.arange(len(f0))
         if not voiced.any():
@@ -130,17 +149,18 @@ class JapaneseReading:
     def utterance(self, audio: Samples, durations: np.ndarray) -> Utterance:
         """Its words are the morphemes, with spaces between them."""
         spelled, lengths = self._timed(durations)
-        audio, frames = trim(audio, lengths, self.phrases[-1].mark != ",")
+        audio, frames = trim(audio, lengths, ends_sentence=self.phrases[-1].mark != ",")
         text = " ".join(morpheme.text.replace(" ", "") for phrase in self.phrases for morpheme in phrase.morphemes)
         starts = list(accumulate(map(len, spelled[:-1]), initial=1))
         return Utterance(text, "".join(spelled), frames, starts, audio, *track_pitch(audio))
 
 
-def cast(sentences: Iterable[tuple[AccentPhrase, ...]], seed: int = 0) -> Iterator[JapaneseReading]:
+def japanese_readings(sentences: Iterable[tuple[AccentPhrase, ...]], seed: int = 0) -> Iterator[JapaneseReading]:
     """The readers take turns. Now and then one says a phrase alone, since people type single words too."""
     draw = random.Random(seed)
-    origins = cycle(Origin(speaker, True) for speaker in READERS)
+    origins = cycle(Origin(speaker, synthetic=True) for speaker in READERS)
     for phrases in sentences:
         yield JapaneseReading(phrases, next(origins))
         if draw.random() < _FRAGMENT_SHARE:
-            yield JapaneseReading((replace(draw.choice(phrases), mark=draw.choice("...?")),), next(origins))
+            alone = replace(draw.choice(phrases), mark=draw.choice("...?"))
+            yield JapaneseReading((alone,), next(origins))
