@@ -1,6 +1,4 @@
 import re
-import time
-from functools import wraps
 
 import pytest
 import soundfile
@@ -12,7 +10,7 @@ from studio.core.errors import StudioError
 MARKUP = '<img src=x onerror="window.ran=1"> ${window.ran=1} {{7}}'
 
 
-def test_the_button_gives_audio_on_every_card(visit, studio):
+def test_the_button_gives_audio_on_every_card(visit, engine):
     visit.field("Text").fill("Every card should speak.")
     visit.pick("Voice", "puck")
     visit.field("Voice").click()
@@ -25,11 +23,11 @@ def test_the_button_gives_audio_on_every_card(visit, studio):
     visit.field("Seed").fill("7")
     visit.press("Speak")
     expect(visit.page.locator("#compare-cards img")).to_have_count(4)
-    for name, system in studio.systems.items():
+    for name, system in engine.systems.items():
         visit.plays(visit.card(system.title))
         expect(visit.card(system.title)).to_contain_text(re.compile(r"Took\s*\d.*Voice\s*puck.*Used\s*text", re.S))
         assert visit.card(system.title).locator("path.pitch").get_attribute("d")
-        assert visit.sounds_like(system.title, studio.speak("Every card should speak.", name, "puck", seed=7))
+        assert visit.sounds_like(system.title, engine.speak("Every card should speak.", name, "puck", seed=7))
         link = visit.card(system.title).get_by_role("link", name="Download").get_attribute("href")
         assert re.search(f"/{name}-puck-every-card-should-speak-[0-9a-f]{{6}}.wav$", link)
     players = visit.page.locator("#compare-cards studio-player")
@@ -46,7 +44,7 @@ def test_an_example_runs_in_one_click_and_can_be_replayed_later(visit):
     visit.only("PL-TTS")
     visit.unfold("More examples")
     visit.press("Running late")
-    expect(visit.card("PL-TTS").locator(".style")).to_contain_text(re.compile(r"Gender\s*male.*Speed\s*fast", re.S))
+    expect(visit.card("PL-TTS").locator(".style")).to_contain_text(re.compile(r"Speed\s*fast.*Volume\s*loud", re.S))
     expect(visit.field("Text")).to_have_value(re.compile("Grab your coat"))
     expect(visit.page.locator("#compare-cards article")).to_have_count(1)
 
@@ -69,19 +67,9 @@ def test_an_example_runs_in_one_click_and_can_be_replayed_later(visit):
     expect(visit.page.locator(":focus .examples").first).to_be_visible()
 
 
-def test_a_phone_shows_a_failing_system_beside_the_others_and_keeps_them_after_bad_text(
-    server, browse, studio, monkeypatch
-):
+def test_a_phone_shows_a_failing_system_beside_the_others_and_keeps_them_after_bad_text(server, browse, engine):
     visit = browse(server.owner_url, phone=True)
-    speak = studio.speak
-
-    @wraps(speak)
-    def failing(text, model, **options):
-        if model == "stable-tts":
-            raise StudioError("The checkpoint is damaged.")
-        return speak(text, model, **options)
-
-    monkeypatch.setattr(studio, "speak", failing)
+    engine.fail("speak", StudioError("The checkpoint is damaged."), model="stable-tts")
     visit.only("Stable-TTS", "GST-BERT-TTS")
     visit.press("Speak")
     expect(visit.card("Stable-TTS")).to_contain_text("The checkpoint is damaged.")
@@ -95,33 +83,25 @@ def test_a_phone_shows_a_failing_system_beside_the_others_and_keeps_them_after_b
     visit.plays(visit.card("GST-BERT-TTS"))
 
 
-def test_a_long_text_ends_as_the_whole_take_or_plays_while_it_is_spoken_until_stopped(visit, studio, monkeypatch):
+def test_a_long_text_ends_as_the_whole_take_or_plays_while_it_is_spoken_until_stopped(visit, engine):
     visit.only("Stable-TTS")
     visit.unfold("More examples")
     visit.press("A paragraph")
     expect(visit.card("Stable-TTS").locator(".said")).to_contain_text("ferries")
-    whole = studio.speak(visit.field("Text").input_value(), voice="sarah")
-    heard, _ = soundfile.read(visit.download("Stable-TTS"), dtype="float32")
-    assert heard == pytest.approx(whole.audio, abs=1e-4)
+    assert visit.sounds_like("Stable-TTS", engine.speak(visit.field("Text").input_value(), voice="sarah"))
 
-    stream = studio.stream
-
-    @wraps(stream)
-    def unhurried(*arguments, **options):
-        for piece in stream(*arguments, **options):
-            yield piece
-            time.sleep(0.5)
-
-    monkeypatch.setattr(studio, "stream", unhurried)
-    visit.field("Text").fill("Go on. " + "The tide came in and went out again. " * 500)
+    second_sentence = engine.hold("speak", after=1)
+    engine.hold("speak", after=2)
+    visit.field("Text").fill("Go on. " + "The tide came in. " * 20)
     visit.press("Speak")
     player = visit.card("Stable-TTS").locator("studio-player[growing]").element_handle()
-    # The first sentence lasts about a second, so by then the player has moved on to a longer file.
-    visit.page.wait_for_function("player => player.audio.currentTime > 2", arg=player)
+    visit.page.wait_for_function("player => player.waiting", arg=player)
+    second_sentence.release()
+    visit.page.wait_for_function("player => player.audio.currentTime > 0.7", arg=player)  # the first lasts 0.6 s
     visit.press("Stop")
     expect(visit.page.locator("#compare-status")).to_have_text("Stopped.")
     expect(visit.card("Stable-TTS")).to_contain_text("This ends before the text does.")
-    assert soundfile.info(visit.download("Stable-TTS")).duration > 2
+    assert soundfile.info(visit.download("Stable-TTS")).duration == pytest.approx(0.6 + 1.0)
 
 
 def test_a_visitor_on_zero_gpu_gets_one_call_and_is_told_the_limit(server, browse, monkeypatch):
@@ -135,9 +115,8 @@ def test_a_visitor_on_zero_gpu_gets_one_call_and_is_told_the_limit(server, brows
     monkeypatch.setattr(server.app.host, "run", counted)
     monkeypatch.setattr(server.app, "zero_gpu", True)
     visit = browse(server.url)
-    visit.only("Stable-TTS", "GST-BERT-TTS")
     visit.press("Speak")
-    expect(visit.page.locator("#compare-cards img")).to_have_count(2)
+    expect(visit.page.locator("#compare-cards img")).to_have_count(4)
     visit.plays(visit.card("GST-BERT-TTS"))
     assert calls == ["compare"]
 
@@ -146,7 +125,7 @@ def test_a_visitor_on_zero_gpu_gets_one_call_and_is_told_the_limit(server, brows
     expect(visit.page.locator("#compare-status")).to_contain_text(f"{server.app.limits.characters:,} characters")
 
 
-def test_speed_and_pronunciations_wait_behind_a_card_whose_words_can_be_followed(visit, server, browse, studio):
+def test_speed_and_pronunciations_wait_behind_a_card_whose_words_can_be_followed(visit, server, browse, engine):
     text = "Nike sold 12 shoes."
     card = visit.card("GST-BERT-TTS")
     visit.only("GST-BERT-TTS")
@@ -157,11 +136,12 @@ def test_speed_and_pronunciations_wait_behind_a_card_whose_words_can_be_followed
     visit.page.get_by_role("spinbutton", name="Speed").fill("0.5")
     visit.field("Pronunciations").fill("Nike = sneaker")
     visit.press("Speak with these")
-    expect(card.locator(".said")).to_have_text("sneaker sold twelve shoes.", ignore_case=True)
+    expect(card).to_contain_text("text, voice, speed")
+    expect(card.locator(".said")).to_have_text(text)
     expect(visit.page.locator("#compare-recent li").first).to_contain_text("speed 0.5×")
-    take = studio.speak(text, "gst-bert-tts", speed=0.5, lexicon={"Nike": "sneaker"})
+    take = engine.speak(text, "gst-bert-tts", speed=0.5, lexicon={"Nike": "sneaker"})
     assert visit.sounds_like("GST-BERT-TTS", take)
-    assert visit.download("GST-BERT-TTS", "VTT").read_text() == subtitles(take.words, ".vtt")
+    assert visit.download("GST-BERT-TTS", "VTT").read_text() == subtitles(take.typed, ".vtt")
 
     clicked = """word => {
         const player = word.closest("studio-player");
@@ -169,7 +149,7 @@ def test_speed_and_pronunciations_wait_behind_a_card_whose_words_can_be_followed
         player.pause();
         return [player.audio.currentTime, player.querySelector(".now").textContent];
     }"""
-    assert card.get_by_text("twelve").evaluate(clicked) == [pytest.approx(take.words[2].start, abs=0.01), "twelve"]
+    assert card.get_by_text("12", exact=True).evaluate(clicked) == [pytest.approx(0.8, abs=0.01), "12"]
     noting = """said => {
         const note = () => (window.lit = [...(window.lit ?? []), said.querySelector(".now")?.textContent]);
         new MutationObserver(note).observe(said, { subtree: true, attributeFilter: ["class"] });
@@ -179,29 +159,26 @@ def test_speed_and_pronunciations_wait_behind_a_card_whose_words_can_be_followed
     visit.page.wait_for_function("window.lit?.includes('shoes.')")
 
     later = browse(server.owner_url)
-    later.only("GST-BERT-TTS")
     later.press("Speak")
     later.unfold("Speed and pronunciation")
     expect(later.field("Pronunciations")).to_have_value("Nike = sneaker")
     later.field("Pronunciations").fill("")
     later.field("Text").fill(text)
     later.press("Speak")
-    expect(later.card("GST-BERT-TTS").locator(".said")).to_contain_text("Nike")
+    expect(later.card("GST-BERT-TTS").locator(".said")).to_have_text(text)
+    assert later.sounds_like("GST-BERT-TTS", engine.speak(text, "gst-bert-tts"))
 
 
-def test_sliders_start_from_what_was_understood_and_speak_that_card_again(visit, studio):
-    visit.only("PL-TTS", "GST-BERT-TTS")
+def test_sliders_start_from_what_was_understood_and_speak_that_card_again(visit, engine):
     visit.field("Text").fill("Set by hand.")
     visit.field("Style, for").fill("A man speaking slowly.")
     visit.press("Speak")
-    expect(visit.page.locator("#compare-cards img")).to_have_count(2)
+    expect(visit.page.locator("#compare-cards img")).to_have_count(4)
+    expect(visit.card("PL-TTS").locator(".style")).to_contain_text(re.compile(r"Gender\s*male"))
     expect(visit.card("PL-TTS").locator(".style .bar")).to_have_count(6)
     other = visit.card("GST-BERT-TTS").locator("studio-player").get_attribute("take")
     visit.unfold("Set the style by hand")
-    understood = studio.speak("Set by hand.", "pl-tts", style="A man speaking slowly.").style
-    assert float(visit.field("Speed, slow to fast").input_value()) == pytest.approx(
-        understood["speed"].amount, abs=0.03
-    )
+    expect(visit.field("Speed, slow to fast")).to_have_value("-0.8")
 
     size = visit.field("Size, small to big")
     size.fill("0.5")
@@ -210,7 +187,7 @@ def test_sliders_start_from_what_was_understood_and_speak_that_card_again(visit,
     expect(visit.field("Style, for")).to_have_value("A man speaking slowly., size=0.7")
     expect(visit.card("PL-TTS").locator("dd[title='+0.70']")).to_have_text("big")
     expect(size).to_be_focused()
-    assert visit.sounds_like("PL-TTS", studio.speak("Set by hand.", "pl-tts", style="A man speaking slowly., size=0.7"))
+    assert visit.sounds_like("PL-TTS", engine.speak("Set by hand.", "pl-tts", style="A man speaking slowly., size=0.7"))
     assert visit.card("GST-BERT-TTS").locator("studio-player").get_attribute("take") == other
     visit.press("Back to the description")
     expect(visit.field("Style, for")).to_have_value("A man speaking slowly.")

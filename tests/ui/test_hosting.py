@@ -1,24 +1,15 @@
 """What the host's settings change on the pages, and what a visitor sees of the queue."""
 
 import re
-import threading
 from dataclasses import replace
 
-import pytest
 from playwright.sync_api import expect
 
-from studio.core.progress import Progress
-from studio.server.visitors.limits import Limits
+from tests.fake_engine import TUNING_STEPS
 
 
-@pytest.fixture(scope="module")
-def clip(studio, tmp_path_factory):
-    take = studio.speak("The morning train was late again, so we walked along the river and talked.", voice="george")
-    return take.save(tmp_path_factory.mktemp("clips") / "clip.wav")
-
-
-def test_visitors_get_the_open_pages_and_the_owner_sees_their_use(serve, studio, browse):
-    server = serve(studio, pages=("vocoder", "about"), terms="Be <b>kind</b>.", contact="host@example.org")
+def test_visitors_get_the_open_pages_and_the_owner_sees_their_use(serve, engine, browse):
+    server = serve(engine, pages=("vocoder", "about"), terms="Be <b>kind</b>.", contact="host@example.org")
     visitor = browse(server.url)
     expect(visitor.page.get_by_role("tab")).to_have_text(["Vocoder", "Listening tests", "About"])
     visitor.unfold("Terms of use")
@@ -42,29 +33,18 @@ def test_visitors_get_the_open_pages_and_the_owner_sees_their_use(serve, studio,
     assert not server.app.blocklist.entries()
 
 
-def test_a_visitor_sees_their_place_stops_at_once_and_is_refused_before_training(
-    serve, studio, browse, clip, monkeypatch
-):
-    adapt = studio.adapt
-    tuned = []
-    go = threading.Event()
-
-    def slow(clips, steps=None, prior_preservation=True, name="", progress=None):
-        if steps is None:
-            tuned.append(name)
-            go.wait(120)
-        return adapt(clips, steps=0, name=name)
-
-    monkeypatch.setattr(studio, "adapt", slow)
-    server = serve(studio, limits=Limits(voices=1))
-    first, second = visits = browse(server.url), browse(server.url)
-    for visit in visits:
+def test_a_visitor_sees_their_place_stops_at_once_and_is_refused_before_training(server, engine, browse, clip):
+    tuning = engine.hold("tune")
+    first = browse(server.url)
+    second = browse(server.url)
+    for visit in (first, second):
         visit.open("Clone a voice")
         visit.upload([clip])
         expect(visit.page.locator(".clip")).to_have_count(1)
         visit.field("This is my voice").check()
         visit.page.get_by_role("button", name="Clone this voice").dblclick()
         expect(visit.card("Fine-tuned")).to_be_visible()
+        tuning.wait_until_reached()
     status = second.page.locator("#clone-status")
     expect(status).to_contain_text("you are number 1 in the queue")
     second.press("Stop")
@@ -72,34 +52,24 @@ def test_a_visitor_sees_their_place_stops_at_once_and_is_refused_before_training
     assert status.evaluate("status => status.contains(document.activeElement)")
     second.press("Clone this voice")
     expect(status.locator(".problem")).to_contain_text("may keep 1")
-    go.set()
+    tuning.release()
     expect(first.page.locator("#clone-status")).to_contain_text("Done.")
-    assert len(tuned) == 1
+    assert len(engine.steps("tune")) == TUNING_STEPS
 
 
-def test_a_voice_for_other_weights_is_fitted_once_before_any_card(visit, server, studio, clip, monkeypatch):
-    fresh = studio.adapt([clip], steps=1, name="Old")
-    order = []
-    go = threading.Event()
-    replace(fresh, weights="0" * 64).save(server.app.home / "voices" / "old.safetensors")
-
-    def refit(voice, progress):
-        order.append("refit")
-        while not go.wait(0.05):
-            progress(Progress(0.5, "Fitting Old again"))
-        return fresh
-
-    monkeypatch.setattr(studio, "refit", refit)
+def test_a_voice_for_other_weights_is_fitted_once_before_any_card(visit, server, engine, clip):
+    stale = replace(engine.adapt([clip], name="Old"), weights="0" * 64)
+    stale.save(server.app.home / "voices" / "old.safetensors")
+    refitting = engine.hold("refit")
     visit.open("Prosody")
     visit.open("Compare")  # which lists the voices again
     visit.pick("Voice", "Old (yours)")
-    visit.only("Stable-TTS", "GST-BERT-TTS")
     visit.press("Speak")
     expect(visit.page.locator("#compare-status")).to_contain_text("Fitting Old again")
     expect(visit.page.locator("#compare-cards studio-player")).to_have_count(0)
-    go.set()
-    expect(visit.page.locator("#compare-cards img")).to_have_count(2)
+    refitting.release()
+    expect(visit.page.locator("#compare-cards img")).to_have_count(4)
     visit.field("Text").fill("Once more.")
     visit.press("Speak")
     expect(visit.page.locator("#compare-recent li")).to_have_count(2)
-    assert order == ["refit"]
+    assert engine.steps("refit") == [{"name": "Old"}]

@@ -1,25 +1,20 @@
-"""The pages lose no work. The engine is a stand-in, and the network a relay that can be cut."""
+"""The pages lose no work. The network is a relay that can be cut."""
 
 import re
 import socket
 import threading
 import time
 from contextlib import closing, suppress
-from functools import wraps
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from studio.audio.files import read_audio, write_audio
-from studio.audio.take import Take
+from studio.audio.files import read_audio
 from studio.core.errors import StudioError
-from studio.core.progress import Progress
-from studio.engine.cloning import ClipReport
 from studio.ui import workspace
-
-TONE = (0.1 * np.sin(np.arange(24_000) / 20)).astype(np.float32)
+from tests.fake_engine import HEARD
 
 
 class Network:
@@ -72,31 +67,6 @@ def network(server):
 
 
 @pytest.fixture
-def held(studio, monkeypatch):
-    """Speech waits until the test lets it go on."""
-    go = threading.Event()
-    spoken = []
-    go.checked = threading.Event()  # set whenever waiting speech has been allowed to go on
-
-    def speak(text, model=None, progress=None, **options):
-        spoken.append(model)
-        while not go.wait(0.05):
-            progress(Progress(0, "Speaking"))
-            go.checked.set()
-        return Take(TONE, model=model, text=text)
-
-    def examine(clips, transcripts=None, names=None, progress=None):
-        return [ClipReport(names[0], None, (transcripts or ["As heard."])[0], 1.0, recording=clips[0], cleaned=TONE)]
-
-    monkeypatch.setattr(studio, "speak", speak)
-    monkeypatch.setattr(studio, "examine", examine)
-    monkeypatch.setattr(studio, "transcribe", lambda clip: "As heard.")
-    go.spoken = spoken
-    yield go
-    go.set()
-
-
-@pytest.fixture
 def clock(monkeypatch):
     """The time by which a tab's silence is measured. A test adds to `skipped`."""
     clock = SimpleNamespace(skipped=0, monotonic=lambda: time.monotonic() + clock.skipped)
@@ -104,11 +74,11 @@ def clock(monkeypatch):
     return clock
 
 
-def test_a_drop_a_reload_and_a_restart_lose_nothing_unsaid(network, serve, studio, browse, held, clock, tmp_path):
+def test_a_drop_a_reload_and_a_restart_lose_nothing_unsaid(network, serve, engine, browse, clock, clip):
     visit = browse(network.address)
     page = visit.page
     notice = visit.page.locator("#notice")
-    clip = write_audio(tmp_path / "memo.wav", TONE, 24_000)
+    speech = engine.hold("speak")
     page.evaluate("window.sameLoad = true")
     visit.field("Text").fill("My own words.")
     visit.pick("Voice", "puck")
@@ -119,9 +89,8 @@ def test_a_drop_a_reload_and_a_restart_lose_nothing_unsaid(network, serve, studi
     expect(notice).to_contain_text("connection to the studio is lost")
     clock.skipped += 80
     for _ in range(2):  # the first check may have begun before the time was skipped
-        held.checked.clear()
-        assert held.checked.wait(30)
-    held.set()
+        speech.wait_until_reached()
+    speech.release()
     visit.open("Clone a voice")
     visit.upload([clip])
     network.up = True
@@ -130,14 +99,14 @@ def test_a_drop_a_reload_and_a_restart_lose_nothing_unsaid(network, serve, studi
     visit.open("Compare")
     expect(page.locator("#compare-cards img")).to_have_count(4)
     assert page.evaluate("window.sameLoad")
-    assert len(held.spoken) == 4
+    assert len(engine.steps("speak")) == 4
 
     visit.open("Edit speech")
     visit.upload(clip)
-    expect(visit.field("What it should say")).to_have_value("As heard.")
+    expect(visit.field("What it should say")).to_have_value(HEARD)
     visit.field("What it should say").fill("As wanted.")
     visit.open("Compare")
-    held.clear()
+    speech = engine.hold("speak")
     visit.press("A giant")
     expect(visit.field("Text")).to_have_value(re.compile("my mountain"))
     visit.open("Clone a voice")
@@ -147,13 +116,13 @@ def test_a_drop_a_reload_and_a_restart_lose_nothing_unsaid(network, serve, studi
     expect(visit.field("Transcript of memo.wav")).to_have_value("Typed just before the reload.")
     visit.open("Edit speech")
     expect(visit.field("What it should say")).to_have_value("As wanted.")
-    assert read_audio(visit.download("Before"), 2).audio == pytest.approx(TONE, abs=1e-4)
+    assert np.array_equal(read_audio(visit.download("Before"), 5).audio, read_audio(clip, 5).audio)
     visit.open("Compare")
     expect(page.locator("#compare-status")).to_contain_text("is speaking")
-    held.set()
+    speech.release()
     expect(page.locator("#compare-recent li")).to_have_count(2)
 
-    restarted = serve(studio)
+    restarted = serve(engine)
     network.cut()
     network.port = restarted.blocks.server_port
     network.up = True
@@ -167,7 +136,7 @@ def test_a_drop_a_reload_and_a_restart_lose_nothing_unsaid(network, serve, studi
     expect(page.locator("#compare-cards img")).to_have_count(4)
 
 
-def test_work_ends_soon_after_its_page_is_closed_and_says_so_on_return(server, browse, held, clock, monkeypatch):
+def test_work_ends_soon_after_its_page_is_closed_and_says_so_on_return(server, browse, engine, clock, monkeypatch):
     closed = threading.Event()
     hear = workspace.Workspace.hear
 
@@ -178,11 +147,12 @@ def test_work_ends_soon_after_its_page_is_closed_and_says_so_on_return(server, b
 
     monkeypatch.setattr(workspace.Workspace, "hear", noting)
     visit = browse(server.url)
+    speech = engine.hold("speak")
     visit.press("Speak")
-    assert held.checked.wait(30)
     expect(visit.page.locator("#compare-status")).to_contain_text("is speaking")
+    speech.wait_until_reached()
     [task] = [thread for thread in threading.enumerate() if thread.name == "page task"]
-    visit.page.goto("about:blank")
+    visit.page.goto(f"{server.url}health")
     assert closed.wait(30)
     clock.skipped += 61
     task.join(30)
@@ -190,29 +160,17 @@ def test_work_ends_soon_after_its_page_is_closed_and_says_so_on_return(server, b
     expect(visit.page.locator("#compare-status")).to_contain_text("Stopped, since this page was closed")
 
 
-def test_compare_keeps_a_whole_take_from_its_fragment_and_answers_beside_its_forms(server, browse, studio, monkeypatch):
-    go = threading.Event()
-    speeds = []
-
-    def stream(text, model=None, speed=1.0, seed=0, **options):
-        speeds.append(speed)
-        piece = Take(TONE / (1 + seed), model=model, text=text[:40])
-        yield piece
-        while not go.wait(0.05):
-            yield Take(TONE[:2], model=model)
-        yield from [piece] * 4
-
-    monkeypatch.setattr(studio, "stream", stream)
+def test_compare_keeps_a_whole_take_from_its_fragment_and_answers_beside_its_forms(server, browse, engine):
     visit = browse(server.owner_url, phone=True)
     page = visit.page
     card = visit.card("Stable-TTS")
     download = card.get_by_role("link", name="Download")
     visit.only("Stable-TTS")
     visit.field("Text").fill("The tide came in and went out again. " * 5)
-    go.set()
     visit.press("Speak")
     whole = download.get_attribute("href")
-    go.clear()
+    visit.wait_until_idle()
+    rest = engine.hold("speak", after=1)
     visit.press("Speak")
     expect(card).to_contain_text("Still speaking")
     visit.press("Stop")
@@ -220,7 +178,7 @@ def test_compare_keeps_a_whole_take_from_its_fragment_and_answers_beside_its_for
     expect(download).to_have_attribute("href", whole)
     expect(page.locator("#compare-recent studio-player")).to_have_attribute("src", whole)
 
-    go.set()
+    rest.release()
     visit.field("Seed").fill("1")
     visit.unfold("Speed and pronunciation")
     speed = page.get_by_role("spinbutton", name="Speed")
@@ -232,36 +190,26 @@ def test_compare_keeps_a_whole_take_from_its_fragment_and_answers_beside_its_for
     visit.press("Speak")
     expect(page.locator("#compare-recent li")).to_have_count(2)
     expect(refusal).to_have_count(0)
-    assert speeds == [1, 1, 1]
+    assert {step["speed"] for step in engine.steps("speak")} == {None}
     other = browse(server.url)
     other.open("Vocoder")
     expect(other.page.locator(".takes:visible button")).to_have_text(["A sample sentence"])
     assert download.get_attribute("href").rpartition("/")[2] != whole.rpartition("/")[2]
 
 
-def test_what_is_typed_outlasts_a_transcript_a_refusal_and_a_wrong_file(visit, studio, held, monkeypatch, tmp_path):
+def test_what_is_typed_outlasts_a_transcript_a_refusal_and_a_wrong_file(visit, engine, clip, broken):
     page = visit.page
-    clip = write_audio(tmp_path / "memo.wav", TONE, 24_000)
     said = visit.field("What it says")
     wanted = visit.field("What it should say")
     status = page.locator("#edit-status")
-    examine = studio.examine
-
-    @wraps(examine)
-    def examine_when_let(*arguments, **options):
-        assert held.wait(60)
-        return examine(*arguments, **options)
-
-    def refuse(*arguments, **options):
-        raise StudioError("That cannot be edited.")
-
-    monkeypatch.setattr(studio, "transcribe", lambda clip: held.wait(60) and "A red door.")
-    monkeypatch.setattr(studio, "edit", refuse)
+    engine.transcript = "A red door."
+    transcribing = engine.hold("transcribe")
+    engine.fail("edit", StudioError("That cannot be edited."))
     visit.open("Edit speech")
     visit.upload(clip)
     expect(status).to_contain_text("Writing the transcript")
     wanted.fill("A red gate.")
-    held.set()
+    transcribing.release()
     expect(said).to_have_value("A red door.")
     expect(wanted).to_have_value("A red gate.")
 
@@ -271,8 +219,7 @@ def test_what_is_typed_outlasts_a_transcript_a_refusal_and_a_wrong_file(visit, s
     expect(status).to_contain_text("That cannot be edited.")
     expect(wanted).to_have_value("A red gate.")
 
-    (tmp_path / "broken.wav").write_text("not audio")
-    visit.upload(tmp_path / "broken.wav")
+    visit.upload(broken)
     expect(status).to_contain_text("broken.wav is damaged")
     expect(said).to_have_value("")
     expect(wanted).to_have_value("")
@@ -283,13 +230,12 @@ def test_what_is_typed_outlasts_a_transcript_a_refusal_and_a_wrong_file(visit, s
     visit.open("Clone a voice")
     visit.upload([clip])
     transcript = visit.field("Transcript of memo.wav")
-    expect(transcript).to_have_value("As heard.")
-    held.clear()
-    monkeypatch.setattr(studio, "examine", examine_when_let)
+    expect(transcript).to_have_value("A red door.")
+    checking = engine.hold("examine")
     transcript.fill("First try.")
     transcript.blur()
     expect(page.locator("#clips-status")).to_contain_text("Checking memo.wav")
     transcript.fill("Second try.")
-    held.set()
+    checking.release()
     expect(transcript).to_have_js_property("defaultValue", "First try.")
     expect(transcript).to_have_value("Second try.")

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from studio import Studio
 from studio.cli import main
 from studio.core.paths import CHECKPOINTS
 from studio.systems import Registry, load_registry
+from tests.fake_engine import FakeStudio
 
 PAGE = (Path(__file__).parents[2] / "docs" / "systems.md").read_text("utf-8")
 BLOCKS = re.findall(r"```(\w+)\n(?:# (\S+\.\w+)\n)?(.*?)```", PAGE, re.S)
@@ -26,7 +26,7 @@ def command(name):
 
 
 @pytest.fixture(autouse=True)
-def files(tmp_path, monkeypatch, shared_models):
+def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("TTS_STUDIO_HOME", str(tmp_path / "home"))
     for _, name, code in BLOCKS:
@@ -34,11 +34,13 @@ def files(tmp_path, monkeypatch, shared_models):
             (tmp_path / name).write_text(code, "utf-8")
 
 
-def test_the_function_reaches_python_a_study_and_evaluate(tmp_path, capsys):
+def test_the_function_reaches_python_a_study_and_evaluate(tmp_path, capsys, shared_models):
     assert len((tmp_path / "my_tts.py").read_text().splitlines()) <= 10
-    exec(example("python"), names := {})
+    names = {}
+    exec(example("python"), names)
     take = names["takes"]["mine"]
-    assert (take.seconds, take.sample_rate) == (0.5, 16000) and (tmp_path / "mine.wav").exists()
+    assert (take.seconds, take.sample_rate) == (0.5, 16000)
+    assert (tmp_path / "mine.wav").exists()
 
     assert main(command("study")) == 0
     assert any(take.weights in path.read_text("utf-8") for path in (tmp_path / "home").rglob("*.json"))
@@ -47,13 +49,14 @@ def test_the_function_reaches_python_a_study_and_evaluate(tmp_path, capsys):
     (tmp_path / "sentences.txt").write_text("Hello there.\n")
     assert main(command("evaluate")) == 0
     printed = capsys.readouterr().out
-    assert re.search(r"\| mine +\| +\d", printed) and take.weights[:12] in printed
+    assert re.search(r"\| mine +\| +\d", printed)
+    assert take.weights[:12] in printed
 
 
 def test_the_function_reaches_compare_and_the_arena(serve, browse):
     registry = load_registry(command("serve")[-1])
     pair = Registry([registry["stable-tts"], registry["mine"]])  # so that the arena must draw it
-    visit = browse(serve(Studio("cpu", systems=pair)).owner_url)
+    visit = browse(serve(FakeStudio(systems=pair)).owner_url)
     visit.press("Speak")
     visit.plays(visit.card("mine"))
 

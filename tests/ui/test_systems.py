@@ -1,19 +1,17 @@
 """Compare with a systems file: a retrained checkpoint, a function, and outside systems that cannot speak."""
 
-import copy
 import re
 import shutil
-import threading
 
 import pytest
 from playwright.sync_api import expect
 from safetensors.numpy import load_file, save_file
 
-from studio.core.errors import StudioError
 from studio.core.paths import CHECKPOINTS
 from studio.listening.analysis.description import conditions_table
 from studio.listening.study import Study, studies_home
-from studio.systems import OutsideSource, Registry, System, load_registry
+from studio.systems import OutsideSource, Registry, System, SystemFailed, load_registry
+from tests.fake_engine import FakeStudio, tone
 
 TEXT = "Side by side."
 FUNCTION = """
@@ -29,20 +27,17 @@ systems:
 """
 
 
-class Hanging(OutsideSource):
-    given_up = threading.Event()
-
+class Tone(OutsideSource):
     def speak(self, text):
-        self.given_up.wait(120)
-        raise StudioError("It gave no answer.")
+        return tone(), 24_000
 
 
-class Japanese(Hanging):
+class Japanese(Tone):
     languages = ("ja",)
 
 
 @pytest.fixture
-def opened(studio, tmp_path):
+def extended(tmp_path):
     folder = shutil.copytree(CHECKPOINTS / "stable-tts", tmp_path / "retrained")
     weights = load_file(folder / "model.safetensors")
     biases = {name: values * values.dtype.type(0.9) for name, values in weights.items() if name.endswith(".bias")}
@@ -50,23 +45,25 @@ def opened(studio, tmp_path):
     (tmp_path / "mine.py").write_text(FUNCTION)
     (tmp_path / "systems.yaml").write_text(SYSTEMS)
     listed = load_registry(tmp_path / "systems.yaml").values()
-    opened = copy.copy(studio)  # with the models that it has loaded
-    opened.systems = Registry([*listed, System("ja", Japanese(), "Japanese only"), System("slow", Hanging(), "Slow")])
-    return opened
+    added = [System("ja", Japanese(), "Japanese only"), System("slow", Tone(), "Slow")]
+    return FakeStudio(systems=Registry([*listed, *added]))
 
 
-def test_any_system_stands_beside_the_four_is_heard_blind_and_becomes_a_study(serve, opened, browse):
-    visit = browse(serve(opened).owner_url)
+def test_any_system_stands_beside_the_four_is_heard_blind_and_becomes_a_study(serve, extended, browse):
+    visit = browse(serve(extended).owner_url)
     page = visit.page
     cards = visit.page.locator("#compare-cards article")
+    slow = extended.hold("speak", model="slow")
+    extended.fail("speak", SystemFailed("Slow failed. It gave no answer."), model="slow")
     visit.field("Text").fill(TEXT)
     visit.press("Speak")
     expect(page.locator("#compare-cards img")).to_have_count(6)
     expect(visit.card("Japanese only").locator(".placeholder")).to_have_text("Japanese only does not speak English.")
     expect(visit.card("Slow")).to_contain_text("Speaking…")
     visit.press("Show cards")  # which must not stop it
-    Hanging.given_up.set()
+    slow.release()
     expect(page.locator("#compare-cards .problem")).to_have_text("Slow failed. It gave no answer.")
+    visit.wait_until_idle()
     visit.plays(visit.card("mine"))
 
     visit.unfold("Add a card with other settings")
@@ -78,7 +75,9 @@ def test_any_system_stands_beside_the_four_is_heard_blind_and_becomes_a_study(se
     visit.field("Diffusion steps").fill("2")
     visit.pick("Its voice", "puck")
     visit.press("Add the card")
-    assert visit.sounds_like("E3-TTS, voice puck, steps 2", opened.speak(TEXT, "e3-tts", "puck", steps=2))
+    expect(page.locator("#compare-cards img")).to_have_count(7)
+    visit.wait_until_idle()
+    assert visit.sounds_like("E3-TTS, voice puck, steps 2", extended.speak(TEXT, "e3-tts", "puck", steps=2))
 
     def takes():
         pairs = "cards => cards.map(card => [card.ariaLabel, card.querySelector('studio-player')?.getAttribute('src')])"
@@ -110,6 +109,6 @@ def test_any_system_stands_beside_the_four_is_heard_blind_and_becomes_a_study(se
     expect(page.get_by_role("tab", name="Your studies")).to_have_attribute("aria-selected", "true")
     [folder] = [path for path in studies_home().iterdir() if path.is_dir()]
     recorded = {row[0]: row[-1] for row in conditions_table(Study(folder))}
-    assert recorded["retrained"] == opened.systems["retrained"].weights() != recorded["Stable-TTS"]
+    assert recorded["retrained"] == extended.systems["retrained"].weights() != recorded["Stable-TTS"]
     for name in ("stable-tts", "pl-tts", "gst-bert-tts", "e3-tts", "mine"):
-        assert recorded[opened.systems[name].title] == opened.systems[name].weights()
+        assert recorded[extended.systems[name].title] == extended.systems[name].weights()

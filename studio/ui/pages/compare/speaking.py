@@ -139,7 +139,12 @@ class Comparison:
         for slot in slots:
             with self._failing_alone(slot):
                 readings.append(
-                    _Reading(slot, self._task.studio.stream(self._text, slot.system.name, **self._options(slot)))
+                    _Reading(
+                        slot,
+                        self._task.studio.stream(
+                            self._text, slot.system.name, progress=self._task.check, **self._options(slot)
+                        ),
+                    )
                 )
         active = list(readings)
         self._task.say("Speaking", 0.0)
