@@ -42,7 +42,7 @@ class Refused(Exception):
     pass
 
 
-class Run:
+class Results:
     """What all the visitors saw."""
 
     def __init__(self, served: Served) -> None:
@@ -51,8 +51,10 @@ class Run:
         self.waits: defaultdict[str, list[float]] = defaultdict(list)
         self.faults: Counter[str] = Counter()
         self.memory: list[int] = []  # the server's, after each request
-        self.alone: dict[tuple[Any, ...], str] = {}
-        self.busy = self.checked = self.most_disk = 0
+        self.alone: dict[tuple[Any, ...], str] = {}  # the digest of what each request first gave
+        self.busy = 0
+        self.checked = 0
+        self.most_disk = 0
         self.lock = threading.Lock()
 
     def record(self, name: str, seconds: float) -> None:
@@ -61,9 +63,11 @@ class Run:
             self.memory.append(self.server.memory_info().rss)
 
     def heard(self, key: tuple[Any, ...], audio: bytes) -> None:
-        digest = hashlib.sha256(audio[WAV_HEADER * audio.startswith(b"RIFF") :]).hexdigest()
+        samples = audio[WAV_HEADER:] if audio.startswith(b"RIFF") else audio
+        digest = hashlib.sha256(samples).hexdigest()
         with self.lock:
-            self.checked += key in self.alone
+            if key in self.alone:
+                self.checked += 1
             if self.alone.setdefault(key, digest) != digest:
                 self.faults[f"other audio than alone for {key}"] += 1
 
@@ -74,14 +78,17 @@ class Run:
 
 
 class Visitor:
-    def __init__(self, url: str, run: Run) -> None:
+    """Sends what a browser would. `gradio_client` cannot follow a page's task, and is slow to start."""
+
+    def __init__(self, url: str, results: Results) -> None:
         self.http = httpx.Client(base_url=url, timeout=300, trust_env=False)
-        self.run = run
+        self.results = results
         self.session = secrets.token_hex(8)
         config = self.http.get("config").json()
         self.events = {event["api_name"]: event["id"] for event in config["dependencies"]}
-        self.parts = {each["props"].get("elem_id"): each["id"] for each in config["components"]}
-        self.triggers = {tuple(each): event["id"] for event in config["dependencies"] for each in event["targets"]}
+        self.components = {each["props"].get("elem_id"): each["id"] for each in config["components"]}
+        self.triggers = {tuple(each): event for event in config["dependencies"] for each in event["targets"]}
+        self.outputs = self.triggers[self.components["notice"], "select"]["outputs"]  # what the news counts in
         self.drawn = 0
 
     def call(self, name: str, *data: Any) -> list[Any]:
@@ -93,45 +100,57 @@ class Visitor:
         (done,) = [message for message in messages if message["msg"] == "process_completed"]
         if not done["success"]:
             raise Refused(f"{name}: {done['output']['error']}")
-        self.run.record(name, time.perf_counter() - started)
+        self.results.record(name, time.perf_counter() - started)
         return done["output"]["data"]
 
     def task(self, name: str, trigger: tuple[str, str], *data: Any, event: Any = None) -> str:
         """Starts a task of the arena's as the browser would, follows it to its end, and returns what it drew."""
         started = time.perf_counter()
-        session = {"session_hash": self.session}
-        drawn = {}
-        body = {"fn_index": self.triggers[self.parts[trigger[0]], trigger[1]], "data": data, "event_data": event}
-        self.http.post("gradio_api/run/predict", json=body | session).raise_for_status()
-        news = {"busy": True}
-        while news["busy"]:
-            body = {"component_id": self.parts["notice"], "fn_name": "news", "data": {"drawn": self.drawn, "seen": 0}}
-            news = self.http.post("gradio_api/component_server/", json=body | session).raise_for_status().json()
-            self.drawn = news["serial"]
-            drawn = drawn | news["updates"]
-        if 'class="problem"' in (status := drawn[str(self.parts["arena-status"])]["value"]):
+        elem_id, action = trigger
+        index = self.triggers[self.components[elem_id], action]["id"]
+        body = {"fn_index": index, "data": data, "event_data": event, "session_hash": self.session}
+        self.http.post("gradio_api/run/predict", json=body).raise_for_status()
+        values = self.follow_news()
+        status = values[self.components["arena-status"]]
+        if 'class="problem"' in status:
             raise Refused(f"{name}: {status}")
-        self.run.record(name, time.perf_counter() - started)
-        return drawn[str(self.parts["battle"])]["value"]
+        self.results.record(name, time.perf_counter() - started)
+        return values[self.components["battle"]]
+
+    def follow_news(self) -> dict[int, Any]:
+        """Asks until no task is under way. Returns the last value of each component that changed."""
+        values = {}
+        while True:
+            call = {"component_id": self.components["notice"], "fn_name": "news", "session_hash": self.session}
+            call["data"] = {"drawn": self.drawn, "seen": self.drawn}
+            news = self.http.post("gradio_api/component_server/", json=call).raise_for_status().json()
+            self.drawn = news["serial"]
+            for update in news["updates"]:
+                if update["name"] == "value":
+                    values[self.outputs[update["index"]]] = update["value"]
+            if not news["busy"]:
+                return values
+
+    def speech(self, text: str, voice: str, model: str) -> bytes:
+        (take,) = self.call("speak", text, model, voice, *DEFAULTS)
+        return self.fetch(take)
 
     def fetch(self, take: dict[str, Any]) -> bytes:
         return self.http.get(take["audio"]["url"]).raise_for_status().content
 
     def speak(self, text: str, voice: str, model: str) -> None:
-        self.run.heard((text, voice, model), self.fetch(*self.call("speak", text, model, voice, *DEFAULTS)))
+        self.results.heard((text, voice, model), self.speech(text, voice, model))
 
     def compare(self, text: str, voice: str) -> None:
         for model, take in self.call("compare", text, voice, *DEFAULTS)[0].items():
-            self.run.heard((text, voice, model), self.fetch(take))
+            self.results.heard((text, voice, model), self.fetch(take))
 
     def clone(self, speaker: str, clip: bytes) -> None:
         (path,) = self.http.post("gradio_api/upload", files={"files": ("me.wav", clip)}).raise_for_status().json()
         clips = [{"path": path, "meta": {"_type": "gradio.FileData"}}]
         name = self.call("clone", clips, True, "Me", [PASSAGE], TUNING_STEPS, 0)[0]["name"]
         try:
-            self.run.heard(
-                ("clone", speaker), self.fetch(*self.call("speak", SENTENCES[0], "stable-tts", name, *DEFAULTS))
-            )
+            self.results.heard(("clone", speaker), self.speech(SENTENCES[0], name, "stable-tts"))
         finally:
             self.call("forget_voice", name)
 
@@ -141,8 +160,8 @@ class Visitor:
         response = self.http.post("v1/audio/speech", json=body)
         if not response.is_success:
             raise Refused(f"stream: {response.json()['error']['message']}")
-        self.run.record("OpenAI's endpoint", time.perf_counter() - started)
-        self.run.heard((text, voice, model), response.content)
+        self.results.record("OpenAI's endpoint", time.perf_counter() - started)
+        self.results.heard((text, voice, model), response.content)
 
     def vote(self, text: str, choice: str) -> None:
         page = self.task("arena pair", ("arena-text", "submit"), text)
@@ -164,42 +183,50 @@ class Visitor:
         try:
             getattr(self, action)(*arguments[action])
         except (Refused, httpx.HTTPError) as error:
-            with self.run.lock:
+            with self.results.lock:
                 if "is busy" in str(error):
-                    self.run.busy += 1
+                    self.results.busy += 1
                 else:
-                    self.run.faults[repr(error)] += 1
+                    self.results.faults[repr(error)] += 1
             time.sleep(1)
 
 
 def visit_alone(visitor: Visitor) -> dict[str, bytes]:
     """Hears everything that will be asked for, with nobody else there. Returns the clips to clone."""
-    clips = {voice: visitor.fetch(*visitor.call("speak", PASSAGE, "stable-tts", voice, *DEFAULTS)) for voice in VOICES}
+    clips = {voice: visitor.speech(PASSAGE, voice, "stable-tts") for voice in VOICES}
     for voice in VOICES:
         visitor.clone(voice, clips[voice])
         for text in SENTENCES:
             visitor.compare(text, voice)
-    visitor.run.waits.clear()
-    visitor.run.memory.clear()
+    visitor.results.waits.clear()
+    visitor.results.memory.clear()
     return clips
 
 
-def report(run: Run, requests: int, minutes: float) -> bool:
-    print(f"{len(run.memory)} requests in {minutes:.1f} minutes; {run.busy} busy; {run.faults.total()} faults")
-    print(f"{run.checked} takes compared with a lone visitor's")
+def report(results: Results, requests: int, minutes: float) -> bool:
+    print(
+        f"{len(results.memory)} requests in {minutes:.1f} minutes; {results.busy} busy; {results.faults.total()} faults"
+    )
+    print(f"{results.checked} takes compared with a lone visitor's")
     print("| Request | Count | Median wait, s | 95th percentile, s |\n|---|---|---|---|")
-    for name, waits in sorted(run.waits.items()):
-        print(f"| {name} | {len(waits)} | {np.median(waits):.2f} ", end="")
-        print(f"| {np.percentile(waits, 95):.2f} |")
-    counts = (requests // 10, min(requests, len(run.memory)))
-    # Running jobs make single readings jump, so each level is the median over the twentieth of the run before it.
-    early, late = (float(np.median(run.memory[count - requests // 20 : count])) for count in counts)
-    print(f"Memory: {early / MB:.0f} MB after {counts[0]}, {late / MB:.0f} MB after {counts[1]}", end="")
-    print(f" ({late / early - 1:+.1%}); at most {max(run.memory) / MB:.0f} MB")
-    print(f"Temporary files: at most {run.most_disk / MB:.0f} MB, of {Limits().disk_bytes / MB:.0f} MB")
-    for fault, count in run.faults.most_common():
+    for name, waits in sorted(results.waits.items()):
+        print(f"| {name} | {len(waits)} | {np.median(waits):.2f} | {np.percentile(waits, 95):.2f} |")
+
+    def memory_after(count: int) -> float:
+        """Running jobs make single readings jump, so this is the median over the twentieth of the run before it."""
+        return float(np.median(results.memory[count - requests // 20 : count]))
+
+    early_count = requests // 10
+    late_count = min(requests, len(results.memory))
+    early = memory_after(early_count)
+    late = memory_after(late_count)
+    print(f"Memory: {early / MB:.0f} MB after {early_count}, {late / MB:.0f} MB after {late_count}", end="")
+    print(f" ({late / early - 1:+.1%}); at most {max(results.memory) / MB:.0f} MB")
+    print(f"Temporary files: at most {results.most_disk / MB:.0f} MB, of {Limits().disk_bytes / MB:.0f} MB")
+    for fault, count in results.faults.most_common():
         print(f"{count} x {fault}")
-    return not run.faults and counts[1] == requests and late <= 1.1 * early and run.most_disk <= Limits().disk_bytes
+    within_limits = late <= 1.1 * early and results.most_disk <= Limits().disk_bytes
+    return within_limits and late_count == requests and not results.faults
 
 
 def main() -> int:
@@ -210,26 +237,26 @@ def main() -> int:
     args = parser.parse_args()
     with serving() as served, ThreadPoolExecutor(args.visitors) as pool:
         url = served.url
-        run = Run(served)
-        clips = visit_alone(Visitor(url, run))
+        results = Results(served)
+        clips = visit_alone(Visitor(url, results))
         started = time.monotonic()
 
         def elapsed() -> float:
             return (time.monotonic() - started) / 60
 
         def stay(number: int) -> None:
-            visitor = Visitor(url, run)
+            visitor = Visitor(url, results)
             pick = random.Random(number)
-            while elapsed() < MOST_MINUTES and (elapsed() < args.minutes or len(run.memory) < args.requests):
+            while elapsed() < MOST_MINUTES and (elapsed() < args.minutes or len(results.memory) < args.requests):
                 visitor.act(pick, clips)
 
         visits = [pool.submit(stay, number) for number in range(args.visitors)]
         while not all(visit.done() for visit in visits):
             time.sleep(5)
-            run.measure_disk()
+            results.measure_disk()
         for visit in visits:
             visit.result()
-        return 0 if report(run, args.requests, elapsed()) else 1
+        return 0 if report(results, args.requests, elapsed()) else 1
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ from studio.server.jobs.perth import perth
 from studio.server.jobs.watermark import Detection, detect, mark
 
 
-def saved(take: Take, extension: str) -> Detection:
+def detect_in_file(take: Take, extension: str) -> Detection:
     with tempfile.TemporaryDirectory() as folder:
         return detect(read_audio(take.save(Path(folder, f"take.{extension}"))))
 
@@ -48,14 +48,16 @@ def main() -> None:
         before, after = judges.mos([plain, marked])
         figures["predicted MOS, unmarked"].append(before)
         figures["change in predicted MOS"].append(after - before)
-        figures["unmarked takes called watermarked"].append(saved(plain, "wav").marked)
-        figures["found in WAV"].append(saved(marked, "wav").marked)
-        figures["found after MP3"].append(saved(marked, "mp3").marked)
-        begin = plain.seconds / 2 - 0.2
-        stretches = saved(mark(replace(plain, spans=((begin, begin + 0.4),))), "wav").stretches
-        figures["a span of 0.4 s located"].append(any(start < begin + 0.2 < stop for start, stop in stretches))
+        figures["unmarked takes called watermarked"].append(detect_in_file(plain, "wav").marked)
+        figures["found in WAV"].append(detect_in_file(marked, "wav").marked)
+        figures["found after MP3"].append(detect_in_file(marked, "mp3").marked)
+        middle = plain.seconds / 2
+        edit = replace(plain, spans=((middle - 0.2, middle + 0.2),))
+        stretches = detect_in_file(mark(edit), "wav").stretches
+        figures["a span of 0.4 s located"].append(any(start < middle < stop for start, stop in stretches))
     for name, values in figures.items():
-        print(f"{name}: {np.mean(values):.3f} ± {1.96 * np.std(values) / len(values) ** 0.5:.3f} (n={len(values)})")
+        margin = 1.96 * np.std(values) / np.sqrt(len(values))  # of a 95% interval
+        print(f"{name}: {np.mean(values):.3f} ± {margin:.3f} (n={len(values)})")
 
 
 if __name__ == "__main__":

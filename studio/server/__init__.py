@@ -1,1 +1,1 @@
-"""What makes the studio safe among strangers: who is calling, their limits, their files and their queues."""
+"""The web server, and what makes it safe among strangers: who is calling, their limits, files and queues."""

@@ -1,13 +1,14 @@
-"""Starts the web server: the pages, the API, the listeners' site and the health check."""
+"""Starts the web server: the pages, the APIs, the listeners' site and the health check."""
 
 import mimetypes
 import os
+import secrets
 import socket
 import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 import gradio as gr
 import psutil
@@ -22,14 +23,14 @@ from studio.listening.study import studies_home
 from studio.server.api.named import add_endpoints
 from studio.server.api.openai import OpenAIEndpoints
 from studio.server.context import AppContext
-from studio.server.gradio.gate import Gate
-from studio.server.gradio.privacy import Privacy
-from studio.server.gradio.selfcheck import add_probe, check_privacy
+from studio.server.gate import Gate
+from studio.server.gradio.launch import complete_pages, launch, turn_off_analytics
+from studio.server.gradio.privacy import PrivateCache
+from studio.server.gradio.selfcheck import check_privacy
 from studio.server.housekeeping import keep_house
 
 LOOPBACK = "127.0.0.1"
-_THREADS = 160  # a waiting job holds one, so there must be more than the queues admit
-_SESSIONS = 1000  # open pages whose state is kept; each holds a copy of the layout
+_PRIVATE_NETWORKS = "127.0.0.1,10.0.0.0/8,172.16.0.0/12,192.168.0.0/16"
 # Windows takes these from its registry, where any program may have changed them. Browsers refuse a wrong one.
 _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html", ".svg": "image/svg+xml"}
 
@@ -45,6 +46,10 @@ class Server:
     @property
     def owner_url(self) -> str:
         return f"{self.url}?key={quote(self.app.auth.secret, safe='')}"
+
+    @property
+    def port(self) -> int:
+        return urlsplit(self.url).port or 80
 
     def close(self) -> None:
         self.closed.set()
@@ -64,73 +69,79 @@ def start(
     share: bool = False,
 ) -> Server:
     """Returns once the pages that `build` makes are up. `appearance` holds their arguments for `Blocks.launch`."""
-    # Even with analytics off, Gradio tabulates its last 10,000 events with pandas after each one.
-    os.environ.update(
-        GRADIO_ANALYTICS_ENABLED="False", GRADIO_ANALYTICS_MAX_EVENTS="1", GRADIO_ANALYTICS_CACHE_FREQUENCY=str(2**62)
-    )
-    if "SPACE_ID" in os.environ:  # behind the platform's proxy, which reports each visitor's address
-        os.environ.setdefault("FORWARDED_ALLOW_IPS", "127.0.0.1,10.0.0.0/8,172.16.0.0/12,192.168.0.0/16")
-    for extension, kind in _MEDIA_TYPES.items():
-        mimetypes.add_type(kind, extension)
+    _prepare_process()
     with build(app) as blocks:
-        gr.State()  # with any state, an open page holds a connection, by which the server knows it has not left
         add_endpoints(app, blocks)
-        add_probe(app)
-    # Gradio's queue is first come, first served. It lets everything through to the fair one behind it.
-    blocks.queue(default_concurrency_limit=None, max_size=_THREADS, api_open=False)
-    blocks.space_id = None  # with it, the page fetches a banner and its fonts from other hosts
-    privacy = Privacy(app, blocks)
-    gate = Middleware(Gate, context=app, may_read=privacy.may_read)
-    routes = _routes(app, privacy)
+        complete_pages(app)
+    cache = PrivateCache(app, blocks)
+    instance = secrets.token_hex(8)  # a page that is told another than its own knows that the server was restarted
     try:
-        _, url, share_url = blocks.launch(
-            server_name=host,
-            server_port=port,
+        url, share_url = launch(
+            app,
+            blocks,
+            cache,
+            routes=_routes(app, instance),
+            gate=Middleware(Gate, context=app),
+            host=host,
+            port=port,
             share=share,
-            app_kwargs={"routes": routes, "middleware": [gate]},
-            max_threads=_THREADS,
-            state_session_capacity=_SESSIONS,
-            prevent_thread_lock=True,
-            quiet=True,
-            enable_monitoring=False,
-            run_history=False,
-            mcp_server=False,
-            pwa=False,
-            # Both would put a server in front that hands out files without asking the gate.
-            ssr_mode=False,
-            num_workers=0,
-            **appearance or {},
+            appearance=_naming_instance(appearance or {}, instance),
         )
     except (OSError, OverflowError) as error:
         app.visits.close()
         raise StudioError(
             f"The studio cannot listen on {host}, port {port or 7860}. Try another --port or --host."
         ) from error
-    app.outside_address = share_url or (_network_address(blocks.server_port) if host == "0.0.0.0" else None)
     server = Server(app, blocks, url, share_url)
+    if share_url:
+        app.outside_address = share_url
+    elif host == "0.0.0.0":
+        app.outside_address = _network_address(server.port)
     try:
-        check_privacy(app, blocks, blocks.local_url or url)
+        check_privacy(app, blocks, url)
     except StudioError:
         server.close()
         raise
-    threading.Thread(target=keep_house, args=(app, privacy, server.closed), name="tidy", daemon=True).start()
+    threading.Thread(target=keep_house, args=(app, cache, server.closed), name="housekeeping", daemon=True).start()
     return server
 
 
-def _network_address(port: int) -> str | None:
-    """This machine on its first network, read from the interfaces so that nothing is sent."""
-    links = psutil.net_if_stats()
-    for name, addresses in psutil.net_if_addrs().items():
-        for each in addresses:
-            if each.family == socket.AF_INET and links[name].isup and not each.address.startswith(("127.", "169.254.")):
-                return f"http://{each.address}:{port}"
-    return None
+def _prepare_process() -> None:
+    turn_off_analytics()
+    if "SPACE_ID" in os.environ:  # behind the platform's proxy, which reports each visitor's address
+        os.environ.setdefault("FORWARDED_ALLOW_IPS", _PRIVATE_NETWORKS)
+    for extension, media_type in _MEDIA_TYPES.items():
+        mimetypes.add_type(media_type, extension)
 
 
-def _routes(app: AppContext, privacy: Privacy) -> list[BaseRoute]:
+def _naming_instance(appearance: Mapping[str, Any], instance: str) -> dict[str, Any]:
+    script = f'<script>window.studio ??= {{}}; studio.instance = "{instance}";</script>'
+    return {**appearance, "head": script + appearance.get("head", "")}
+
+
+def _routes(app: AppContext, instance: str) -> list[BaseRoute]:
     async def health(_: Request) -> JSONResponse:
         facts = {"models": app.host.state, "jobs": app.host.queued, "temporary_bytes": app.visits.size}
         return JSONResponse({"status": "ok", **facts})
 
-    routes: list[BaseRoute] = [Route("/health", health), Route("/gradio_api/upload", privacy.upload, methods=["POST"])]
-    return [*routes, *OpenAIEndpoints(app).routes(), Mount("/listen", listener_app(studies_home()))]
+    async def name_instance(request: Request) -> JSONResponse:
+        app.auth.identify(request)  # an open page asks every few seconds, which keeps its visit from ending
+        return JSONResponse({"instance": instance}, headers={"cache-control": "no-store"})
+
+    return [
+        Route("/health", health),
+        Route("/instance", name_instance),
+        *OpenAIEndpoints(app).routes(),
+        Mount("/listen", listener_app(studies_home())),
+    ]
+
+
+def _network_address(port: int) -> str | None:
+    """This machine on its first network, read from the interfaces so that nothing is sent."""
+    interfaces = psutil.net_if_stats()
+    for name, addresses in psutil.net_if_addrs().items():
+        for each in addresses:
+            reachable = each.family == socket.AF_INET and not each.address.startswith(("127.", "169.254."))
+            if reachable and interfaces[name].isup:
+                return f"http://{each.address}:{port}"
+    return None

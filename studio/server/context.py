@@ -1,16 +1,14 @@
 """What every page is given: the engine as this caller may use it, their voices and their files."""
 
 import logging
-import os
 import shutil
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
-from urllib.parse import quote
 
 import gradio as gr
-from gradio_client.utils import strip_invalid_filename_characters
+from starlette.requests import HTTPConnection
 
 from studio.audio.files import Recording, write_audio
 from studio.audio.take import Take
@@ -19,6 +17,7 @@ from studio.core.errors import StudioError
 from studio.core.paths import data_home
 from studio.core.progress import OnProgress, ignore
 from studio.server.failures import explained, without_folders
+from studio.server.gradio.files import file_url, safe_file_name, set_cache_folder
 from studio.server.jobs.host import Host, make_studio
 from studio.server.jobs.queues import OnWaiting, unwatched
 from studio.server.jobs.table import HostedStudio, StudyStudio
@@ -26,7 +25,7 @@ from studio.server.jobs.zerogpu import ZeroGPU, on_zero_gpu
 from studio.server.visitors.access import Authenticator, Caller, is_local, owner_secret
 from studio.server.visitors.blocklist import Blocklist
 from studio.server.visitors.lexicons import LexiconStore
-from studio.server.visitors.settings import Page, Settings, read_settings
+from studio.server.visitors.settings import HostSettings, Page, read_settings
 from studio.server.visitors.usage import Usage
 from studio.server.visitors.visits import Visits
 from studio.server.visitors.voices import VoiceStore, voice_bytes
@@ -37,7 +36,8 @@ if TYPE_CHECKING:
     from studio.engine.studio import Studio
 
 Content = Take | Recording | Voice | bytes | Path
-Who = gr.Request | Caller
+Who = gr.Request | HTTPConnection | Caller  # a view's server function is given the second
+_WAV_HEADER_BYTES = 44
 
 
 class AppContext:
@@ -54,7 +54,7 @@ class AppContext:
         systems: Path | None = None,
         lexicon: Path | None = None,
         public: bool = False,
-        settings: Settings | None = None,
+        settings: HostSettings | None = None,
     ) -> None:
         self.home = data_home()
         self.public = public
@@ -65,18 +65,24 @@ class AppContext:
         self.usage = Usage(self.home / "usage")
         self.blocklist = Blocklist(self.home / "blocked.txt")
         self.systems = load_registry(getattr(studio, "systems", systems))
-        make = partial(make_studio, lexicon=Lexicon.of(lexicon))
-        # On ZeroGPU only a worker has the card; this process keeps an engine on the CPU to fall back on.
-        gpu = ZeroGPU(partial(make, systems=self.systems.file), device) if self.zero_gpu else None
-        make = partial(make, "cpu" if gpu else device, systems=self.systems)
-        self.host = Host(lambda: studio or make(), self.systems, self.settings, self.usage, gpu)
-        secret = owner_secret()
+        self.host = self._make_host(studio, device, Lexicon.of(lexicon))
+        secret = owner_secret()  # a bad one is refused before any temporary folder is made
         self.visits = Visits(self.limits)
         self.auth = Authenticator(secret, self.visits)
         self.voice_store = VoiceStore(self.home / "voices", self.visits, self.limits, self.systems.voices)
         self._lexicons = LexiconStore(self.home / "lexicon.txt", self.limits)
-        # Gradio reads this as each component is made, and hands out files in it without copying them.
-        os.environ["GRADIO_TEMP_DIR"] = str(self.visits.root)
+        set_cache_folder(self.visits.root)
+
+    def _make_host(self, studio: "Studio | None", device: str, lexicon: Lexicon) -> Host:
+        gpu = None
+        if self.zero_gpu:
+            gpu = ZeroGPU(partial(make_studio, systems=self.systems.file, lexicon=lexicon), device)
+            device = "cpu"  # only a worker has the card; this process keeps an engine to fall back on
+
+        def engine() -> "Studio":
+            return studio or make_studio(device, systems=self.systems, lexicon=lexicon)
+
+        return Host(engine, self.systems, self.settings, self.usage, gpu)
 
     @property
     def studio(self) -> "Studio | StudyStudio":
@@ -88,6 +94,8 @@ class AppContext:
     def caller(self, who: Who) -> Caller:
         if isinstance(who, Caller):
             return who
+        if isinstance(who, HTTPConnection):
+            return self.auth.identify(who)
         assert who.request is not None
         return self.auth.identify(who.request, who.session_hash)
 
@@ -98,8 +106,10 @@ class AppContext:
     def address(self, request: gr.Request) -> str:
         """The base of links to send to other people, with no slash at its end."""
         assert request.request is not None
-        own = request.headers.get("origin") or str(request.request.base_url)
-        return ((is_local(own) and self.outside_address) or own).rstrip("/")
+        address = request.headers.get("origin") or str(request.request.base_url)
+        if is_local(address) and self.outside_address:
+            address = self.outside_address
+        return address.rstrip("/")
 
     def explain(self, who: Who, error: Exception) -> str:
         """What to tell this caller. Anything but a StudioError is a fault of the studio's, and goes to the log."""
@@ -121,7 +131,7 @@ class AppContext:
     def sign_in(self, who: Who, secret: str) -> None:
         """Makes this browser the owner's until its visit ends."""
         caller = self.caller(who)
-        self.host.spend(caller)
+        self.host.count_job(caller)
         if not self.auth.is_secret((secret or "").strip()):
             raise StudioError("That is not the owner's secret. It ends the link that `serve` printed, after key=.")
         if not caller.visit.has_cookie:
@@ -131,7 +141,8 @@ class AppContext:
 
     def promote(self, caller: Caller) -> None:
         """Keeps for good what somebody made before they proved to be the owner."""
-        self.voice_store.adopt(owner := Caller(caller.visit, caller.address, owner=True))
+        owner = Caller(caller.visit, caller.address, owner=True)
+        self.voice_store.adopt(owner)
         self._lexicons.adopt(owner)
 
     def lexicon(self, who: Who) -> str:
@@ -157,9 +168,12 @@ class AppContext:
 
         An outside `model` that lists no voices may be asked for any.
         """
-        if not name or name in self.systems.voices:
-            return name or None
-        if name in (voices := self.voices(who)):
+        if not name:
+            return None
+        if name in self.systems.voices:
+            return name
+        voices = self.voices(who)
+        if name in voices:
             fitted = partial(self.visitor(who, waiting).fitted, progress=progress)
             return self.voice_store.refit(self.caller(who), name, fitted)
         system = self.systems.named(model) if model else None
@@ -174,12 +188,13 @@ class AppContext:
 
     def keep_voice(self, who: Who, voice: Voice, progress: OnProgress = ignore, waiting: OnWaiting = unwatched) -> str:
         """Returns the name that `voices` gives it, which is numbered if its own was taken."""
-        self.require_page(caller := self.caller(who), "clone")
+        caller = self.caller(who)
+        self.require_page(caller, "clone")
         if not caller.owner:
             self.limits.check_voice(voice)
         with explained():
             name = self.voice_store.keep(caller, voice)
-        self.voice(caller, name, progress, waiting)
+        self.voice(caller, name, progress, waiting)  # fits it now, if it was made for other weights
         return name
 
     def forget_voice(self, who: Who, name: str) -> None:
@@ -188,16 +203,16 @@ class AppContext:
     def publish(self, who: Who, content: Content, name: str) -> Path:
         """Writes a file that only this caller can fetch, for a component's value or for `url`."""
         caller = self.caller(who)
-        (size, write) = _writer(content)
-        with explained(), self.visits.new_folder(caller.visit, size, caller.owner) as folder:
-            path = folder / strip_invalid_filename_characters(Path(name).name)
+        size, write = _writer(content)
+        with explained(), self.visits.new_folder(caller.visit, size, owner=caller.owner) as folder:
+            path = folder / safe_file_name(name)
             write(path)
         return path
 
     @staticmethod
     def url(path: Path) -> str:
         """A published file's address, relative to the page so that it holds behind any proxy."""
-        return f"gradio_api/file={quote(path.as_posix())}"
+        return file_url(path)
 
 
 def _writer(content: Content) -> tuple[int, Callable[[Path], object]]:
@@ -207,7 +222,9 @@ def _writer(content: Content) -> tuple[int, Callable[[Path], object]]:
     if isinstance(content, Path):
         return content.stat().st_size, lambda path: shutil.copyfile(content, path)
     if isinstance(content, Take):
-        return (content.channels.samples.nbytes if content.channels else 2 * len(content.audio)) + 44, content.save
+        audio_bytes = content.channels.samples.nbytes if content.channels else 2 * len(content.audio)
+        return _WAV_HEADER_BYTES + audio_bytes, content.save
     if isinstance(content, Recording):
-        return 2 * len(content.audio) + 44, lambda path: write_audio(path, content.audio, content.sample_rate)
+        size = _WAV_HEADER_BYTES + 2 * len(content.audio)
+        return size, lambda path: write_audio(path, content.audio, content.sample_rate)
     return voice_bytes(content), content.save

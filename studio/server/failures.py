@@ -26,6 +26,7 @@ class Stopped(Exception):
 
 @contextmanager
 def explained() -> Iterator[None]:
+    """Turns a full disk or a lack of memory into a `Failure`."""
     try:
         yield
     except OSError as error:
@@ -33,14 +34,18 @@ def explained() -> Iterator[None]:
             raise
         raise Failure("The studio's disk is full. Its owner must free some space; then try again.") from error
     except (MemoryError, RuntimeError) as error:
-        # CUDA, Apple's GPU and the CPU allocator each raise a RuntimeError in their own words.
-        if isinstance(error, RuntimeError) and not any(s in str(error) for s in ("out of memory", "allocate memory")):
+        if not _is_out_of_memory(error):
             raise
         if torch := sys.modules.get("torch"):
             torch.cuda.empty_cache()
         raise Failure(
             "The studio ran out of memory. Try a shorter text or recording, or start it with --device cpu."
         ) from None  # the traceback would keep the failed job's tensors alive
+
+
+def _is_out_of_memory(error: Exception) -> bool:
+    """CUDA, Apple's GPU and the CPU's allocator each raise a RuntimeError in their own words."""
+    return isinstance(error, MemoryError) or "out of memory" in str(error) or "allocate memory" in str(error)
 
 
 def is_servers_fault(error: BaseException) -> bool:
@@ -51,6 +56,6 @@ def without_folders(message: str) -> str:
     """The message as a visitor may read it: each of the server's paths is cut down to its last part."""
     known = {str(path) for path in (data_home(), CHECKPOINTS.parent, Path.home(), tempfile.gettempdir(), sys.prefix)}
     for folder in sorted(known, key=len, reverse=True):
-        if " " in folder:  # where a pattern could not tell the path from the sentence
+        if " " in folder:  # the pattern takes a space for the end of a path
             message = message.replace(folder, "/server/folder")
     return _FOLDERS.sub("", message)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from studio.core.files import sweep_partials
 from studio.server.context import AppContext
-from studio.server.gradio.privacy import Privacy
+from studio.server.gradio.privacy import PrivateCache
 from studio.server.memory import release_freed
 
 _ROUND_SECONDS = 10.0
@@ -27,7 +27,8 @@ class _Chore:
 
     def do_if_due(self) -> None:
         """A failure costs this chore one turn, and the other chores nothing. A run of failures is logged once."""
-        if (now := time.monotonic()) < self.due:
+        now = time.monotonic()
+        if now < self.due:
             return
         self.due = now + self.every
         try:
@@ -40,13 +41,13 @@ class _Chore:
             self.failing = False
 
 
-def keep_house(app: AppContext, privacy: Privacy, closed: threading.Event) -> None:
+def keep_house(app: AppContext, cache: PrivateCache, closed: threading.Event) -> None:
     """Returns when the server has `closed`."""
     chores = [
-        _Chore("Measuring temporary files", lambda: app.usage.note_storage(app.visits.size)),
-        _Chore("Deleting the data of visitors who have left", privacy.sweep),
-        _Chore("Deleting stray copies of files", privacy.sweep_strays),
-        _Chore("Measuring what is stored", lambda: app.usage.note_storage(0, _folder_bytes(app.home)), every=3600),
+        _Chore("Measuring temporary files", lambda: app.usage.note_temporary_bytes(app.visits.size)),
+        _Chore("Deleting the data of visitors who have left", lambda: _forget_departed(app, cache)),
+        _Chore("Deleting stray copies of files", cache.delete_strays),
+        _Chore("Measuring what is stored", lambda: app.usage.note_stored_bytes(_folder_bytes(app.home)), every=3600),
         _Chore("Saving the day's use", app.usage.save, every=60),
         _Chore("Releasing memory", release_freed),
     ]
@@ -54,6 +55,16 @@ def keep_house(app: AppContext, privacy: Privacy, closed: threading.Event) -> No
     while not closed.wait(min(_ROUND_SECONDS, app.limits.linger_seconds / 2)):
         for chore in chores:
             chore.do_if_due()
+
+
+def _forget_departed(app: AppContext, cache: PrivateCache) -> None:
+    departed = app.visits.sweep()
+    cache.forget_sessions(session for visit in departed for session in visit.sessions)
+    app.host.job_rate.forget_idle()
+    app.host.request_rate.forget_idle()
+    if any(visit.voices for visit in departed):
+        app.voice_store.clear_memory()
+        app.host.forget_voices()
 
 
 def _folder_bytes(folder: Path) -> int:

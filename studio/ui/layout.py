@@ -14,27 +14,28 @@ from studio.ui.theme import theme
 from studio.ui.views import STATIC, UNQUEUED, render, view
 from studio.ui.workspace import Workspaces
 
-_OWN_TABS = ("compare", "clone", "prosody", "edit", "vocoder")
+_FIRST_TABS = ("compare", "clone", "prosody", "edit", "vocoder")  # the page opens on the first that visitors have
 
 
 def appearance() -> dict[str, Any]:
     """Arguments for `Blocks.launch`."""
+    scripts = [path.read_text(encoding="utf-8") for path in sorted(STATIC.glob("*.js"))]
     return {
         "theme": theme(),
         "css_paths": sorted(STATIC.glob("*.css")),
-        "head": "".join(f"<script>{path.read_text(encoding='utf-8')}</script>" for path in sorted(STATIC.glob("*.js"))),
+        "head": "".join(f"<script>{script}</script>" for script in scripts),
         "favicon_path": STATIC / "icon.svg",
         "footer_links": ["api"],
     }
 
 
 def build_blocks(app: AppContext) -> gr.Blocks:
-    closed: list[gr.Tab] = []  # to visitors
+    owner_tabs: list[gr.Tab] = []
 
     def page(title: str, name: str) -> gr.Tab:
         tab = gr.Tab(title, id=name, visible=name in app.settings.pages)
         if not tab.visible:
-            closed.append(tab)
+            owner_tabs.append(tab)
         return tab
 
     def name_device(request: gr.Request) -> str:
@@ -42,17 +43,17 @@ def build_blocks(app: AppContext) -> gr.Blocks:
         return render("masthead", device=studio.device_name, note=studio.device_note)
 
     def admit_owner(request: gr.Request) -> dict[gr.Tab, gr.Tab]:
-        return {tab: gr.Tab(visible=app.is_owner(request)) for tab in closed}
+        return {tab: gr.Tab(visible=app.is_owner(request)) for tab in owner_tabs}
 
     def to_study(task: Task, conditions: list[dict[str, Any]], sentence: str) -> None:
         add_conditions(task, conditions, sentence)
-        task.show({tabs: gr.Tabs(selected="listening"), tests: gr.Tabs(selected="studies")})
+        task.show({tabs: gr.update(selected="listening"), tests: gr.update(selected="studies")})
 
     with gr.Blocks(title="TTS Studio", analytics_enabled=False, fill_width=True) as blocks:
         masthead = view(render("masthead", device="Starting…", note=None), "masthead")
         blocks.load(name_device, outputs=masthead, show_progress="hidden")
         workspaces = Workspaces(app)
-        first = next((name for name in _OWN_TABS if name in app.settings.pages), "listening")
+        first = next((name for name in _FIRST_TABS if name in app.settings.pages), "listening")
         with gr.Tabs(selected=first, overflow_behavior="wrap", elem_id="pages") as tabs:
             shell = Shell(app, blocks, tabs, workspaces)
             with page("Compare", "compare") as tab:
@@ -75,6 +76,6 @@ def build_blocks(app: AppContext) -> gr.Blocks:
             with page("Usage", "usage") as tab:
                 usage.build(shell, tab)
         view(render("terms", terms=app.settings.terms, contact=app.settings.contact), "terms")
-        gr.on([shell.opened, tabs.change], admit_owner, outputs=closed, **UNQUEUED)
+        gr.on([shell.opened, tabs.change], admit_owner, outputs=owner_tabs, **UNQUEUED)
         workspaces.connect(blocks)
     return blocks

@@ -33,7 +33,6 @@ _REPORT_SECONDS = 0.25  # redrawing more often takes the processor from the mode
 _KEPT_TAKES = 40
 _ABANDONED = "Stopped, since this page was closed or out of reach for too long."
 _UPLOADS = (gr.File, gr.Audio, gr.UploadButton)
-_QUIET: dict[str, Any] = {"show_progress": "hidden", "trigger_mode": "multiple"}
 
 
 @dataclass
@@ -57,53 +56,53 @@ class Shell:
 class Task:
     """One run of a page's work, in a thread of its own."""
 
-    def __init__(self, shell: Shell, request: gr.Request, runner: "Runner", selected: str, cause: object) -> None:
+    def __init__(self, shell: Shell, request: gr.Request, runner: "Runner", *, selected: str, cause: object) -> None:
         self.app = shell.app
         self.request = request
         self.runner = runner
-        self.cause = cause  # what tells a second click from a new request; None if it takes no place in line
+        self.cause = cause  # equal for the two clicks of a double click; None if it runs beside the other tasks
         self.selected = selected  # the `data-select` that was clicked or the name of the field, if that started it
         self.takes = shell.takes.of(request)
         self.stopping = threading.Event()
         self.finished = threading.Event()
         self._take_lists = shell.take_lists
         self._workspace = shell.workspaces.of(request)
-        self._reported = 0.0
-        self._doing = "Working"
+        self._reported_at = 0.0
+        self._activity = "Working"
 
     @property
     def studio(self) -> HostedStudio:
         return self.app.visitor(self.request, self.wait)
 
     def show(self, updates: Mapping[Any, Any]) -> None:
-        """Gives components new values, or new properties as in `gr.Button(visible=False)`, but not new choices."""
+        """Gives components new values, or new properties as in `gr.update(visible=False)`, but not new choices."""
         self._workspace.show(updates)
 
     def show_unless_changed(self, field: Component, was: str | None, updates: Mapping[Any, Any]) -> None:
         """As `show`, unless the user has typed in `field` since it held `was`."""
-        self._workspace.show(updates, over=(field, was or ""))
+        self._workspace.show(updates, unless_changed=(field, was or ""))
 
     def say(self, message: str, fraction: float | None = None) -> None:
-        self._doing = message
-        self._tell(message, fraction)
+        self._activity = message
+        self._show_status(message, fraction)
 
     def wait(self, place: int) -> None:
         """The queue's callback, with 1 for the next in line and 0 when the turn has come."""
         self.check()
         if not place:
-            self._tell(self._doing)
+            self._show_status(self._activity)
         elif self.due:
-            self._tell(f"Waiting for a turn: you are number {place} in the queue")
+            self._show_status(f"Waiting for a turn: you are number {place} in the queue")
 
-    def _tell(self, message: str, fraction: float | None = None) -> None:
+    def _show_status(self, message: str, fraction: float | None = None) -> None:
         self.check()
-        self._reported = time.monotonic()
+        self._reported_at = time.monotonic()
         self.show({self.runner.status: render("status", message=message, fraction=fraction, running=True)})
 
     @property
     def due(self) -> bool:
         """Whether it is time to redraw."""
-        return time.monotonic() - self._reported >= _REPORT_SECONDS
+        return time.monotonic() - self._reported_at >= _REPORT_SECONDS
 
     def report(self, progress: Progress) -> None:
         """The engine's progress callback."""
@@ -123,23 +122,23 @@ class Task:
     def sound(self, clip: Take | Recording, name: str, key: str | None = None) -> Sound:
         """The file's name ends in a digest of its samples, so that different sounds are never saved under one name."""
         digest = hashlib.blake2s(clip.audio.tobytes(), digest_size=3).hexdigest()
-        path = played = self.app.publish(self.request, clip, f"{name[:70]}-{digest}.wav")
+        path = self.app.publish(self.request, clip, f"{name[:70]}-{digest}.wav")
+        played = path
         if isinstance(clip, Take) and clip.channels and clip.channels.encoding == "DOUBLE":  # no browser plays that
             played = self.app.publish(self.request, Recording(clip.audio, clip.sample_rate), path.name)
         return Sound(path, self.app.url(played), clip.seconds, key or secrets.token_hex(8), self.app.url(path))
 
     def fill(self, card: Card, take: Take, name: str) -> None:
         """Puts a finished take on a card, and offers it to the other pages."""
-        name = "-".join(re.findall(r"\w+", f"{name[:60]} {take.voice[:20]} {take.text[:30]}".lower()))
-        card.sound = self.sound(take, name, card.sound.key if card.growing and card.sound else None)
+        description = f"{name[:60]} {take.voice[:20]} {take.text[:30]}"
+        file_name = "-".join(re.findall(r"\w+", description.lower()))
+        key = card.sound.key if card.growing and card.sound else None  # the player of a stream plays on
+        card.sound = self.sound(take, file_name, key)
         card.growing = False
         card.describe(take)
-        card.subtitles = {
-            suffix[1:].upper(): self._subtitles(take, card.sound.path.stem + suffix)
-            for suffix in SUBTITLES
-            if take.typed
-        }
-        self.offer(f"{', '.join(filter(None, [card.title, take.voice]))}: {take.text[:60]}", card.sound)
+        card.subtitles = self._publish_subtitles(take, card.sound.path.stem)
+        speaker = ", ".join(filter(None, [card.title, take.voice]))
+        self.offer(f"{speaker}: {take.text[:60]}", card.sound)
 
     def offer(self, label: str, sound: Sound) -> None:
         """Lists a sound wherever a take can be picked."""
@@ -147,10 +146,18 @@ class Task:
         del self.takes[_KEPT_TAKES:]
         self.show(dict.fromkeys(self._take_lists, render("takes", takes=self.takes)))
 
-    def _subtitles(self, take: Take, name: str) -> str:
-        return self.app.url(self.app.publish(self.request, subtitles(take.typed, Path(name).suffix).encode(), name))
+    def _publish_subtitles(self, take: Take, stem: str) -> dict[str, str]:
+        """The address of each format's file, by the format's name. A take with no word times has none."""
+        if not take.typed:
+            return {}
+        urls = {}
+        for suffix in SUBTITLES:
+            path = self.app.publish(self.request, subtitles(take.typed, suffix).encode(), stem + suffix)
+            urls[suffix.removeprefix(".").upper()] = self.app.url(path)
+        return urls
 
     def start(self, work: Callable[[], str | None], after: "Task | None", uploads: list[Path]) -> None:
+        """Runs `work` once the task that it comes `after` has finished. Its `uploads` are kept while it runs."""
         self._workspace.hear()
         self._workspace.tasks.append(self)
         context = contextvars.copy_context()  # ZeroGPU finds the visitor's quota through it
@@ -158,8 +165,19 @@ class Task:
         threading.Thread(target=context.run, args=arguments, name="page task", daemon=True).start()
 
     def _work(self, work: Callable[[], str | None], after: "Task | None", uploads: list[Path]) -> None:
-        message = None
-        failed = False
+        last_updates = {}
+        try:
+            message, failed = self._outcome(work, after, uploads)
+            if self.cause or message:
+                last_updates[self.runner.status] = render("status", message=message, failed=failed, running=False)
+        finally:  # whatever went wrong, the page must stop waiting and the tab's later tasks must start
+            self._workspace.show(last_updates, finished=self)
+            self.finished.set()
+
+    def _outcome(
+        self, work: Callable[[], str | None], after: "Task | None", uploads: list[Path]
+    ) -> tuple[str | None, bool]:
+        """The message for the status line, and whether the work failed."""
         try:
             if after and not after.finished.is_set():
                 try:
@@ -168,15 +186,11 @@ class Task:
                     after.finished.wait()
             self.check()
             with self.app.visits.hold(self.app.caller(self.request).visit, uploads):
-                message = work()
+                return work(), False
         except Stopped:
-            message = "Stopped." if self.stopping.is_set() else _ABANDONED
+            return ("Stopped." if self.stopping.is_set() else _ABANDONED), False
         except Exception as error:
-            message = self.app.explain(self.request, error)
-            failed = True
-        status = render("status", message=message, failed=failed, running=False)
-        self._workspace.show({self.runner.status: status} if self.cause or message else {}, finished=self)
-        self.finished.set()
+            return self.app.explain(self.request, error), True
 
 
 class Runner:
@@ -184,7 +198,9 @@ class Runner:
 
     def __init__(self, shell: Shell, elem_id: str, queue_with: "Runner | None" = None) -> None:
         self._shell = shell
-        self._line: Runner = queue_with._line if queue_with else self
+        self._queue: object = (
+            queue_with._queue if queue_with else object()
+        )  # the tasks of runners that share it take turns
         self.status = view(render("status", message=None, running=False), elem_id)
         self.status.select(self._stop, **UNQUEUED)
 
@@ -202,41 +218,68 @@ class Runner:
         The named fields inside `fields_of` come as a last argument. `replace` stops the tasks that are under way.
         Work that needs no engine can run `at_once`, beside them.
         """
-
-        async def start(request: gr.Request, event: gr.EventData, *sent: Any) -> str:
-            selected = str(event._data.get("value")) if isinstance(event._data, dict) else ""
-            cause, earlier = (None, []) if at_once else ((work, selected, sent), self._tasks(request))
-            last = earlier[-1] if earlier else None
-            if not (last and last.cause == cause and not last.stopping.is_set()):  # a double click starts nothing
-                if replace:
-                    await self._stop(request)
-                given = iter(sent)
-                values = [*(each.of(request) if isinstance(each, TabState) else next(given) for each in inputs), *given]
-                task = Task(self._shell, request, self, selected, cause)
-                task.start(lambda: work(task, *values), last, _uploads(components, sent))
-            return secrets.token_hex(4)  # a new value makes the browser ask for news
-
         components = [each for each in inputs if not isinstance(each, TabState)]
         js = None
         if fields_of:
             js = f"(...values) => [...values.slice(0, {len(components)}), studio.fields('{fields_of.elem_id}')]"
             components.append(gr.JSON(visible=False))
-        queued = self._shell.app.zero_gpu  # the browser sends a visitor's GPU quota only with a queued event
-        channel = self._shell.workspaces.channel
-        gr.on(list(triggers), start, components, channel, js=js, queue=queued, **_QUIET)  # type: ignore[arg-type]
+
+        async def start(request: gr.Request, event: gr.EventData, *sent: Any) -> str:
+            selected = _selected(event)
+            cause = None if at_once else (work, selected, sent)
+            earlier = [] if at_once else self._tasks(request)
+            last = earlier[-1] if earlier else None
+            is_double_click = last is not None and last.cause == cause and not last.stopping.is_set()
+            if not is_double_click:
+                if replace:
+                    await self._stop(request)
+                arguments = _arguments(inputs, sent, request)
+                task = Task(self._shell, request, self, selected=selected, cause=cause)
+                task.start(lambda: work(task, *arguments), after=last, uploads=_uploads(components, sent))
+            return secrets.token_hex(4)  # a new value makes the browser ask for news
+
+        gr.on(
+            list(triggers),  # type: ignore[arg-type]
+            start,
+            inputs=components,
+            outputs=self._shell.workspaces.channel,
+            js=js,
+            queue=self._shell.app.zero_gpu,  # the browser sends a visitor's GPU quota only with a queued event
+            show_progress="hidden",
+            trigger_mode="multiple",
+        )
 
     def clear(self, task: Task) -> None:
         task.show({self.status: render("status", message=None, running=False)})
 
     def _tasks(self, request: gr.Request) -> list[Task]:
         tasks = list(self._shell.workspaces.of(request).tasks)
-        return [task for task in tasks if task.cause and task.runner._line is self._line]
+        return [task for task in tasks if task.cause and task.runner._queue is self._queue]
 
     async def _stop(self, request: gr.Request) -> None:
         for task in self._tasks(request):
             task.stopping.set()
 
 
+def _selected(event: gr.EventData) -> str:
+    try:
+        return str(event.value)
+    except (AttributeError, TypeError):  # the event has no value, or like a click no data at all
+        return ""
+
+
+def _arguments(inputs: Sequence[Component | TabState[Any]], sent: Sequence[Any], request: gr.Request) -> list[Any]:
+    """What the browser sent, with this tab's value of each `TabState` put in its place."""
+    arguments = list(sent)
+    for place, each in enumerate(inputs):
+        if isinstance(each, TabState):
+            arguments.insert(place, each.of(request))
+    return arguments
+
+
 def _uploads(components: Sequence[Component], values: Sequence[Any]) -> list[Path]:
-    given = (value for each, value in zip(components, values, strict=True) if isinstance(each, _UPLOADS) and value)
-    return [Path(path) for value in given for path in (value if isinstance(value, list) else [value])]
+    paths = []
+    for component, value in zip(components, values, strict=True):
+        if isinstance(component, _UPLOADS) and value:
+            paths += value if isinstance(value, list) else [value]
+    return [Path(path) for path in paths]

@@ -8,8 +8,11 @@ import gradio as gr
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from studio.server.gradio.components import page_request
 from studio.systems.style import GRADES, WIDEST
 from studio.ui.widgets import plots
+
+__all__ = ["STATIC", "UNQUEUED", "heading", "page_request", "render", "view"]
 
 STATIC = Path(__file__).parent / "static"
 _TEMPLATES = Environment(
@@ -22,10 +25,17 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.globals.update(ticks=plots.ticks, heights=plots.heights, pitch_height=plots.pitch_height)
 _TEMPLATES.globals.update(GRADES=GRADES, WIDEST=WIDEST)
-_TEMPLATES.filters["with_code"] = lambda text: Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 _SCRIPT = "studio.view(element, trigger, watch)"  # in static/views.js
 UNQUEUED: dict[str, Any] = {"queue": False, "show_progress": "hidden"}  # for an event that needs no engine
+
+
+def _with_code(text: str) -> Markup:
+    """The text, with what stands between backticks set as code."""
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+
+
+_TEMPLATES.filters["with_code"] = _with_code
 
 
 def render(template: str, **values: Any) -> str:
@@ -38,11 +48,6 @@ def view(html: str = "", elem_id: str | None = None, script: str = _SCRIPT, **op
     A button with a name counts as a field.
     """
     return gr.HTML(html, js_on_load=script, apply_default_css=False, elem_id=elem_id, elem_classes="view", **options)
-
-
-async def page_request(plain: Any) -> gr.Request:
-    """Gradio hands a view's server function the web framework's own request, which names no session."""
-    return gr.Request(plain, session_hash=(await plain.json())["session_hash"])
 
 
 def heading(title: str, lead: str = "") -> gr.HTML:

@@ -16,10 +16,10 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from weakref import WeakKeyDictionary
 
 import gradio as gr
-from gradio.blocks import Block
 
 from studio.server.context import AppContext
-from studio.ui.views import page_request, view
+from studio.server.gradio.components import as_update, components_of, page_request
+from studio.ui.views import view
 
 if TYPE_CHECKING:
     from studio.ui.tasks import Task
@@ -30,35 +30,35 @@ _TABS_PER_VISIT = 8
 _POLL_SECONDS = 15.0  # proxies end a request that is silent for much longer
 _CLOSED_SECONDS = 60.0  # for which work outlasts its page, since a reload closes the page too
 _FIELDS = (gr.Textbox, gr.Number, gr.Checkbox, gr.CheckboxGroup, gr.Radio, gr.Dropdown, gr.Slider)
-_SHOWN = (*_FIELDS, gr.HTML, gr.Button, gr.File, gr.Audio, gr.Tabs, gr.Tab, gr.Row, gr.Column, gr.Accordion)
-
-
-def _id_of(block: Block) -> int:
-    """Gradio has no public name for a component that the browser knows too."""
-    return block._id
+# The kinds of component that a task can change.
+_OUTPUTS = (*_FIELDS, gr.HTML, gr.Button, gr.File, gr.Audio, gr.Tabs, gr.Tab, gr.Row, gr.Column, gr.Accordion)
+_EMPTY_UPDATE = gr.update()
 
 
 @dataclass(frozen=True)
 class _Property:
-    serial: int
+    serial: int  # of the update that set it
     value: Any
     once: bool  # the user can change it too, so a reload must not set it again
-    unless_changed: dict[str, Any] | None  # a field's id, and the values that show that nobody has typed in it
+    unless_changed: dict[str, Any] | None  # a field's index, and the values that show that nobody has typed in it
 
 
 class Workspace:
-    def __init__(self) -> None:
+    def __init__(self, indices: Mapping[Any, int]) -> None:
+        """`indices` gives each component's place among the outputs, by which the browser knows it."""
         self.identity = secrets.token_hex(8)
-        self.values: dict[object, Any] = {}
+        self.values: dict[object, Any] = {}  # by `TabState`
         self.tasks: list[Task] = []  # those that have not finished, oldest first
+        self._indices = indices
         self._heard = time.monotonic()  # when the browser last asked for anything
         self._closed = False
-        self._serial = 0
+        self._serial = 0  # counts the updates
         self._properties: dict[tuple[int, str], _Property] = {}
-        self._waiting: list[Callable[[], object]] = []
+        self._wake_ups: list[Callable[[], object]] = []  # of the requests that wait for news
         self._lock = threading.Lock()
 
     def hear(self, closed: bool = False) -> None:
+        """Notes a word from the page, which may be that it has `closed`."""
         self._heard = time.monotonic()
         self._closed = closed
 
@@ -67,64 +67,77 @@ class Workspace:
         return time.monotonic() - self._heard > (_CLOSED_SECONDS if self._closed else patience)
 
     def show(
-        self, updates: Mapping[Any, Any], finished: "Task | None" = None, over: tuple[Block, Any] | None = None
+        self,
+        updates: Mapping[Any, Any],
+        *,
+        finished: "Task | None" = None,
+        unless_changed: tuple[Any, Any] | None = None,
     ) -> None:
         """Only the latest of each property is held, so a slow connection skips the ones in between.
 
-        `over` is a field and the value that it had. The browser drops the updates if the user has changed it since.
+        `unless_changed` is a field and the value that it had. The browser drops the updates if the user has changed it.
         """
         with self._lock:
             self._serial += 1
-            guard = self._guard(*over) if over else None
-            for block, update in updates.items():
-                for name, value in (
-                    update.constructor_args if isinstance(update, Block) else {"value": update}
-                ).items():
-                    once = name == "selected" or (name == "value" and not isinstance(block, gr.HTML | gr.Button))
-                    self._properties[_id_of(block), name] = _Property(self._serial, value, once, guard)
+            guard = self._guard(*unless_changed) if unless_changed else None
+            for component, change in updates.items():
+                index = self._indices[component]
+                for name, value in as_update(change).items():
+                    if name not in _EMPTY_UPDATE:
+                        once = _user_can_change(component, name)
+                        self._properties[index, name] = _Property(self._serial, value, once, guard)
             if finished:
                 self.tasks.remove(finished)
-            while self._waiting:
+            while self._wake_ups:
+                wake_up = self._wake_ups.pop()
                 with suppress(RuntimeError):  # the server has stopped
-                    self._waiting.pop()()
+                    wake_up()
 
-    def _guard(self, field: Block, value: Any) -> dict[str, Any]:
+    def _guard(self, field: Any, value: Any) -> dict[str, Any]:
         """What the server last put in the field is not the user's typing either, and may have arrived since."""
-        last = self._properties.get((_id_of(field), "value"))
-        return {"field": _id_of(field), "values": [value, last.value] if last else [value]}
+        index = self._indices[field]
+        last = self._properties.get((index, "value"))
+        return {"field": index, "values": [value, last.value] if last else [value]}
 
     async def news(self, drawn: int, seen: int) -> dict[str, Any]:
-        """Waits for what this load of the page has not `drawn`. An earlier load may have `seen` more."""
+        """Waits for the updates after number `drawn`, this load's last. An earlier load may have `seen` more."""
         changed = asyncio.Event()
         loop = asyncio.get_running_loop()
         with self._lock:
             self.hear()
             if self.tasks and self._serial == drawn:
-                self._waiting.append(lambda: loop.call_soon_threadsafe(changed.set))
+                self._wake_ups.append(lambda: loop.call_soon_threadsafe(changed.set))
             else:
                 changed.set()
         with suppress(TimeoutError):
             await asyncio.wait_for(changed.wait(), _POLL_SECONDS)
         with self._lock:
             updates = [
-                {"id": block, "name": name, "value": each.value, "unlessChanged": each.unless_changed}
-                for (block, name), each in self._properties.items()
+                {"index": index, "name": name, "value": each.value, "unlessChanged": each.unless_changed}
+                for (index, name), each in self._properties.items()
                 if each.serial > (seen if each.once else drawn)
             ]
             return {"workspace": self.identity, "serial": self._serial, "busy": bool(self.tasks), "updates": updates}
 
 
+def _user_can_change(component: Any, name: str) -> bool:
+    if name == "value":
+        return not isinstance(component, gr.HTML | gr.Button)
+    return name == "selected"
+
+
 class Workspaces:
-    """Made once for the page, where it says so when the connection is lost."""
+    """Every tab's workspace. Making it puts a view on the page, which also says when the connection is lost."""
 
     def __init__(self, app: AppContext) -> None:
         self._app = app
         self._by_visit: WeakKeyDictionary[object, OrderedDict[str, Workspace]] = WeakKeyDictionary()
+        self._indices: dict[Any, int] = {}
         self._lock = threading.Lock()
 
-        async def news(request: gr.Request, asked: dict[str, int]) -> dict[str, Any]:
+        async def news(request: gr.Request, serials: dict[str, int]) -> dict[str, Any]:
             workspace = self.of(await page_request(request))
-            return await workspace.news(int(asked["drawn"]), int(asked["seen"]))
+            return await workspace.news(drawn=int(serials["drawn"]), seen=int(serials["seen"]))
 
         async def close(request: gr.Request, _: object) -> None:
             self.of(await page_request(request)).hear(closed=True)
@@ -137,32 +150,51 @@ class Workspaces:
         )
 
     def of(self, request: gr.Request) -> Workspace:
-        name = request.headers.get(_TAB_HEADER) or request.session_hash or ""
+        tab = request.headers.get(_TAB_HEADER) or request.session_hash or ""
         with self._lock:
             tabs = self._by_visit.setdefault(self._app.caller(request).visit, OrderedDict())
-            tabs[name] = workspace = tabs.pop(name, None) or Workspace()
+            if tab not in tabs:
+                tabs[tab] = Workspace(self._indices)
+            tabs.move_to_end(tab)
             if len(tabs) > _TABS_PER_VISIT:
                 tabs.popitem(last=False)
-            return workspace
+            return tabs[tab]
 
     def connect(self, blocks: gr.Blocks) -> None:
         """Lets the browser read every field and set any component. Called once all pages are built."""
-        shown: list[Any] = [block for block in blocks.blocks.values() if isinstance(block, _SHOWN)]
-        fields = [each for each in shown if isinstance(each, _FIELDS) and getattr(each, "type", "") != "password"]
-        counts: Counter[object] = Counter()
-        described = []
-        for field in fields:
-            counts[field.label] += 1
-            fixed = isinstance(field, gr.Radio | gr.CheckboxGroup)  # a dropdown's choices may still be on their way
-            choices = [value for _, value in getattr(field, "choices", ())] if fixed else None
-            name = f"{field.label} {counts[field.label]}"
-            described.append({"id": _id_of(field), "name": name, "initial": field.value, "choices": choices})
-        layout = json.dumps({"shown": [_id_of(each) for each in shown], "fields": described})
-        blocks.load(None, js=f"() => {{ studio.workspace.open({layout}); }}")
-        self.channel.select(None, None, shown, js="() => studio.workspace.deliver()")
-        save = "(...values) => { studio.workspace.save(values); }"
+        outputs = [component for component in components_of(blocks) if isinstance(component, _OUTPUTS)]
+        fields = [component for component in outputs if _is_remembered(component)]
+        self._indices.update({component: index for index, component in enumerate(outputs)})
+        layout = {"outputs": len(outputs), "emptyUpdate": _EMPTY_UPDATE, "fields": self._describe(fields)}
+        blocks.load(None, js=f"() => {{ studio.workspace.open({json.dumps(layout)}); }}")
+        self.channel.select(None, outputs=outputs, js="() => studio.workspace.deliver()")
         changes = [self.channel.submit, *(field.change for field in fields)]
-        gr.on(changes, None, fields, js=save, trigger_mode="multiple")
+        save = "(...values) => { studio.workspace.save(values); }"
+        gr.on(changes, None, inputs=fields, js=save, trigger_mode="multiple")
+
+    def _describe(self, fields: list[Any]) -> list[dict[str, Any]]:
+        """A field's value is remembered under its label, so that it outlasts an update of the studio."""
+        label_counts: Counter[object] = Counter()
+        descriptions = []
+        for field in fields:
+            label_counts[field.label] += 1
+            choices = None
+            if isinstance(field, gr.Radio | gr.CheckboxGroup):  # a dropdown's choices may still be on their way
+                choices = [value for _, value in field.choices]
+            descriptions.append(
+                {
+                    "index": self._indices[field],
+                    "name": f"{field.label} {label_counts[field.label]}",
+                    "initial": field.value,
+                    "choices": choices,
+                }
+            )
+        return descriptions
+
+
+def _is_remembered(component: Any) -> bool:
+    is_password = isinstance(component, gr.Textbox) and component.type == "password"
+    return isinstance(component, _FIELDS) and not is_password
 
 
 @dataclass(frozen=True, eq=False)
@@ -176,5 +208,5 @@ class TabState(Generic[T]):
         values = self.workspaces.of(request).values
         if self not in values:
             values[self] = self.make()
-        kept: T = values[self]
-        return kept
+        value: T = values[self]
+        return value

@@ -1,59 +1,89 @@
 import threading
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+import time
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
 
 import gradio as gr
+import httpx
 import numpy as np
 import pytest
 import soundfile
 from gradio_client import Client
 
-from studio.audio.take import Take
 from studio.server.app import start
 from studio.server.context import AppContext
 from studio.server.jobs.table import HostedStudio
 from studio.server.visitors.access import KEY_HEADER, Caller
 from studio.server.visitors.limits import Limits
-from studio.server.visitors.settings import PAGES, Settings
-from studio.text import Lexicon
+from studio.server.visitors.settings import PAGES, HostSettings
+from tests.fake_engine import FakeStudio
 
 
-class ScriptedEngine:
-    """Answers at once with a tone, unless a test has it wait or fail."""
+def careless_pages(app):
+    """Events written with no care for privacy, which `Browser` calls by their index."""
 
-    def __init__(self):
-        self.failure = None
-        self.tuning = threading.Event()
-        self.finish_tuning = threading.Event()
-        self.refits = 0
-        self.lexicon = Lexicon()
+    def results(request: gr.Request):
+        app.require_owner(request)
+        return "the results"
 
-    def speak(self, text, model=None, voice=None, style=None, seed=0, *, speed=1.0, lexicon=None):
-        if self.failure:
-            raise self.failure
-        return Take(0.1 * np.sin(np.arange(24_000, dtype=np.float32) / 10), model=model or "stable-tts", text=text)
+    def sign_in(secret, request: gr.Request):
+        app.sign_in(request, secret)
 
-    def stream(self, text, *args, **kwargs):
-        yield from map(self.speak, text.split("."))
+    def address(request: gr.Request):
+        return app.address(request)
 
-    def adapt(self, clips, transcripts=None, steps=None, name="My voice", seed=0):
-        self.tuning.set()
-        assert self.finish_tuning.wait(30)
+    with gr.Blocks() as blocks:
+        text = gr.Textbox()
+        audio = gr.Audio(type="filepath")
+        button = gr.Button()
+        button.click(results, None, text, queue=False)
+        button.click(sign_in, text, None, queue=False)
+        button.click(lambda: (8000, np.ones(800, np.int16)), None, audio, queue=False)
+        button.click(lambda path: Path(path).name, audio, text, queue=False)
+        button.click(address, None, text, queue=False)
+    return blocks
 
-    def is_fitted(self, voice):
-        return voice.weights == "today's"
 
-    def refit(self, voice, progress=None):
-        self.refits += 1
-        return replace(voice, weights="today's")
+class Browser(httpx.Client):
+    """Sends what the careless pages would."""
 
-    def transcribe(self, clip):
-        return "Hello."
+    EVENTS = ("results", "sign in", "make audio", "read audio", "address")
+
+    def __init__(self, server, **options):
+        super().__init__(base_url=server.url, verify=False, timeout=60, **options)  # loading certificates is slow
+        self.session = str(id(self))
+        self.get("config")
+
+    def event(self, name, *data, session=None):
+        """Its first output, or why it failed."""
+        body = {"fn_index": self.EVENTS.index(name), "data": data, "session_hash": session or self.session}
+        answer = self.post("gradio_api/run/predict", json=body).json()
+        return answer.get("error") or answer.get("detail") or next(iter(answer["data"]), None)
+
+    def upload(self, path):
+        (stored,) = self.post("gradio_api/upload", files={"files": (path.name, path.read_bytes())}).json()
+        return {"path": stored, "meta": {"_type": "gradio.FileData"}}
+
+    def can_fetch(self, file):
+        return self.get(f"gradio_api/file={file['path']}").is_success
+
+
+@contextmanager
+def running(engine, build=careless_pages, pages=PAGES, share=False, **limits):
+    app = AppContext(engine, settings=HostSettings(pages=pages, limits=Limits(**limits)))
+    with closing(start(app, build, share=share)) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def shared_engine():
+    return FakeStudio()
 
 
 @pytest.fixture
-def engine():
-    return ScriptedEngine()
+def engine(shared_engine):
+    yield shared_engine
+    shared_engine.reset()
 
 
 @pytest.fixture(autouse=True)
@@ -62,18 +92,35 @@ def own_home(tmp_path, monkeypatch):
     monkeypatch.setenv("GRADIO_TEMP_DIR", str(tmp_path / "gradio"))  # so that it is restored afterwards
 
 
+@pytest.fixture(scope="session")
+def shared_server(shared_engine, tmp_path_factory):
+    with ExitStack() as stack:
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("TTS_STUDIO_HOME", str(tmp_path_factory.mktemp("home")))
+            patch.setenv("GRADIO_TEMP_DIR", "")
+            server = stack.enter_context(running(shared_engine, upload_bytes=300_000, audio_seconds=5))
+        yield server
+
+
+@pytest.fixture
+def server(shared_server, engine, own_home, monkeypatch):
+    """The server that tests share, on the fake engine. A test that changes what its owner keeps starts its own."""
+    monkeypatch.setenv("GRADIO_TEMP_DIR", str(shared_server.app.visits.root))
+    return shared_server
+
+
 @pytest.fixture
 def serve():
-    """Starts a server, with the API and by default no pages."""
-    servers = []
+    """Starts a server of the test's own. Options that `running` does not name are limits."""
+    with ExitStack() as stack:
+        yield lambda engine, **options: stack.enter_context(running(engine, **options))
 
-    def serve(engine, build=lambda app: gr.Blocks(), pages=PAGES, **limits):
-        servers.append(start(AppContext(engine, settings=Settings(pages=pages, limits=Limits(**limits))), build))
-        return servers[-1]
 
-    yield serve
-    for server in servers:
-        server.close()
+@pytest.fixture
+def browse():
+    """A new visitor's browser."""
+    with ExitStack() as stack:
+        yield lambda server, **options: stack.enter_context(closing(Browser(server, **options)))
 
 
 @pytest.fixture
@@ -82,8 +129,9 @@ def hosted():
     apps = []
 
     def hosted(engine, names, **settings) -> list[HostedStudio]:
-        apps.append(app := AppContext(engine, settings=Settings(**settings)))
-        return [app.visitor(Caller(app.visits.get(name), "one", name == "owner")) for name in names]
+        app = AppContext(engine, settings=HostSettings(**settings))
+        apps.append(app)
+        return [app.visitor(Caller(app.visits.get(name), "one", owner=name == "owner")) for name in names]
 
     yield hosted
     for app in apps:
@@ -92,20 +140,35 @@ def hosted():
 
 @pytest.fixture
 def connect(serve, tmp_path):
-    """A new visitor, or the owner, as a `gradio_client`."""
+    """A new visitor, or the owner, as a `gradio_client`. It is closed before the servers of `serve` are."""
     clients = []
 
     def connect(server, owner=False, download=False):
-        headers = {KEY_HEADER: server.app.auth.secret} if owner else None
-        folder = download and tmp_path / "downloads"
-        clients.append(
-            Client(server.url, headers=headers, download_files=folder, verbose=False, analytics_enabled=False)
+        client = Client(
+            server.url,
+            headers={KEY_HEADER: server.app.auth.secret} if owner else None,
+            download_files=tmp_path / "downloads" if download else False,
+            verbose=False,
+            ssl_verify=False,
+            analytics_enabled=False,
         )
-        return clients[-1]
+        clients.append(client)
+        return client
 
     yield connect
-    with ThreadPoolExecutor() as pool:  # each takes a second
-        list(pool.map(Client.close, clients))
+    for client in clients:  # closing waits a second for the client's heartbeat, which nothing here needs
+        threading.Thread(target=client.close, daemon=True).start()
+
+
+@pytest.fixture
+def wait_until():
+    def wait_until(condition):
+        deadline = time.monotonic() + 60
+        while not condition():
+            assert time.monotonic() < deadline
+            time.sleep(0.005)
+
+    return wait_until
 
 
 @pytest.fixture
@@ -119,4 +182,4 @@ def wav(tmp_path):
 
 @pytest.fixture(scope="session")
 def speech(studio):
-    return studio.speak("The old lighthouse keeper wrote a letter to his sister every Sunday, and never posted it.")
+    return studio.speak("The old lighthouse keeper wrote a letter to his sister every Sunday.")

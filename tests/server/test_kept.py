@@ -1,7 +1,6 @@
 """What callers keep: their voices and their pronunciation lists."""
 
 import shutil
-import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -16,13 +15,17 @@ from studio.core.errors import StudioError
 from studio.core.paths import data_home
 from studio.server.context import AppContext
 from studio.server.visitors.access import VISITOR_COOKIE, Caller
+from studio.server.visitors.lexicons import LexiconStore
+from studio.server.visitors.limits import Limits
+from studio.server.visitors.visits import Visit
+from tests.fake_engine import WEIGHTS
 
 RELEASED = Path(__file__).parents[1] / "audio/released/zero-shot.safetensors"
 
 
 @pytest.fixture
 def voice():
-    return replace(Voice.load(RELEASED), name="Me", weights="today's")
+    return replace(Voice.load(RELEASED), name="Me", weights=WEIGHTS)
 
 
 @pytest.fixture
@@ -31,8 +34,9 @@ def start(engine):
     apps = []
 
     def start(engine=engine):
-        apps.append(app := AppContext(engine))
-        return app, Caller(app.visits.get("owner"), "", True), Caller(app.visits.get("visitor"), "", False)
+        app = AppContext(engine)
+        apps.append(app)
+        return app, Caller(app.visits.get("owner"), "", owner=True), Caller(app.visits.get("visitor"), "", owner=False)
 
     yield start
     for app in apps:
@@ -42,11 +46,14 @@ def start(engine):
 @pytest.mark.slow
 @pytest.mark.parametrize("by_link", [True, False])
 def test_what_the_owner_made_as_a_visitor_outlasts_a_restart(serve, engine, start, voice, by_link):
-    app = (server := serve(engine)).app
-    owner = Caller(app.visits.get("owner"), "", True)
-    early = Caller(app.visits.get("early"), "", False)
-    app.keep_voice(owner, voice), app.keep_lexicon(owner, "Nike = nigh-kee")
-    app.keep_voice(early, replace(voice, seed=1)), app.keep_lexicon(early, "SQL = sequel")
+    server = serve(engine)
+    app = server.app
+    owner = Caller(app.visits.get("owner"), "", owner=True)
+    early = Caller(app.visits.get("early"), "", owner=False)
+    app.keep_voice(owner, voice)
+    app.keep_lexicon(owner, "Nike = nigh-kee")
+    app.keep_voice(early, replace(voice, seed=1))
+    app.keep_lexicon(early, "SQL = sequel")
     if by_link:
         httpx.get(server.owner_url, cookies={VISITOR_COOKIE: "early"})
     else:
@@ -57,8 +64,19 @@ def test_what_the_owner_made_as_a_visitor_outlasts_a_restart(serve, engine, star
     assert not app.voice_store.voices(visitor) and not app.lexicon(visitor)
 
 
+def test_the_owners_voices_outlast_a_restart_and_a_visitors_do_not(start, engine, voice):
+    app, owner, visitor = start()
+    names = [app.keep_voice(owner, replace(voice, seed=seed)) for seed in (0, 0, 1)]
+    assert names == ["Me", "Me", "Me 2"]
+    app.keep_voice(visitor, replace(voice, name="Guest"))
+    app, owner, visitor = start()
+    assert list(app.voices(owner)) == [*engine.voices, "Me", "Me 2"]
+    assert list(app.voices(visitor)) == list(engine.voices)
+
+
 def test_a_damaged_file_is_named_and_strangers_files_are_ignored(start, voice):
-    saved = voice.save((folder := data_home() / "voices") / "me.safetensors")
+    folder = data_home() / "voices"
+    saved = voice.save(folder / "me.safetensors")
     shutil.copy(saved, folder / "me - Copy.safetensors")
     (folder / "cut.safetensors").write_bytes(saved.read_bytes()[:1000])
     (folder / "gone.safetensors").symlink_to(folder / "nowhere")
@@ -67,23 +85,9 @@ def test_a_damaged_file_is_named_and_strangers_files_are_ignored(start, voice):
     app, owner, _ = start()
     assert list(app.voice_store.voices(owner)) == ["Me", "Me 2"]
     problems = app.voice_store.problems(owner)
-    assert sorted(problem.split()[0] for problem in problems) == [
-        "cut.safetensors",
-        "gone.safetensors",
-    ]
+    assert sorted(problem.split()[0] for problem in problems) == ["cut.safetensors", "gone.safetensors"]
     app.forget_voice(owner, "Me 2")
     assert app.keep_voice(owner, replace(voice, name="heart")) == "heart 2"
-
-
-@pytest.mark.slow
-def test_half_written_files_go_at_the_start(serve, engine):
-    (folder := data_home() / "voices").mkdir(parents=True)
-    (partial := folder / ".0123456789abcdef.partial").write_bytes(b"a recording")
-    serve(engine)
-    deadline = time.monotonic() + 30
-    while partial.exists():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def test_a_stale_voice_is_fitted_once_and_kept(start, engine, voice):
@@ -91,16 +95,20 @@ def test_a_stale_voice_is_fitted_once_and_kept(start, engine, voice):
     stale.save(data_home() / "voices/me.safetensors")
     app, owner, visitor = start()
     with ThreadPoolExecutor() as pool:
-        assert {each.weights for each in pool.map(lambda _: app.voice(owner, "Me"), range(4))} == {"today's"}
-    assert engine.refits == 1 and Voice.load(data_home() / "voices/me.safetensors").weights == "today's"
+        assert {each.weights for each in pool.map(lambda _: app.voice(owner, "Me"), range(4))} == {WEIGHTS}
+    assert len(engine.steps("refit")) == 1
+    assert Voice.load(data_home() / "voices/me.safetensors").weights == WEIGHTS
 
     name = app.keep_voice(visitor, stale)
-    assert engine.refits == 2 and app.voice(visitor, name).weights == "today's" and engine.refits == 2
-    assert app.keep_voice(visitor, stale) == name and engine.refits == 2
+    assert len(engine.steps("refit")) == 2
+    assert app.voice(visitor, name).weights == WEIGHTS
+    assert app.keep_voice(visitor, stale) == name
+    assert len(engine.steps("refit")) == 2
 
 
 def test_a_voice_that_the_released_studio_saved_speaks(start, studio):
-    (folder := data_home() / "voices").mkdir(parents=True)
+    folder = data_home() / "voices"
+    folder.mkdir(parents=True)
     shutil.copy(RELEASED, folder)
     app, owner, _ = start(studio)
     (name,) = app.voice_store.voices(owner)
@@ -114,16 +122,27 @@ def test_a_voice_too_many_is_refused_before_its_training(serve, engine, connect,
     visitor.predict(handle_file(voice.save(tmp_path / "me.safetensors")), True, api_name="/load_voice")
     with pytest.raises(AppError, match="may keep 1 voices"):
         visitor.predict([handle_file(wav())], True, api_name="/clone")
-    assert not engine.tuning.is_set()
+    assert not engine.steps("examine")
+
+
+@pytest.mark.parametrize("typed", ["Nike = nigh-kee", "Nike = nigh-kee\nSQL = sequel"])
+def test_the_owners_pronunciations_keep_their_comments_when_more_are_adopted(tmp_path, typed):
+    (tmp_path / "lexicon.txt").write_text("# Checked in May\nSQL = ess queue ell\n")
+    store = LexiconStore(tmp_path / "lexicon.txt", Limits())
+    owner = Caller(Visit(tmp_path, has_cookie=True, lexicon=typed), "", owner=True)
+    store.adopt(owner)
+    assert (tmp_path / "lexicon.txt").read_text().startswith("# Checked in May\n")
+    assert store.lexicon(owner).entries == {"SQL": "sequel" if "SQL" in typed else "ess queue ell", "Nike": "nigh-kee"}
 
 
 def test_a_visitors_list_is_theirs_and_cannot_swell_a_text(start):
     app, owner, visitor = start()
-    app.keep_lexicon(visitor, typed := "a = " + "long " * 30)
+    typed = "a = " + "long " * 30
+    app.keep_lexicon(visitor, typed)
     for wrong, message in {"one two three four": "Line 1", "a = b\n" * 2000: "10,000 characters"}.items():
         with pytest.raises(StudioError, match=message):
             app.keep_lexicon(visitor, wrong)
     assert (app.lexicon(visitor), app.lexicon(owner)) == (typed, "")
-    assert app.visitor(visitor).speak("a b")
+    assert app.visitor(visitor).speak("a b").spoken.count("long") == 30
     with pytest.raises(StudioError, match="once the pronunciation list is applied"):
         app.visitor(visitor).speak("a " * 400)

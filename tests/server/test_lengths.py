@@ -10,6 +10,7 @@ from studio.server.jobs.lengths import least_seconds
 from studio.server.jobs.table import HostedStudio
 from studio.server.visitors.limits import Limits, OverLimit
 from studio.systems import load_registry
+from tests.fake_engine import tone
 
 LONG_BREAK = 'One <break time="300s"/> two.'
 
@@ -25,15 +26,11 @@ LONG_BREAK = 'One <break time="300s"/> two.'
     ids=["break", "opening break", "figures", "rate"],
 )
 def test_too_much_speech_is_refused_before_any_is_made(engine, hosted, text, speed):
-    def never(text, model=None, *, speed=1.0):
-        raise AssertionError("The work was begun.")
-
-    engine.speak = engine.compare = never
-    engine.stream = lambda text, *, speed: map(never, [text])
     (visitor,) = hosted(engine, "a")
     for job in (visitor.speak, visitor.compare, lambda *args, **options: next(visitor.stream(*args, **options))):
         with pytest.raises(OverLimit, match="300 seconds of speech"):
             job(text, speed=speed)
+    assert not engine.steps("speak")
 
 
 def test_an_outside_systems_breaks_are_foreseen_at_its_own_speed(tmp_path):
@@ -43,21 +40,22 @@ def test_an_outside_systems_breaks_are_foreseen_at_its_own_speed(tmp_path):
     assert least_seconds(call) == 400
 
 
-def test_what_cannot_be_foreseen_is_counted_and_the_owner_has_no_limit(engine, hosted):
+def test_what_cannot_be_foreseen_is_counted_and_the_owner_has_no_limit(engine, hosted, monkeypatch):
+    second = Take(np.zeros(24_000, np.float32), model="stable-tts")
+    long = Take(np.zeros(3 * 24_000, np.float32), model="stable-tts")
+    monkeypatch.setattr(engine, "stream", lambda text: iter([second] * 4))
+    monkeypatch.setattr(engine, "speak", lambda text, speed=1: long)
     visitor, owner = hosted(engine, ["visitor", "owner"], limits=Limits(speech_seconds=2.5))
     heard = []
     with pytest.raises(OverLimit, match="at least 3"):
-        heard.extend(visitor.stream("A.B.C.D"))
+        heard.extend(visitor.stream("Hi."))
     assert len(heard) == 2
-    assert len(list(owner.stream("A.B.C.D"))) == 4
-    assert owner.speak(LONG_BREAK, speed=0.25).text == LONG_BREAK
-
-    long = Take(np.zeros(3 * 24_000, np.float32), model="stable-tts")
-    engine.speak = lambda text: long
-    with pytest.raises(OverLimit):
+    with pytest.raises(OverLimit, match="at least 3"):
         visitor.speak("Hi.")
-    engine.resynthesize = lambda clip: long
-    assert visitor.resynthesize(Recording(long.audio, 24_000)).seconds == 3
+
+    assert len(list(owner.stream("Hi."))) == 4
+    assert owner.speak(LONG_BREAK, speed=0.25) is long
+    assert visitor.resynthesize(Recording(tone(3), 24_000)).seconds == 3  # a recording has a limit of its own
 
 
 def test_no_more_is_foreseen_than_is_made_and_a_plan_counts_too(studio, hosted):

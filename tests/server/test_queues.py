@@ -1,4 +1,3 @@
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -61,34 +60,36 @@ def test_a_full_queue_says_busy(limit, visitor, address, message):
 def test_rate_is_per_visitor_and_per_address_and_recovers(monkeypatch):
     rate = Rate(2, 2, "jobs")
     for visitor in "aabb":
-        rate.spend(visitor, "one")
+        rate.count(visitor, "one")
     with pytest.raises(Busy, match="2 jobs a minute"):
-        rate.spend("a", "two")
+        rate.count("a", "two")
     with pytest.raises(Busy, match="4 jobs a minute"):
-        rate.spend("c", "one")
+        rate.count("c", "one")
     later = time.monotonic() + 61
     monkeypatch.setattr(time, "monotonic", lambda: later)
-    rate.spend("a", "one")
+    rate.count("a", "one")
 
 
-def test_tuning_and_a_stalled_stream_block_no_speech(engine, hosted):
-    a, b, c = hosted(engine, "abc")
-    host = a.host
-    tuner = threading.Thread(target=a.adapt, args=([],))
-    tuner.start()
-    assert engine.tuning.wait(10)
-    streams = [each.stream("One. Two") for each in (a, b)]
-    assert [next(stream).text for stream in streams] == ["One", "One"]
-    assert len(host.speech) == 0
-    assert a.speak("Hi").text == c.speak("Hi").text == "Hi"
-    assert len(host.tuning) == 1
-    engine.finish_tuning.set()
-    tuner.join()
+def test_tuning_and_a_stalled_stream_block_no_speech(engine, hosted, wav):
+    ann, bob, cat = hosted(engine, "abc")
+    tuning = engine.hold("tune")
+    with ThreadPoolExecutor() as pool:
+        tuned = pool.submit(ann.adapt, [wav(3)])
+        tuning.wait_until_reached()
+        streams = [each.stream("One. Two.") for each in (ann, bob)]
+        assert [next(stream).spoken for stream in streams] == ["One.", "One."]
+        assert len(ann.host.speech_queue) == 0
+        assert ann.speak("Hi.").spoken == cat.speak("Hi.").spoken == "Hi."
+        assert len(ann.host.tuning_queue) == 1
+        tuning.release()
+    assert tuned.result().name == "My voice"
 
 
-def test_a_waiting_job_hears_its_place_and_stops_before_its_slot(engine, hosted):
+def test_a_waiting_job_hears_its_place_and_stops_before_its_slot(engine, hosted, wav, wait_until):
     first, second, third = hosted(engine, "abc")
-    places = []
+    clips = [wav(3)]
+    tuning = engine.hold("tune")
+    second_places = []
     third_places = []
 
     def stop(place):
@@ -96,13 +97,15 @@ def test_a_waiting_job_hears_its_place_and_stops_before_its_slot(engine, hosted)
         raise Stopped
 
     with ThreadPoolExecutor() as pool:
-        pool.submit(first.adapt, [])
-        assert engine.tuning.wait(10)
-        pool.submit(replace(second, waiting=places.append).adapt, [])
-        while not places:
-            time.sleep(0.001)
+        pool.submit(first.adapt, clips)
+        tuning.wait_until_reached()
+        pool.submit(replace(second, waiting=second_places.append).adapt, clips)
+        wait_until(lambda: second_places)
         with pytest.raises(Stopped):
-            replace(third, waiting=stop).adapt([])
-        assert third_places == [2] and first.host.queued == 2
-        engine.finish_tuning.set()
-    assert set(places[:-1]) == {1} and places[-1] == 0 and first.host.queued == 0
+            replace(third, waiting=stop).adapt(clips)
+        assert third_places == [2]
+        assert first.host.queued == 2
+        tuning.release()
+    assert set(second_places[:-1]) == {1}
+    assert second_places[-1] == 0
+    assert first.host.queued == 0

@@ -32,10 +32,10 @@ def hub():
     return api
 
 
-def test_the_folder_suits_zero_gpu(folder, studio):
+def test_the_folder_suits_zero_gpu(folder, engine):
     card = SpaceCard.load(folder / "README.md").data.to_dict()
     assert (card["sdk"], card["python_version"], card["app_file"]) == ("gradio", "3.12", "app.py")
-    assert {line.split()[0] for line in card["preload_from_hub"]} == set(studio.pretrained().values())
+    assert {line.split()[0] for line in card["preload_from_hub"]} == set(engine.pretrained().values())
     needs = {need.name: need.specifier for need in map(Requirement, (folder / "requirements.txt").read_text().split())}
     assert str(needs["gradio"]) == f"=={card['sdk_version']}"
     assert str(needs["torch"]).startswith("==") and "2.14.0" not in needs["torch"]
@@ -53,7 +53,8 @@ def test_assembling_keeps_the_secret_and_spares_other_folders(folder, tmp_path):
 
 
 def test_secret_and_studies_stay_out_of_the_public_repository(folder, hub):
-    (study := folder / "storage/studies/ab12").mkdir(parents=True)
+    study = folder / "storage/studies/ab12"
+    study.mkdir(parents=True)
     (study / "study.json").write_text("{}")
     secret = stored_secret(folder / "storage")
     assert upload(folder, "me/demo", hub) == f"https://me-demo.example/?key={secret}"
@@ -102,7 +103,8 @@ def test_a_new_space_is_on_zero_gpu_and_an_old_one_changes_only_as_asked(tmp_pat
     hub.repo_exists.return_value = True
     upload(tmp_path, "me/demo", hub)
     assert not (hub.request_space_hardware.called or hub.update_repo_settings.called or hub.batch_bucket_files.called)
-    (settings := tmp_path / "storage/settings.yaml").write_text("pages: [compare]")
+    settings = tmp_path / "storage/settings.yaml"
+    settings.write_text("pages: [compare]")
     upload(tmp_path, "me/demo", hub, hardware_named("ZeroGPU"), private=True)
     hub.request_space_hardware.assert_called_once_with("me/demo", "zero-a10g")
     hub.update_repo_settings.assert_called_once_with("me/demo", repo_type="space", private=True)
@@ -118,11 +120,13 @@ def test_a_refusal_of_the_plan_names_the_plan(tmp_path, hub):
 
 def test_added_systems_go_along_with_their_files_and_without_their_keys(tmp_path, capsys, monkeypatch):
     monkeypatch.setenv("MY_KEY", "a key that stays here")
-    (lab := tmp_path / "lab").mkdir()
-    shutil.copytree(CHECKPOINTS / "stable-tts", run := tmp_path / "runs/mine")
+    lab = tmp_path / "lab"
+    lab.mkdir()
+    run = shutil.copytree(CHECKPOINTS / "stable-tts", tmp_path / "runs/mine")
     (run / "optimiser.pt").touch()
     (lab / "tone.py").write_text("def speak(text): ...")
-    (file := lab / "systems.yaml").write_text("""systems:
+    file = lab / "systems.yaml"
+    file.write_text("""systems:
       - {name: retrained, checkpoint: ../runs/mine}
       - {name: tone, python: "tone.py:speak"}
       - {name: served, url: "https://speech.invalid/v1", key_from: MY_KEY}
@@ -136,7 +140,8 @@ def test_added_systems_go_along_with_their_files_and_without_their_keys(tmp_path
     assert main(["space", str(space), "--systems", str(file)]) == 2
     assert "cannot reach near" in capsys.readouterr().err
 
-    shutil.rmtree(lab), shutil.rmtree(run)
+    shutil.rmtree(lab)
+    shutil.rmtree(run)
     assert "--systems=added/systems/systems.yaml" in (space / "app.py").read_text()
     copied = load_registry(space / "added/systems/systems.yaml")
     assert list(copied)[4:] == ["retrained", "tone", "served"] and copied["retrained"].weights() == weights

@@ -96,23 +96,24 @@ def test_a_file_that_could_not_be_deleted_goes_with_the_next_sweep(visits, monke
 def test_no_failure_ends_the_deleting_of_files(visits, tmp_path, caplog):
     path = write(visits, visits.get("a"))
     closed = threading.Event()
-    app = Mock(visits=visits, home=tmp_path, limits=Limits(linger_seconds=1e-9))
-    app.usage.note_storage.side_effect = OSError("in every round")
+    app = Mock(home=tmp_path, limits=Limits(linger_seconds=1e-9))
+    app.usage.note_temporary_bytes.side_effect = OSError("in every round")
 
     def sweep():
-        if privacy.sweep.call_count < 3:
+        if app.visits.sweep.call_count < 3:
             raise RuntimeError("twice")
-        visits.sweep()
         closed.set()
+        return visits.sweep()
 
-    privacy = Mock(sweep=Mock(side_effect=sweep))
-    keep_house(app, privacy, closed)
+    app.visits.sweep.side_effect = sweep
+    keep_house(app, Mock(), closed)
     assert not path.exists()
     assert caplog.messages.count("Deleting the data of visitors who have left failed") == 1
 
 
 def test_the_next_start_clears_up_after_a_killed_server(visits, tmp_path):
     with subprocess.Popen([sys.executable, "-c", ""]) as dead:
-        (abandoned := tmp_path / f"tts-studio-files-{dead.pid}-x").mkdir()
+        abandoned = tmp_path / f"tts-studio-files-{dead.pid}-x"
+        abandoned.mkdir()
     Visits(Limits())
     assert visits.root.exists() and not abandoned.exists()

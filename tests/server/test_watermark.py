@@ -54,7 +54,7 @@ def test_a_take_claims_only_the_mark_that_it_has():
 
 def test_what_a_visitor_makes_from_a_real_voice_is_marked(studio, speech, hosted):
     voice = studio.adapt([speech], [speech.text], steps=0)
-    (visitor, owner) = hosted(studio, ["visitor", "owner"])
+    visitor, owner = hosted(studio, ["visitor", "owner"])
     text = "Nobody said these words."
     takes = visitor.compare(text, voice)
     marked = [*takes.values(), *visitor.stream(text, voice=voice), visitor.resynthesize(speech, "mel")]
@@ -75,7 +75,7 @@ def test_a_mark_made_by_perths_own_code_is_found_without_that_code():
     assert "perth" not in sys.modules
 
 
-def test_a_new_job_is_marked_wherever_it_puts_its_takes(engine, speech, hosted):
+def test_a_new_job_is_marked_wherever_it_puts_its_takes(engine, speech, hosted, monkeypatch):
     @dataclass
     class Album:
         title: str
@@ -84,7 +84,7 @@ def test_a_new_job_is_marked_wherever_it_puts_its_takes(engine, speech, hosted):
     class Extended(HostedStudio):
         sing = Job(lambda studio: studio.sing, pages=("compare",))
 
-    engine.sing = lambda: Album("Songs", {"a": [speech], "b": (speech, 3)})
+    monkeypatch.setattr(engine, "sing", lambda: Album("Songs", {"a": [speech], "b": (speech, 3)}), raising=False)
     (visitor,) = hosted(engine, "a")
     album = Extended(visitor.host, visitor.caller).sing()
     assert is_marked(album.sides["a"][0]) and NOTE in album.sides["b"][0].notes

@@ -30,6 +30,7 @@ from studio.server.context import AppContext
 from studio.server.jobs.watermark import NOTE
 from studio.server.jobs.zerogpu import CPU_NOTE, NoGPU
 from studio.systems import load_registry
+from tests.fake_engine import WEIGHTS, FakeStudio
 
 # Runs app.py. It refuses and reports any use of the network beyond loopback, and reports any backward pass in the
 # server's own process, which would spoil CUDA for the workers that it forks afterwards.
@@ -133,7 +134,8 @@ def test_the_assembled_space_clones_with_a_gpu_and_without(speech, connect, plat
         finally:
             server.terminate()
             server.wait()
-            print(said := (tmp_path / "log").read_text())
+            said = (tmp_path / "log").read_text()
+            print(said)
     assert not any(word in said for word in ("NETWORK", "BACKWARD", "key=", "Nike")) and server.returncode == 0
     assert "adapt done visitor 127.0.0.1" in said
     assert not list(tmp_path.glob("tts-studio-files-*"))
@@ -141,26 +143,29 @@ def test_the_assembled_space_clones_with_a_gpu_and_without(speech, connect, plat
 
 @pytest.mark.parametrize(
     ("weights", "system", "jobs"),
-    [("today's", "stable-tts", []), ("last year's", "stable-tts", ["refit"]), ("today's", "retrained", ["speak"])],
+    [(WEIGHTS, "stable-tts", []), ("last year's", "stable-tts", ["refit"]), (WEIGHTS, "retrained", ["speak"])],
 )
-def test_a_study_fine_tunes_apart_from_the_server_and_speaks_in_it(engine, tmp_path, weights, system, jobs):
-    engine.systems = load_registry().extended([{"name": "retrained", "checkpoint": CHECKPOINTS / "stable-tts"}])
+def test_a_study_fine_tunes_apart_from_the_server_and_speaks_in_it(tmp_path, weights, system, jobs):
+    systems = load_registry().extended([{"name": "retrained", "checkpoint": CHECKPOINTS / "stable-tts"}])
+    engine = FakeStudio(systems=systems)
     app = AppContext(engine)
-    elsewhere = type(engine)()
+    elsewhere = FakeStudio(systems=systems)
     apart = []
 
     def no_card(*_):
         raise NoGPU
 
-    def run_apart(job, arguments):
+    def run_in_subprocess(job, arguments):
         apart.append(job)
         return getattr(elsewhere, job)(**arguments)
 
-    app.host.gpu = SimpleNamespace(run=no_card, run_apart=run_apart)
+    app.host.gpu = SimpleNamespace(run=no_card, run_in_subprocess=run_in_subprocess)
     app.host.state = "ready"
     released = Voice.load(Path(__file__).parents[1] / "audio/released/zero-shot.safetensors")
     replace(released, steps=5, weights=weights).save(tmp_path / "me.safetensors")
     design = Design(conditions=[{"name": "me", "system": system, "voice": "me.safetensors"}], sentences=["Hi."])
     plan = rehearse(plan_study(design, Sources(tmp_path, tmp_path), app.systems), app.studio)
     app.visits.close()
-    assert (apart, engine.refits, plan.voices["me"].weights) == (jobs, 0, "today's")
+    assert apart == jobs
+    assert not engine.steps("refit")
+    assert plan.voices["me"].weights == WEIGHTS

@@ -3,7 +3,7 @@
 import re
 
 from studio.core.errors import StudioError
-from studio.text import Lexicon, normalize, passages, prepare
+from studio.text import Lexicon, NothingToSay, normalize, passages, prepare
 from studio.text.reading import MAX_SPOKEN_CHARACTERS
 
 _DOCUMENT = re.compile(r"\s*(?:<[?!][^<>]*>\s*)*<speak\b.*</speak>\s*", re.DOTALL | re.IGNORECASE)
@@ -16,9 +16,10 @@ def readable(text: str) -> tuple[str, tuple[str, ...]]:
         return text, ()
     try:
         passages(text)
+    except NothingToSay:
+        pass
     except StudioError as fault:
-        if not _says_nothing(fault):
-            return _TAG.sub(r" \1 ", text), (f"Its tags were read as words. {fault}",)
+        return _TAG.sub(r" \1 ", text), (f"Its tags were read as words. {fault}",)
     return text, ()
 
 
@@ -28,8 +29,10 @@ def is_wordless(text: str, lexicon: Lexicon) -> bool:
         return True
     try:
         normalize(text, lexicon=lexicon)
-    except StudioError as fault:
-        return _says_nothing(fault)
+    except NothingToSay:
+        return True
+    except StudioError:  # the engine will name the fault
+        pass
     return False
 
 
@@ -38,7 +41,3 @@ def is_one_sentence(text: str) -> bool:
         return len(prepare(text, longest=MAX_SPOKEN_CHARACTERS)) == 1
     except StudioError:  # an outside system may read what the studio cannot
         return False
-
-
-def _says_nothing(fault: StudioError) -> bool:
-    return "nothing to say" in str(fault)

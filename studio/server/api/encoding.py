@@ -40,17 +40,17 @@ class _Pipe(io.BytesIO):
         return False
 
 
-def encoded(takes: Iterable[Take], kind: Format) -> Iterator[bytes]:
+def encoded(takes: Iterable[Take], audio_format: Format) -> Iterator[bytes]:
     """One file, in pieces. A piece may be empty."""
-    file = io.BytesIO() if kind.whole else _Pipe()
-    with av.open(file, "w", kind.container, options=_OPTIONS) as container:
-        stream: Any = container.add_stream(kind.codec, RATE, layout="mono")
-        stream.codec_context.bit_rate = kind.bit_rate
+    file = io.BytesIO() if audio_format.whole else _Pipe()
+    with av.open(file, "w", audio_format.container, options=_OPTIONS) as container:
+        stream: Any = container.add_stream(audio_format.codec, RATE, layout="mono")
+        stream.codec_context.bit_rate = audio_format.bit_rate
         for block in _blocks(takes):
             frame = av.AudioFrame.from_ndarray(block[None], "s16", "mono")
             frame.sample_rate = RATE
             container.mux(stream.encode(frame))
-            yield b"" if kind.whole else _drained(file)
+            yield b"" if audio_format.whole else _drained(file)
         container.mux(stream.encode(None))
     yield _drained(file)
 
@@ -62,6 +62,7 @@ def _blocks(takes: Iterable[Take]) -> Iterator[np.ndarray]:
 
 
 def _drained(file: io.BytesIO) -> bytes:
+    """What has been written since the last call."""
     written = file.getvalue()
     file.seek(0)
     file.truncate()

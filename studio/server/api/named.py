@@ -11,14 +11,28 @@ import gradio as gr
 from gradio import FileData
 from pydantic import ConfigDict, ValidationError, validate_call
 
+from studio.audio.subtitles import SUBTITLES, subtitles
 from studio.audio.take import Take
 from studio.audio.voice import Voice
 from studio.core.errors import StudioError
 from studio.server.context import AppContext
+from studio.server.gradio.components import hide_events
 from studio.server.visitors.access import KEY_HEADER
 from studio.server.visitors.limits import IN_A_BROWSER, OverLimit
 
-_FACTS = ("model", "voice", "seed", "seconds", "compute_seconds", "inputs", "notes", "spans", "spoken", "weights")
+# The fields of a take that are sent as they are.
+_PLAIN_FIELDS = (
+    "model",
+    "voice",
+    "seed",
+    "seconds",
+    "compute_seconds",
+    "inputs",
+    "notes",
+    "spans",
+    "spoken",
+    "weights",
+)
 
 
 class Endpoints:
@@ -74,10 +88,10 @@ class Endpoints:
         chosen = self._app.voice(request, voice)
         studio = self._app.visitor(request)
         takes = studio.compare(text, chosen, style or None, seed, speed=speed, lexicon=lexicon)
-        errors = {
-            model: {"error": _for_programs(self._app.explain(request, error))} for model, error in takes.missing.items()
-        }
-        return {model: self._take(request, take) for model, take in takes.items()} | errors
+        results = {system: self._take(request, take) for system, take in takes.items()}
+        for system, error in takes.missing.items():
+            results[system] = {"error": _for_programs(self._app.explain(request, error))}
+        return results
 
     def clone(
         self,
@@ -90,14 +104,15 @@ class Endpoints:
         seed: int = 0,
     ) -> dict[str, Any]:
         """Clones a voice that you may use; steps=0 is zero-shot. Returns its name, and a file that holds the clips."""
-        _require(consent)
+        _require_consent(consent)
         self._app.require_room_for_voice(request)
         paths = [clip.path for clip in clips]
-        return self._keep(request, self._app.visitor(request).adapt(paths, transcripts, steps, name=name, seed=seed))
+        voice = self._app.visitor(request).adapt(paths, transcripts, steps, name=name, seed=seed)
+        return self._keep(request, voice)
 
     def load_voice(self, request: gr.Request, file: FileData, consent: bool) -> dict[str, Any]:
         """Adds a voice file, which you may use, to your voices. Returns what clone does."""
-        _require(consent)
+        _require_consent(consent)
         return self._keep(request, Voice.load(file.path))
 
     def forget_voice(self, request: gr.Request, name: str) -> list[str]:
@@ -113,21 +128,25 @@ class Endpoints:
         self, request: gr.Request, clip: FileData, text: str, consent: bool, transcript: str = "", seed: int = 0
     ) -> dict[str, Any]:
         """Changes a recording, whose voice you may use, so that it reads as the text. Returns a take."""
-        _require(consent)
+        _require_consent(consent)
         return self._take(request, self._app.visitor(request).edit(clip.path, text, transcript or None, seed))
 
     def resynthesize(
         self, request: gr.Request, clip: FileData, consent: bool, features: str = "ssl", seed: int = 0
     ) -> dict[str, Any]:
         """Rebuilds a recording, whose voice you may use, from "ssl" or "mel" features. Returns a take."""
-        _require(consent)
+        _require_consent(consent)
         return self._take(request, self._app.visitor(request).resynthesize(clip.path, features, seed=seed))
 
     def _take(self, request: gr.Request, take: Take) -> dict[str, Any]:
-        audio = self._file(self._app.publish(request, take, f"{take.model}.wav"))
-        style = {axis: asdict(heard) for axis, heard in take.style.items()}
-        words = list(map(asdict, take.words))
-        return {"audio": audio, **{name: getattr(take, name) for name in _FACTS}, "style": style, "words": words}
+        return {
+            "audio": self._file(self._app.publish(request, take, f"{take.model}.wav")),
+            **{name: getattr(take, name) for name in _PLAIN_FIELDS},
+            "style": {axis: asdict(understood) for axis, understood in take.style.items()},
+            "words": [asdict(word) for word in take.words],
+            "typed": [asdict(word) for word in take.typed],
+            "subtitles": _subtitles(take),
+        }
 
     def _keep(self, request: gr.Request, voice: Voice) -> dict[str, Any]:
         name = self._app.keep_voice(request, voice)
@@ -143,17 +162,21 @@ def add_endpoints(app: AppContext, blocks: gr.Blocks) -> None:
     """Call inside `with blocks`. The pages' own events are left out of the API's listing."""
     endpoints = Endpoints(app)
     names = [name for name in vars(Endpoints) if not name.startswith("_")]
-    for event in blocks.fns.values():
-        event.api_visibility = "private"
-        if event.api_name in names:  # a page's event is named after its function, and gives way
-            event.api_name = f"page_{event.api_name}"
+    hide_events(blocks, reserved_names=names)
     for name in names:
         gr.api(_checked(app, getattr(endpoints, name)), api_name=name)
 
 
-def _require(consent: bool) -> None:
+def _require_consent(consent: bool) -> None:
     if not consent:
         raise StudioError("Confirm that you may use this voice: pass consent=True.")
+
+
+def _subtitles(take: Take) -> dict[str, str]:
+    """The text of each format's file, by the format's name. A take with no word times has none."""
+    if not take.typed:
+        return {}
+    return {suffix.removeprefix("."): subtitles(take.typed, suffix) for suffix in SUBTITLES}
 
 
 def _for_programs(message: str) -> str:

@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Generator, Iterator
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Annotated, Any, Literal
 from urllib.parse import quote
@@ -51,10 +51,12 @@ _RETRY_SECONDS = 5
 _LONGEST_NOTES = 4_000  # bytes; proxies refuse long headers
 _SILENCE_SECONDS = 0.25
 _AS_THE_KEY = "If this studio is yours, use its secret as the API key."
+_MODEL_DATE = re.compile(r"-\d{4}-\d\d-\d\d$")  # as in gpt-4o-mini-tts-2025-12-15
+_ERROR_CODES = {404: "model_not_found", 429: "rate_limit_exceeded"}
 _Answer = Callable[[Request, Caller], Awaitable[Response]]
 
 
-class _Speech(BaseModel):
+class _SpeechRequest(BaseModel):
     """Unknown fields are passed over, since clients made for other servers send their own."""
 
     model: str
@@ -69,12 +71,23 @@ class _Speech(BaseModel):
     @classmethod
     def _without_nulls(cls, body: Any) -> Any:
         """Many clients send null for a field that was left unset."""
-        return {name: value for name, value in body.items() if value is not None} if isinstance(body, dict) else body
+        if not isinstance(body, dict):
+            return body
+        return {name: value for name, value in body.items() if value is not None}
 
     @field_validator("voice", mode="before")
     @classmethod
     def _by_id(cls, voice: Any) -> Any:
         return voice.get("id") if isinstance(voice, dict) else voice
+
+
+@dataclass(frozen=True)
+class _BegunSpeech:
+    """Its first take is made before anything is sent, so that a refusal can still have its status."""
+
+    first: Take
+    rest: Generator[Take, None, None]
+    audio_format: Format
 
 
 class _WrongParameter(StudioError):
@@ -106,8 +119,9 @@ class OpenAIEndpoints:
         async def route(request: Request) -> Response:
             caller = self._app.auth.identify_program(request)
             try:
-                self._app.host.spend_request(caller)
-                if answer == self._speech or not self._has_listing_key(request):
+                self._app.host.count_request(caller)
+                lists_with_key = answer != self._speech and self._has_listing_key(request)
+                if not lists_with_key:
                     self._app.require_page(caller, "api")
                 return await answer(request, caller)
             except HTTPException as refusal:
@@ -144,32 +158,32 @@ class OpenAIEndpoints:
 
     async def _speech(self, request: Request, caller: Caller) -> Response:
         speech = _parsed(await request.body())
-        # The first piece is made before anything is sent, so that a refusal can still have its status.
-        first, rest, kind = await anyio.to_thread.run_sync(self._begin, caller, speech, limiter=self._threads)
-        events = speech.stream_format == "sse"
-        audio = encoded(chain([first], rest), kind)
-        notes = quote(" ".join(first.notes), " ,.:;()'")[:_LONGEST_NOTES].strip()
-        headers = {"X-Studio-Model": quote(first.model), "X-Studio-Notes": notes, "X-Accel-Buffering": "no"}
-        body = self._sent(self._events(caller, audio) if events else audio, rest)
-        return StreamingResponse(body, headers=headers, media_type="text/event-stream" if events else kind.media_type)
+        begun = await anyio.to_thread.run_sync(self._begin, caller, speech, limiter=self._threads)
+        body = encoded(chain([begun.first], begun.rest), begun.audio_format)
+        media_type = begun.audio_format.media_type
+        if speech.stream_format == "sse":
+            body = self._events(caller, body)
+            media_type = "text/event-stream"
+        return StreamingResponse(self._sent(body, begun.rest), headers=_headers(begun.first), media_type=media_type)
 
-    def _begin(self, caller: Caller, speech: _Speech) -> tuple[Take, Any, Format]:
-        """The first take, those to come, and how to send them."""
+    def _begin(self, caller: Caller, speech: _SpeechRequest) -> _BegunSpeech:
         system = self._system(speech.model)
         model = system.name if system else None
         voice = self._voice(caller, system, speech.voice)
         studio = self._app.visitor(caller)
         text, notes = readable(speech.input)
-        if wordless := is_wordless(text, self._app.host.studio.lexicon | studio.lexicon()):
-            takes: Iterator[Take] = _silence(model)
+        wordless = is_wordless(text, self._app.host.studio.lexicon | studio.lexicon())
+        takes: Any
+        if wordless:
+            takes = _silence(model)
         else:
             takes = studio.stream(text, model, voice, speech.instructions or None, speed=speech.speed)
         first = next(takes)
-        kind = FORMATS[speech.response_format]
+        audio_format = FORMATS[speech.response_format]
         # Programs that send a sentence at a time need the length of each, and gain nothing by a stream.
-        if kind.container == "wav" and (wordless or first.text == text or is_one_sentence(text)):
-            kind = kind._replace(whole=True)
-        return replace(first, notes=(*notes, *first.notes)), takes, kind
+        if audio_format.container == "wav" and (wordless or first.text == text or is_one_sentence(text)):
+            audio_format = audio_format._replace(whole=True)
+        return _BegunSpeech(replace(first, notes=(*notes, *first.notes)), takes, audio_format)
 
     def _voice(self, caller: Caller, system: System | None, name: str) -> str | Voice | None:
         if name.lower() in STOCK_VOICES and not self._is_own_voice(caller, system, name):
@@ -182,7 +196,7 @@ class OpenAIEndpoints:
             raise _WrongParameter(str(error), "voice") from None
 
     def _system(self, model: str) -> System | None:
-        if model not in self._app.systems and re.sub(r"-\d{4}-\d\d-\d\d$", "", model) in STOCK_MODELS:
+        if model not in self._app.systems and _MODEL_DATE.sub("", model) in STOCK_MODELS:
             return None
         try:
             return self._app.systems.named(model)
@@ -190,7 +204,9 @@ class OpenAIEndpoints:
             raise _WrongParameter(str(error), "model", 404) from None
 
     def _is_own_voice(self, caller: Caller, system: System | None, name: str) -> bool:
-        return (system is not None and name in system.voices) or name in self._app.voice_store.voices(caller)
+        if system and name in system.voices:
+            return True
+        return name in self._app.voice_store.voices(caller)
 
     async def _sent(self, pieces: Iterator[bytes], takes: Generator[Take, None, None]) -> AsyncIterator[bytes]:
         """Nothing more is made once the caller has gone. A failure breaks the connection, so no file looks whole."""
@@ -228,14 +244,27 @@ def _silence(model: str | None) -> Iterator[Take]:
     yield Take(audio, RATE, model or "", notes=("The text has nothing to say, so this is a short silence.",))
 
 
+def _headers(first: Take) -> dict[str, str]:
+    notes = quote(" ".join(first.notes), safe=" ,.:;()'")
+    return {
+        "X-Studio-Model": quote(first.model),
+        "X-Studio-Notes": notes[:_LONGEST_NOTES].strip(),
+        "X-Accel-Buffering": "no",  # or nginx would hold the stream back
+    }
+
+
 def _response(status: int, message: str, parameter: str | None = None) -> Response:
     return JSONResponse(_error(status, message, parameter), status)
 
 
 def _error(status: int, message: str, parameter: str | None = None) -> dict[str, Any]:
-    kind = "server_error" if status >= 500 else "rate_limit_error" if status == 429 else "invalid_request_error"
-    code = {404: "model_not_found", 429: "rate_limit_exceeded"}.get(status)
-    return {"error": {"message": message, "type": kind, "param": parameter, "code": code}}
+    if status >= 500:
+        kind = "server_error"
+    elif status == 429:
+        kind = "rate_limit_error"
+    else:
+        kind = "invalid_request_error"
+    return {"error": {"message": message, "type": kind, "param": parameter, "code": _ERROR_CODES.get(status)}}
 
 
 def _status(error: Exception) -> int:
@@ -243,12 +272,14 @@ def _status(error: Exception) -> int:
         return 500
     if isinstance(error, _WrongParameter):
         return error.status
-    return 429 if isinstance(error, Busy) else 403 if isinstance(error, Closed) else 400
+    if isinstance(error, Busy):
+        return 429
+    return 403 if isinstance(error, Closed) else 400
 
 
-def _parsed(body: bytes) -> _Speech:
+def _parsed(body: bytes) -> _SpeechRequest:
     try:
-        return _Speech.model_validate_json(body)
+        return _SpeechRequest.model_validate_json(body)
     except ValidationError as error:
         fault = error.errors()[0]
         parameter = str(fault["loc"][0]) if fault["loc"] else None

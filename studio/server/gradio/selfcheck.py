@@ -1,4 +1,7 @@
-"""Proves at each start, over real HTTP, that the hooks of privacy.py and the gate have taken hold in this Gradio."""
+"""Proves at each start, over real HTTP, that the hooks of privacy.py and routes.py have taken hold in this Gradio.
+
+It sends what a page sends, since `gradio_client` takes seconds to start and refuses a private event.
+"""
 
 import json
 import secrets
@@ -8,38 +11,39 @@ from typing import Any
 
 import gradio as gr
 import httpx
-from gradio import FileData
 
 from studio.core.errors import StudioError
 from studio.server.context import AppContext
 from studio.server.visitors.access import OWNER_COOKIE, VISITOR_COOKIE
 
-_NAME = "self_check"
+_PROBE = "self_check"
 
 
 def add_probe(app: AppContext) -> None:
     """Call inside `with blocks`. The event returns a file as a careless page would: from Gradio's shared cache."""
 
-    def probe(request: gr.Request, file: FileData) -> dict[str, Any]:
+    def probe(request: gr.Request, file: gr.FileData) -> dict[str, Any]:
         app.require_owner(request)
-        (folder := app.visits.root / _NAME).mkdir(exist_ok=True)
-        (made := folder / "made.txt").touch()
-        return FileData(path=str(made)).model_dump()
+        path = app.visits.root / _PROBE / "made.txt"
+        path.parent.mkdir(exist_ok=True)
+        path.touch()
+        return gr.FileData(path=str(path)).model_dump()
 
-    gr.api(probe, api_name=_NAME, api_visibility="private")
+    gr.api(probe, api_name=_PROBE, api_visibility="private")
 
 
 def check_privacy(app: AppContext, blocks: gr.Blocks, url: str) -> None:
-    cookies = [secrets.token_urlsafe(24) for _ in range(2)]
-    try:
-        with httpx.Client(base_url=url, timeout=60, trust_env=False) as http:
-            fault = _fault(app, blocks, http, *cookies)
-    except (httpx.HTTPError, LookupError, ValueError, TypeError, AttributeError) as error:
-        fault = f"its check failed with {error!r}"
-    finally:
-        shutil.rmtree(app.visits.root / _NAME, ignore_errors=True)
-        for cookie in cookies:
-            app.visits.discard_all(app.visits.get(cookie))
+    with httpx.Client(base_url=url, timeout=60, trust_env=False) as http:
+        ann = _Browser(app, blocks, http)
+        bob = _Browser(app, blocks, http)
+        try:
+            fault = _first_fault(app, blocks, ann, bob)
+        except (httpx.HTTPError, LookupError, ValueError, TypeError, AttributeError) as error:
+            fault = f"its check failed with {error!r}"
+        finally:
+            shutil.rmtree(app.visits.root / _PROBE, ignore_errors=True)
+            app.visits.discard_all(ann.visit)
+            app.visits.discard_all(bob.visit)
     if fault:
         raise StudioError(
             f"With Gradio {gr.__version__}, visitors' files would not be private: {fault}. So nothing is served. "
@@ -47,29 +51,47 @@ def check_privacy(app: AppContext, blocks: gr.Blocks, url: str) -> None:
         )
 
 
-def _fault(app: AppContext, blocks: gr.Blocks, http: httpx.Client, ann: str, bob: str) -> str | None:
-    def by(cookie: str) -> dict[str, str]:
-        """As the owner, whom no limit can refuse, in one of two browsers."""
-        return {"cookie": f"{VISITOR_COOKIE}={cookie}; {OWNER_COOKIE}={app.auth.owner_cookie}"}
+class _Browser:
+    """A simulated browser. It is the owner's, so that no limit can refuse it."""
 
-    def outcome(cookie: str, path: str) -> dict[str, Any]:
-        index = next(index for index, event in blocks.fns.items() if event.api_name == _NAME)
-        event = {"fn_index": index, "data": [FileData(path=path).model_dump()], "session_hash": cookie}
-        http.post("gradio_api/queue/join", json=event, headers=by(cookie)).raise_for_status()
-        with http.stream("GET", "gradio_api/queue/data", params={"session_hash": cookie}, headers=by(cookie)) as stream:
-            messages = (json.loads(line.removeprefix("data:")) for line in stream.iter_lines() if line)
-            return [message for message in messages if message["msg"] == "process_completed"][0]  # noqa: RUF015
+    def __init__(self, app: AppContext, blocks: gr.Blocks, http: httpx.Client) -> None:
+        self.session = secrets.token_urlsafe(24)
+        self.visit = app.visits.get(cookie=self.session)
+        self._headers = {"cookie": f"{VISITOR_COOKIE}={self.session}; {OWNER_COOKIE}={app.auth.owner_cookie}"}
+        self._blocks = blocks
+        self._http = http
 
-    folder = app.visits.get(ann).folder
-    (upload,) = http.post("gradio_api/upload", files={"files": ("a.txt", b"a")}, headers=by(ann)).json()
-    if not Path(upload).is_relative_to(folder):
+    def upload(self) -> Path:
+        (path,) = self._http.post("gradio_api/upload", files={"files": ("a.txt", b"a")}, headers=self._headers).json()
+        return Path(path)
+
+    def can_fetch(self, url: str) -> bool:
+        return self._http.get(url, headers=self._headers).is_success
+
+    def probe(self, path: Path) -> dict[str, Any]:
+        """Runs the probe on a file, and returns the message that ends the event."""
+        indices = {event.api_name: index for index, event in self._blocks.fns.items()}
+        session = {"session_hash": self.session}
+        event = {"fn_index": indices[_PROBE], "data": [gr.FileData(path=str(path)).model_dump()], **session}
+        self._http.post("gradio_api/queue/join", json=event, headers=self._headers).raise_for_status()
+        stream = self._http.get("gradio_api/queue/data", params=session, headers=self._headers)
+        messages = [json.loads(line.removeprefix("data:")) for line in stream.iter_lines() if line]
+        (completed,) = [message for message in messages if message["msg"] == "process_completed"]
+        return completed
+
+
+def _first_fault(app: AppContext, blocks: gr.Blocks, ann: _Browser, bob: _Browser) -> str | None:
+    upload = ann.upload()
+    if not upload.is_relative_to(ann.visit.folder):
         return "uploads go to a shared folder"
-    if http.get(app.url(Path(upload)), headers=by(bob)).is_success:
+    if bob.can_fetch(app.url(upload)):
         return "one visitor can fetch another's file"
-    if outcome(bob, upload)["success"]:
+    if bob.probe(upload)["success"]:
         return "one visitor's event can read another's file"
-    if not Path(outcome(ann, upload)["output"]["data"][0]["path"]).is_relative_to(folder):
+    (result,) = ann.probe(upload)["output"]["data"]
+    if not Path(result["path"]).is_relative_to(ann.visit.folder):
         return "results stay in a shared folder"
-    if ann not in blocks.state_holder.session_data or ann not in blocks.state_holder.time_last_used:
+    holder = blocks.state_holder
+    if ann.session not in holder.session_data or ann.session not in holder.time_last_used:
         return "a page's state could not be deleted"
     return None

@@ -8,7 +8,6 @@ from contextlib import ExitStack, contextmanager
 from contextvars import copy_context
 from dataclasses import replace
 from functools import partial
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from studio.audio.take import Take
@@ -19,11 +18,11 @@ from studio.server.failures import explained
 from studio.server.jobs.job import Call, Policy
 from studio.server.jobs.lengths import least_seconds, made_seconds
 from studio.server.jobs.queues import FairQueue
-from studio.server.jobs.takes import each_take
+from studio.server.jobs.takes import map_takes
 from studio.server.jobs.zerogpu import CPU_NOTE, NoGPU, ZeroGPU
 from studio.server.visitors.access import Caller
 from studio.server.visitors.limits import Closed, Rate
-from studio.server.visitors.settings import Page, Settings
+from studio.server.visitors.settings import HostSettings, Page
 from studio.server.visitors.usage import Timing, Usage
 from studio.systems import Registry
 from studio.text import language_of
@@ -40,7 +39,7 @@ class Host:
         self,
         make_studio: Callable[[], "Studio"],
         systems: Registry,
-        settings: Settings,
+        settings: HostSettings,
         usage: Usage,
         gpu: ZeroGPU | None,
     ) -> None:
@@ -48,13 +47,14 @@ class Host:
         self.settings = settings
         self.usage = usage
         self.gpu = gpu
-        self.limits = limits = settings.limits
-        self.jobs = Rate(limits.jobs_per_minute, limits.visitors_per_address, "jobs")
-        self.events = Rate(limits.events_per_minute, limits.visitors_per_address, "requests")
-        self.speech = FairQueue(2, limits)
-        self.tuning = FairQueue(1, limits)
-        short = limits.model_copy(update={"waiting": min(limits.waiting, _WAITING_OUTSIDE)})
-        self._outside = {name: FairQueue(2, short) for name in systems}
+        limits = settings.limits
+        self.limits = limits
+        self.job_rate = Rate(limits.jobs_per_minute, limits.visitors_per_address, "jobs")
+        self.request_rate = Rate(limits.events_per_minute, limits.visitors_per_address, "requests")
+        self.speech_queue = FairQueue(slots=2, limits=limits)
+        self.tuning_queue = FairQueue(slots=1, limits=limits)
+        outside_limits = limits.model_copy(update={"waiting": min(limits.waiting, _WAITING_OUTSIDE)})
+        self._outside_queues = {name: FairQueue(slots=2, limits=outside_limits) for name in systems}
         self.state = "warming"  # then "ready", or "degraded" if a model failed to load
         self._make_studio = make_studio
         self._studio: Studio | None = None
@@ -76,12 +76,13 @@ class Host:
     @property
     def queued(self) -> int:
         """Visitors' jobs, running and waiting."""
-        return sum(map(len, [self.speech, self.tuning, *self._outside.values()]))
+        queues = [self.speech_queue, self.tuning_queue, *self._outside_queues.values()]
+        return sum(len(queue) for queue in queues)
 
     def warm(self) -> None:
         """Loads each system by itself, so that a broken one leaves the others."""
-        loaded = [_loads(model, partial(self._warm, model)) for model in self.systems]
-        loaded.append(_loads("The watermark", lambda: import_module("studio.server.jobs.perth").perth()))
+        loaded = [_try_loading(model, partial(self._warm, model)) for model in self.systems]
+        loaded.append(_try_loading("The watermark", _load_watermark))
         self.state = "ready" if all(loaded) else "degraded"
 
     def _warm(self, model: str) -> None:
@@ -91,13 +92,13 @@ class Host:
         if self._studio:
             self._studio.forget_voices()
 
-    def spend(self, caller: Caller) -> None:
+    def count_job(self, caller: Caller) -> None:
         if not caller.owner:
-            self.jobs.spend(caller.name, caller.address)
+            self.job_rate.count(caller.name, caller.address)
 
-    def spend_request(self, caller: Caller) -> None:
+    def count_request(self, caller: Caller) -> None:
         if not caller.owner:
-            self.events.spend(caller.name, caller.address)
+            self.request_rate.count(caller.name, caller.address)
 
     def require_page(self, caller: Caller, *pages: Page) -> None:
         """Refuses a visitor unless one of the pages is open to visitors."""
@@ -108,8 +109,8 @@ class Host:
         if call.job.streams:
             return self._stream(call)
         with self._admitted(call) as timing:
-            if (job := call.job.for_each_system) and call.outside:
-                return self._split(call, job, timing)
+            if call.job.for_each_system and call.outside_systems:
+                return self._split(call, call.job.for_each_system, timing)
             return self._queued(call, partial(self._dispatch, call), timing)
 
     def _stream(self, call: Call) -> Iterator[Any]:
@@ -120,7 +121,10 @@ class Host:
             pieces = call.job.method(self.studio)(**call.arguments)
             started = False
             seconds = 0.0
-            while (piece := self._queued(call, partial(next, pieces, None), timing, started)) is not None:
+            while True:
+                piece = self._queued(call, partial(next, pieces, None), timing, admitted=started)
+                if piece is None:
+                    return
                 started = True
                 seconds += piece.seconds
                 if not call.caller.owner:
@@ -135,36 +139,39 @@ class Host:
             part = replace(call, job=job, arguments=shared | {"model": model, "progress": progress})
             return self._queued(part, partial(self._dispatch, part), timing)
 
-        lineup = self.systems.lineup(language_of(shared["text"]), [system.name for system in call.speaking])
+        lineup = self.systems.lineup(language_of(shared["text"]), [system.name for system in call.named_systems])
         return compare([system.name for system in lineup], speak, shared.get("progress", ignore))
 
     @contextmanager
     def _admitted(self, call: Call) -> Iterator[Timing]:
         with self.usage.job(call.job.name, call.caller) as timing:
             self.require_page(call.caller, *call.job.pages)
-            self.spend(call.caller)
+            self.count_job(call.caller)
             if not call.caller.owner:
                 self.limits.check(call.arguments)
             yield timing
 
-    def _queued(self, call: Call, work: Callable[[], Any], timing: Timing, admitted: bool = False) -> Any:
-        if outside := call.outside:  # it only waits for an answer, and must not do so in one of the engine's threads
-            queue = self._outside[outside[0]]
+    def _queued(self, call: Call, work: Callable[[], Any], timing: Timing, *, admitted: bool = False) -> Any:
+        """Does `work` when the caller's turn comes. The later pieces of a stream have been `admitted` already."""
+        if call.outside_systems:  # it only waits for an answer, and must not do so in one of the engine's threads
+            queue = self._outside_queues[call.outside_systems[0]]
         else:
-            queue = self.tuning if call.job.trains(call) else self.speech
+            queue = self.tuning_queue if call.job.trains(call) else self.speech_queue
             work = partial(self._in_engine_thread, work)
-        if (caller := call.caller).owner:
+        caller = call.caller
+        if caller.owner:
             return work()
-        timing.queue = max(timing.queue, self.queued + 1)
-        with ExitStack() as held:
+        timing.queue_length = max(timing.queue_length, self.queued + 1)
+        with ExitStack() as stack:
             with timing.waiting():
-                held.enter_context(queue.slot(caller.name, caller.address, admitted, call.waiting))
+                stack.enter_context(queue.slot(caller.name, caller.address, admitted=admitted, waiting=call.waiting))
             if not admitted:
                 self.limits.check_audio(call.arguments)
                 self.limits.check_speech(least_seconds(call))
-            return each_take(work(), partial(self._for_a_visitor, call))
+            return map_takes(work(), partial(self._for_a_visitor, call))
 
     def _for_a_visitor(self, call: Call, take: Take) -> Take:
+        """The take as a visitor may have it: within their limit, and watermarked."""
         self.limits.check_speech(made_seconds(call, take))
         if call.job.unmarked(call, take):
             return take
@@ -177,17 +184,22 @@ class Host:
             return self._threads.submit(copy_context().run, work).result()  # ZeroGPU finds the visitor in the context
 
     def _dispatch(self, call: Call) -> Any:
+        """Runs the call in this process or, where that is worth a visitor's quota, on ZeroGPU."""
         job = call.job
-        on_cpu = partial(call.job.method(self.studio), **call.arguments)
+        in_this_process = partial(job.method(self.studio), **call.arguments)
         if self.gpu is None or not call.gpu_seconds:
-            return on_cpu()
+            return in_this_process()
         try:
             if self.state == "warming":  # a worker forked now could inherit a half-finished import, and hang on it
                 raise NoGPU
             return self.gpu.run(job.name, call.arguments, call.gpu_seconds)
         except NoGPU:
-            result = self.gpu.run_apart(job.name, call.arguments) if job.trains(call) else on_cpu()
-            return each_take(result, lambda take: replace(take, notes=(*take.notes, CPU_NOTE)))
+            result = self.gpu.run_in_subprocess(job.name, call.arguments) if job.trains(call) else in_this_process()
+            return map_takes(result, _with_cpu_note)
+
+
+def _with_cpu_note(take: Take) -> Take:
+    return replace(take, notes=(*take.notes, CPU_NOTE))
 
 
 def make_studio(device: str, **options: Any) -> "Studio":
@@ -196,7 +208,13 @@ def make_studio(device: str, **options: Any) -> "Studio":
     return Studio(device, **options)
 
 
-def _loads(name: str, load: Callable[[], object]) -> bool:
+def _load_watermark() -> None:
+    from studio.server.jobs.perth import perth
+
+    perth()
+
+
+def _try_loading(name: str, load: Callable[[], object]) -> bool:
     try:
         with explained():
             load()

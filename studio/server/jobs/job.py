@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 
 P = ParamSpec("P")
 R = TypeVar("R")
-_TUNING_SECONDS, _CHARACTERS_A_SECOND = 20, 200  # on a GPU
+_GPU_TUNING_SECONDS = 20
+_GPU_CHARACTERS_PER_SECOND = 200
 
 
 @dataclass(frozen=True)
@@ -35,18 +36,21 @@ class Call:
         return len(text_of(self.arguments))
 
     @property
-    def cloned(self) -> Voice | None:
-        voice = self.arguments.get("voice") or getattr(self.arguments.get("text"), "voice", None)  # a plan has its own
+    def cloned_voice(self) -> Voice | None:
+        plans_voice = getattr(self.arguments.get("text"), "voice", None)  # the text may be a prosody plan
+        voice = self.arguments.get("voice") or plans_voice
         return voice if isinstance(voice, Voice) else None
 
     @property
-    def speaking(self) -> list[System]:
+    def named_systems(self) -> list[System]:
         """The systems that it asks for, by their names or by a voice. With none, a built-in one speaks."""
         model = self.arguments.get("model")
         voice = self.arguments.get("voice")
         if self.job.for_each_system:
             models = self.arguments.get("models") or self.systems
-            return [self.systems.named(name) for name in ([models] if isinstance(models, str) else models)]
+            if isinstance(models, str):
+                models = [models]
+            return [self.systems.named(name) for name in models]
         if model:
             return [self.systems.named(model)]
         if voice and isinstance(voice, str):
@@ -54,8 +58,8 @@ class Call:
         return []
 
     @property
-    def outside(self) -> list[str]:
-        return [system.name for system in self.speaking if isinstance(system.source, OutsideSource)]
+    def outside_systems(self) -> list[str]:
+        return [system.name for system in self.named_systems if isinstance(system.source, OutsideSource)]
 
     def is_shipped(self, system: System) -> bool:
         """Whether it is a built-in system, or one of those with other settings."""
@@ -64,11 +68,15 @@ class Call:
     @property
     def gpu_seconds(self) -> int:
         """The duration to declare to ZeroGPU, or 0 if the call is not worth a visitor's quota."""
-        seconds = self.job.gpu_seconds(self) + _TUNING_SECONDS * self.job.trains(self)
-        return seconds + self.characters // _CHARACTERS_A_SECOND if seconds and not self.outside else 0
+        seconds = self.job.gpu_seconds(self)
+        if self.job.trains(self):
+            seconds += _GPU_TUNING_SECONDS
+        if not seconds or self.outside_systems:
+            return 0
+        return seconds + self.characters // _GPU_CHARACTERS_PER_SECOND
 
 
-class Runner(Protocol):
+class JobRunner(Protocol):
     """What a job needs of the host."""
 
     systems: Registry
@@ -84,7 +92,7 @@ class Runner(Protocol):
 class Requester:
     """On whose behalf jobs are run."""
 
-    host: Runner
+    host: JobRunner
     caller: Caller
     waiting: OnWaiting = unwatched
     lexicon: Callable[[], Lexicon] = Lexicon  # their list as it is at each call
@@ -97,9 +105,9 @@ class Policy:
     method: Callable[["Studio"], Callable[..., Any]]
     _: KW_ONLY
     pages: tuple[Page, ...]  # a visitor needs one of these to be open
-    # Every take in a visitor's result is watermarked, wherever in it, unless this says that it is nobody's voice.
+    # Every take in a visitor's result is watermarked, unless this says that it is not a real person's voice.
     unmarked: Callable[[Call, Take], bool] = lambda call, take: False
-    gpu_seconds: Callable[[Call], int] = lambda call: 0  # on ZeroGPU, to load the weights and do the least of it
+    gpu_seconds: Callable[[Call], int] = lambda call: 0  # on ZeroGPU, for loading and the smallest input
     trains: Callable[[Call], bool] = lambda call: False  # if so it has a queue apart, and never holds up speech
     streams: bool = False  # if so it queues again for each piece, and a long text lets others through
     for_each_system: "Policy | None" = None  # the job that it is split into, if an outside system takes part
@@ -117,11 +125,11 @@ class Job(Policy, Generic[P, R]):
 
     def __get__(self, requester: Requester, _: type) -> Callable[P, R]:
         def run(*args: P.args, **kwargs: P.kwargs) -> R:
-            signature = inspect.signature(self.method(requester.host.studio))
+            host = requester.host
+            signature = inspect.signature(self.method(host.studio))
             arguments = signature.bind(*args, **kwargs).arguments
             if "lexicon" in signature.parameters:
                 arguments["lexicon"] = requester.lexicon() | Lexicon.of(arguments.get("lexicon"))
-            host = requester.host
             return host.run(Call(self, requester.caller, arguments, host.systems, requester.waiting))
 
         return run

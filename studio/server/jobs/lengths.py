@@ -7,20 +7,21 @@ from studio.server.visitors.limits import text_of
 from studio.systems.arguments import speed_of
 from studio.text import Chunk, passages, prepare
 
-_FASTEST = 30  # symbols a second, which is quicker than any voice or style at a speed of 1
+_MAX_SYMBOLS_PER_SECOND = 30  # quicker than any voice or style at a speed of 1
 
 
 def least_seconds(call: Call) -> float:
     """The pauses that the call asks for, and its words at the quickest that they could be said."""
     text = text_of(call.arguments)
     lexicon = call.arguments.get("lexicon")
+    phrases = getattr(call.arguments.get("text"), "phrases", None)  # the text may be a prosody plan
     try:
-        if phrases := getattr(call.arguments.get("text"), "phrases", None):  # of a prosody plan
-            seconds = sum(_least(phrase.chunk) for phrase in phrases)
-        elif call.outside:  # which may read the words in any way
+        if phrases:
+            seconds = sum(_least_for_chunk(phrase.chunk) for phrase in phrases)
+        elif call.outside_systems:  # which may read the words in any way
             seconds = sum(passage.lead + passage.pause for passage in passages(text, lexicon))
         else:
-            seconds = sum(map(_least, prepare(text, lexicon=lexicon)))
+            seconds = sum(map(_least_for_chunk, prepare(text, lexicon=lexicon)))
         return seconds / _speed(call)
     except StudioError:
         return 0.0  # the call has no text, or a fault that the engine will name
@@ -33,12 +34,12 @@ def made_seconds(call: Call, take: Take) -> float:
     return take.seconds
 
 
-def _least(chunk: Chunk) -> float:
+def _least_for_chunk(chunk: Chunk) -> float:
     symbols = sum((word.stop - word.start) * word.stretch for word in chunk.words)
-    return chunk.lead + symbols / _FASTEST + chunk.pause
+    return chunk.lead + symbols / _MAX_SYMBOLS_PER_SECOND + chunk.pause
 
 
 def _speed(call: Call) -> float:
     """A system's entry may fix its speed."""
     asked = speed_of(call.arguments.get("speed", 1.0))
-    return max((system.settings.speed or asked for system in call.speaking), default=asked)
+    return max((system.settings.speed or asked for system in call.named_systems), default=asked)

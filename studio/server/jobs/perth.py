@@ -12,12 +12,15 @@ from torch import Tensor, nn
 
 from studio.server.failures import Failure
 
-RATE, WINDOW, _HOP = 32_000, 2048, 320  # Hz, samples, samples
+RATE = 32_000  # Hz
+WINDOW = 2048  # samples
+_HOP = 320  # samples
 _BINS = 128  # up to 2 kHz, where the mark lies
 _WIDTH = 256
-_FLOOR_DB, _RANGE_DB = -180.0, 195.0  # the levels that the network reads as 0 and, above that, as 1
+_FLOOR_DB = -180.0  # the level that the network reads as 0
+_RANGE_DB = 195.0  # from there to the level that it reads as 1
 _QUIET = 0.05  # of the loudest frame's summed level: a frame under it neither carries the mark nor is read
-_TEMPOS = {"slow_layers": 1.25, "normal_layers": 1.0, "fast_layers": 0.75}  # the detector reads each stretching
+_TEMPOS = {"slow_layers": 1.25, "normal_layers": 1.0, "fast_layers": 0.75}  # the detector reads the audio at each
 _WEIGHTS = "perth/perth_net/pretrained/implicit/perth_net_250000.pth.tar"
 
 
@@ -44,8 +47,8 @@ class Perth(nn.Module):
     @torch.inference_mode()
     def added(self, audio: Tensor) -> Tensor:
         """(batch, samples) -> (batch, samples): what marking adds to the audio."""
-        spectrum, levels, heard = _analysed(audio)
-        decibels = _RANGE_DB * heard * self.encoder["layers"](levels)
+        spectrum, levels, audible = _analyse(audio)
+        decibels = _RANGE_DB * audible * self.encoder["layers"](levels)
         change = torch.zeros_like(spectrum)
         change[:, :_BINS] = spectrum[:, :_BINS] * (10 ** (decibels / 20) - 1)
         return torch.istft(change, WINDOW, _HOP, window=torch.hann_window(WINDOW), length=audio.shape[1])
@@ -53,18 +56,19 @@ class Perth(nn.Module):
     @torch.inference_mode()
     def score(self, audio: Tensor) -> Tensor:
         """(batch, samples) -> (batch,): near 1 where marked, and near 0 elsewhere."""
-        _, levels, heard = _analysed(audio)
+        _, levels, audible = _analyse(audio)
         readings = []
         for name, stretch in _TEMPOS.items():
             frames = int(stretch * levels.shape[2])
-            read = self.decoder[name](nn.functional.interpolate(levels, frames, mode="linear", align_corners=True))
-            weight = nn.functional.interpolate(heard, frames)
+            stretched = nn.functional.interpolate(levels, frames, mode="linear", align_corners=True)
+            read = self.decoder[name](stretched)
+            weight = nn.functional.interpolate(audible, frames)
             readings.append((read * weight).sum(2) / weight.sum(2))
         trust, score = torch.stack(readings, 2).unbind(1)
         return (trust.softmax(1) * score).sum(1)
 
 
-def _analysed(audio: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+def _analyse(audio: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """The whole spectrum, the marked band's levels (batch, bins, frames), and 1 for each frame that is not quiet."""
     spectrum = torch.stft(audio, WINDOW, _HOP, window=torch.hann_window(WINDOW), return_complex=True)
     levels = ((20 * spectrum.abs().log10()).clamp(min=_FLOOR_DB) - _FLOOR_DB) / _RANGE_DB
@@ -75,10 +79,12 @@ def _analysed(audio: Tensor) -> tuple[Tensor, Tensor, Tensor]:
 @cache
 def perth() -> Perth:
     try:
-        saved = torch.load(str(metadata.distribution("resemble-perth").locate_file(_WEIGHTS)), "cpu", weights_only=True)
+        path = metadata.distribution("resemble-perth").locate_file(_WEIGHTS)
+        saved = torch.load(str(path), "cpu", weights_only=True)
     except (metadata.PackageNotFoundError, OSError) as error:
         raise Failure("The watermark's weights are missing. The owner must install resemble-perth again.") from error
     network = Perth()
+    # Those under "ap." belong to its audio processor, which `_analyse` replaces.
     weights = {name.replace(".conv.", "."): x for name, x in saved["model"].items() if not name.startswith("ap.")}
     network.load_state_dict(weights)
     return network

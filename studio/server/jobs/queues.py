@@ -38,7 +38,7 @@ class FairQueue:
 
     @contextmanager
     def slot(
-        self, visitor: str, address: str, admitted: bool = False, waiting: OnWaiting = unwatched
+        self, visitor: str, address: str, *, admitted: bool = False, waiting: OnWaiting = unwatched
     ) -> Iterator[None]:
         """Waits for a slot. The rest of a job that is under way is `admitted`: a full queue does not refuse it."""
         ticket = _Ticket(visitor, address)

@@ -7,12 +7,12 @@ from studio.server.failures import without_folders
 from studio.server.jobs.job import Call, Job, Requester
 
 _SHORT_TEXT = 300  # characters, which one system speaks on the CPU sooner than a GPU's worker starts
-_FITTED_KINDS = ("stable-tts", "pl-tts")
 
 
 def _built_in_voice(call: Call, take: Take) -> bool:
     """Of an added checkpoint or an outside system nothing is known: any of its voices may be a real person's."""
-    return call.is_shipped(call.systems[take.model]) and not (call.cloned and "voice" in take.inputs)
+    is_clone = call.cloned_voice is not None and "voice" in take.inputs
+    return call.is_shipped(call.systems[take.model]) and not is_clone
 
 
 def _nothing_changed(_: Call, take: Take) -> bool:
@@ -28,13 +28,15 @@ def _has_steps(call: Call) -> bool:
 
 
 def _voice_has_steps(call: Call) -> bool:
-    return bool(call.cloned and call.cloned.steps)
+    return call.cloned_voice is not None and call.cloned_voice.steps > 0
 
 
-def _meets_other_weights(call: Call) -> bool:
+def _fine_tunes_first(call: Call) -> bool:
     """A kept voice is fitted to the shipped checkpoints, so an added one fine-tunes it before it speaks."""
-    added = (system for system in call.speaking if not call.is_shipped(system))
-    return _voice_has_steps(call) and any(system.source.kind in _FITTED_KINDS for system in added)
+    if not _voice_has_steps(call):
+        return False
+    added = [system.source.declaration for system in call.named_systems if not call.is_shipped(system)]
+    return any(declaration.fine_tunes for declaration in added if declaration)
 
 
 class HostedStudio(Requester):
@@ -45,13 +47,13 @@ class HostedStudio(Requester):
         pages=("compare", "clone", "prosody", "edit", "vocoder", "api"),
         unmarked=_built_in_voice,
         gpu_seconds=lambda call: 8 if call.characters > _SHORT_TEXT else 0,
-        trains=_meets_other_weights,
+        trains=_fine_tunes_first,
     )
     stream = Job(
         lambda studio: studio.stream,
         pages=("compare", "api"),
         unmarked=_built_in_voice,
-        trains=_meets_other_weights,
+        trains=_fine_tunes_first,
         streams=True,
     )
     compare = Job(
@@ -59,7 +61,7 @@ class HostedStudio(Requester):
         pages=("compare", "arena", "api"),
         unmarked=_built_in_voice,
         gpu_seconds=lambda call: 10,
-        trains=_meets_other_weights,
+        trains=_fine_tunes_first,
         for_each_system=speak,
     )
     prosody = Job(lambda studio: studio.prosody, pages=("prosody",))
@@ -93,7 +95,7 @@ class HostedStudio(Requester):
 class StudyStudio(Requester):
     """What builds a study on ZeroGPU. Fine-tuning leaves the server's process, and nothing else spends any quota."""
 
-    speak = Job(lambda studio: studio.speak, pages=(), trains=_meets_other_weights)
+    speak = Job(lambda studio: studio.speak, pages=(), trains=_fine_tunes_first)
     resynthesize = Job(lambda studio: studio.resynthesize, pages=())
 
     def refit(self, voice: Voice, progress: OnProgress = ignore) -> Voice:

@@ -8,23 +8,37 @@ from typing import Any
 from studio.audio.take import Take
 
 
-def each_take(value: Any, change: Callable[[Take], Take]) -> Any:
+def map_takes(value: Any, change: Callable[[Take], Take]) -> Any:
     """The value with every take in it changed, however deep. One that holds no take is returned as it is."""
     if isinstance(value, Take):
         return change(value)
-    parts: dict[Any, Any]
-    if is_dataclass(value) and not isinstance(value, type):
-        parts = {field.name: getattr(value, field.name) for field in fields(value) if field.init}
-    elif isinstance(value, Mapping | list | tuple):
-        parts = dict(value.items() if isinstance(value, Mapping) else enumerate(value))
-    else:
-        return value
-    changed = {key: each_take(part, change) for key, part in parts.items()}
+    parts = _parts(value)
+    changed = {key: map_takes(part, change) for key, part in parts.items()}
     if all(changed[key] is part for key, part in parts.items()):
         return value
+    return _with_parts(value, changed)
+
+
+def _parts(value: Any) -> dict[Any, Any]:
+    """What a container holds, by field, key or index. Anything else holds nothing."""
+    if is_dataclass(value) and not isinstance(value, type):
+        return {field.name: getattr(value, field.name) for field in fields(value) if field.init}
+    if isinstance(value, Mapping):
+        return dict(value.items())
     if isinstance(value, list | tuple):
-        return getattr(value, "_make", type(value))(changed.values())
-    if isinstance(value, dict):  # a subclass keeps what else it holds
-        (kept := copy(value)).update(changed)
-        return kept
-    return changed if isinstance(value, Mapping) else replace(value, **changed)
+        return dict(enumerate(value))
+    return {}
+
+
+def _with_parts(container: Any, parts: dict[Any, Any]) -> Any:
+    if hasattr(container, "_make"):  # a named tuple
+        return container._make(parts.values())
+    if isinstance(container, list | tuple):
+        return type(container)(parts.values())
+    if isinstance(container, dict):
+        result = copy(container)  # so that a subclass keeps its attributes
+        result.update(parts)
+        return result
+    if isinstance(container, Mapping):
+        return parts
+    return replace(container, **parts)

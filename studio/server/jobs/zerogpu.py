@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 CPU_NOTE = "Made on the CPU, because no GPU was free or your GPU quota is spent."
 _VARIABLE = "SPACES_ZERO_GPU"
+_MakeStudio = Callable[[str], "Studio"]  # given a device
 _Messages = Generator[Any, None, None]  # a job's progress, and then its result or its StudioError
 
 
@@ -34,15 +35,15 @@ def on_zero_gpu() -> bool:
 class ZeroGPU:
     """Make it before the server starts: the platform looks for GPU functions then."""
 
-    def __init__(self, make_studio: Callable[[str], "Studio"], device: str) -> None:
-        """`make_studio` takes a device, and can be pickled."""
+    def __init__(self, make_studio: _MakeStudio, device: str) -> None:
+        """`make_studio` must be one that can be pickled."""
         import spaces
 
         self._make_studio = make_studio
         studio = cache(make_studio)  # called only in workers. Voices are values, so one leaves no trace for the next.
 
         def work(job: str, arguments: dict[str, Any], seconds: int) -> _Messages:
-            yield from _reporting(lambda: studio(device), job, arguments)
+            yield from _messages_of(lambda: studio(device), job, arguments)
 
         self._work = spaces.GPU(duration=lambda job, arguments, seconds: seconds)(work)
 
@@ -54,9 +55,9 @@ class ZeroGPU:
                 logging.getLogger(__name__).warning("ZeroGPU did not run %s: %s", job, getattr(error, "title", error))
                 raise NoGPU from error
 
-        return _followed(messages, arguments)
+        return _result_of(messages, arguments)
 
-    def run_apart(self, job: str, arguments: Mapping[str, Any]) -> Any:
+    def run_in_subprocess(self, job: str, arguments: Mapping[str, Any]) -> Any:
         """Trains on the CPU, in a fresh process that `spaces` has not patched.
 
         In this one, `spaces` claims a card, which an optimiser then reaches for. A backward pass also counts the CUDA
@@ -66,7 +67,7 @@ class ZeroGPU:
         def messages(sent: dict[str, Any]) -> _Messages:
             context = multiprocessing.get_context("spawn")
             ours, theirs = context.Pipe(duplex=False)
-            process = context.Process(target=_apart, args=(self._make_studio, job, sent, theirs), daemon=True)
+            process = context.Process(target=_run_in_child, args=(self._make_studio, job, sent, theirs), daemon=True)
             process.start()
             theirs.close()
             try:
@@ -80,20 +81,21 @@ class ZeroGPU:
                 process.join()
                 ours.close()
 
-        return _followed(messages, arguments)
+        return _result_of(messages, arguments)
 
 
-def _apart(make_studio: Callable[[str], "Studio"], job: str, arguments: dict[str, Any], pipe: Connection) -> None:
+def _run_in_child(make_studio: _MakeStudio, job: str, arguments: dict[str, Any], pipe: Connection) -> None:
     os.environ.update({_VARIABLE: "false", "CUDA_VISIBLE_DEVICES": ""})
-    for message in _reporting(lambda: make_studio("cpu"), job, arguments):
+    for message in _messages_of(lambda: make_studio("cpu"), job, arguments):
         pipe.send(message)
 
 
-def _followed(start: Callable[[dict[str, Any]], _Messages], arguments: Mapping[str, Any]) -> Any:
+def _result_of(start: Callable[[dict[str, Any]], _Messages], arguments: Mapping[str, Any]) -> Any:
     """A callback cannot be pickled, so progress comes back as messages and is reported from here."""
     progress = arguments.get("progress", ignore)
-    with closing(start({name: value for name, value in arguments.items() if name != "progress"})) as messages:
-        for message in messages:  # to the end: a worker is kept for the next job only if this one is seen out
+    picklable = {name: value for name, value in arguments.items() if name != "progress"}
+    with closing(start(picklable)) as messages:
+        for message in messages:  # read to the end, or `spaces` would not keep the worker for the next job
             if isinstance(message, Progress):
                 progress(message)
     if isinstance(message, StudioError):
@@ -101,8 +103,8 @@ def _followed(start: Callable[[dict[str, Any]], _Messages], arguments: Mapping[s
     return message
 
 
-def _reporting(studio: Callable[[], "Studio"], job: str, arguments: dict[str, Any]) -> _Messages:
-    """A StudioError is sent as a result, because `spaces` drops the message of what is raised."""
+def _messages_of(studio: Callable[[], "Studio"], job: str, arguments: dict[str, Any]) -> _Messages:
+    """Runs a job. A StudioError is sent as a result, because `spaces` drops the message of what is raised."""
     messages: queue.SimpleQueue[Any] = queue.SimpleQueue()
     stopped = threading.Event()
 

@@ -15,17 +15,20 @@ def pinned(lines: Iterable[str]) -> list[str]:
     """Each requirement at the version that is installed here, wherever the platform allows that one."""
     # The platform installs Gradio with all its extras, and those hold some packages back.
     platform = [Requirement(line) for line in metadata.requires("gradio") or ()]
-    needs = [Requirement(written) for line in lines if (written := line.partition("#")[0].strip())]
+    without_comments = [line.partition("#")[0].strip() for line in lines]
+    needs = [Requirement(line) for line in without_comments if line]
     return [*(_pinned(need, platform) for need in needs), _SPACES]
 
 
 def _pinned(need: Requirement, platform: list[Requirement]) -> str:
     try:
-        version = Version(Version(metadata.version(need.name)).public)  # less a build's tag, such as +cpu
+        installed = Version(metadata.version(need.name))
     except metadata.PackageNotFoundError:
         return str(need)
     name = canonicalize_name(need.name)
-    version = min(version, _NEWEST_TORCH) if name == "torch" else version
+    version = Version(installed.public)  # without a build's tag, such as +cpu
+    if name == "torch":
+        version = min(version, _NEWEST_TORCH)
     if any(canonicalize_name(other.name) == name and version not in other.specifier for other in platform):
         return str(need)
     return f"{need.name}=={version}"

@@ -20,7 +20,7 @@ _OF_A_CHECKPOINT = (CONFIG, WEIGHTS, "README.md")  # a training run keeps much e
 
 def files_to_copy(systems: Registry) -> dict[Path, bool]:
     """What the entries name, and whether each is a checkpoint. An entry that cannot work on a Space is refused."""
-    for entry in read_entries(systems.file) if systems.file else ():
+    for entry in _entries(systems):
         if is_local(entry.get("url", "")):
             raise StudioError(f"A Space cannot reach {entry['name']}, which runs on this machine. Leave it out.")
     sources = [system.source for system in systems.values()]
@@ -28,8 +28,11 @@ def files_to_copy(systems: Registry) -> dict[Path, bool]:
 
 
 def key_variables(systems: Registry) -> list[str]:
-    entries = read_entries(systems.file) if systems.file else []
-    return sorted({entry["key_from"] for entry in entries if "key_from" in entry})
+    return sorted({entry["key_from"] for entry in _entries(systems) if "key_from" in entry})
+
+
+def _entries(systems: Registry) -> list[dict[str, Any]]:
+    return read_entries(systems.file) if systems.file else []
 
 
 def copy_systems(systems: Registry, target: Path) -> Path:
@@ -38,23 +41,31 @@ def copy_systems(systems: Registry, target: Path) -> Path:
     folder = systems.file.parent
     places = {}
     for number, (path, is_checkpoint) in enumerate(files_to_copy(systems).items(), 1):
-        whole = Path(os.path.normpath(path))
-        places[path] = whole.relative_to(folder) if whole.is_relative_to(folder) else Path(f"_{number}", whole.name)
-        _copy(path, target / places[path], is_checkpoint)
+        source = Path(os.path.normpath(path))
+        if source.is_relative_to(folder):
+            places[path] = source.relative_to(folder)
+        else:
+            places[path] = Path(f"_{number}", source.name)
+        _copy(path, target / places[path], is_checkpoint=is_checkpoint)
+
+    def moved_path(written: str) -> str:
+        place = places.get(folder / os.path.expanduser(written))
+        return place.as_posix() if place else written
 
     def moved(option: str, value: Any) -> Any:
         if not isinstance(value, str):
             return value
-        place, colon, function = value.rpartition(":") if option == "python" else (value, "", "")
-        new = places.get(folder / os.path.expanduser(place))
-        return f"{new.as_posix()}{colon}{function}" if new else value
+        if option == "python":  # written as file.py:function
+            file, colon, function = value.rpartition(":")
+            return moved_path(file) + colon + function
+        return moved_path(value)
 
-    entries = [{name: moved(name, value) for name, value in entry.items()} for entry in read_entries(systems.file)]
+    entries = [{name: moved(name, value) for name, value in entry.items()} for entry in _entries(systems)]
     text = yaml.safe_dump({"systems": entries}, sort_keys=False, allow_unicode=True, width=1 << 20)
     return write_file(target / "systems.yaml", text)
 
 
-def _copy(source: Path, target: Path, is_checkpoint: bool) -> None:
+def _copy(source: Path, target: Path, *, is_checkpoint: bool) -> None:
     if source.is_file():
         target.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source, target)

@@ -13,12 +13,12 @@ from studio.systems.arguments import one_of
 
 _MOUNT = "/data"
 _HARDWARE = {"zerogpu": SpaceHardware.ZERO_A10G} | {each.value: each for each in SpaceHardware}
-_MENDS = {
+_ADVICE_BY_STATUS = {
     401: "Log in with `hf auth login`, with a token that may write",
     402: "The account's plan does not cover this. A free one may have two Spaces, and only with --hardware zerogpu",
     403: "The account or its token may not do this. Check the part of the name before the slash, and the plan",
 }
-_MEND = "Check the name and the connection, and log in with `hf auth login`"
+_USUAL_ADVICE = "Check the name and the connection, and log in with `hf auth login`"
 
 
 def hardware_named(name: str) -> SpaceHardware:
@@ -44,8 +44,9 @@ def upload(folder: Path, name: str, api: HfApi, hardware: SpaceHardware | None =
     except StudioError:
         raise
     except Exception as error:  # the hub client raises its transport's errors as well as its own
-        mend = _MENDS.get(error.response.status_code, _MEND) if isinstance(error, HfHubHTTPError) else _MEND
-        raise StudioError(f"{name} could not be uploaded ({error}). {mend}. Then run the command again.") from error
+        status = error.response.status_code if isinstance(error, HfHubHTTPError) else 0
+        advice = _ADVICE_BY_STATUS.get(status, _USUAL_ADVICE)
+        raise StudioError(f"{name} could not be uploaded ({error}). {advice}. Then run the command again.") from error
 
 
 def _set_up_space(api: HfApi, name: str, hardware: SpaceHardware | None, private: bool) -> None:
@@ -65,7 +66,8 @@ def _set_up_bucket(api: HfApi, name: str, storage: Path) -> None:
     api.create_bucket(bucket, private=True, exist_ok=True)
     if not api.bucket_info(bucket).private:
         raise StudioError(f"The bucket {bucket} is public, and would show every answer. Make it private.")
-    if (studies := storage / "studies").is_dir():  # what is there already may hold answers, so it is never replaced
+    studies = storage / "studies"
+    if studies.is_dir():  # what is there already may hold answers, so it is never replaced
         api.sync_bucket(str(studies), f"hf://buckets/{bucket}/studies", ignore_existing=True, quiet=True)
     if settings := settings_file(storage):
         api.batch_bucket_files(bucket, add=[(settings, SETTINGS_FILE)])

@@ -34,8 +34,10 @@ def stored_secret(folder: Path) -> str:
         if not path.exists():
             folder.mkdir(parents=True, exist_ok=True)
             path.touch(mode=0o600)
-        if not (secret := read_text(path).strip() if path.stat().st_size else ""):
-            write_file(path, secret := secrets.token_urlsafe(18))  # which keeps the file private
+        secret = read_text(path).strip() if path.stat().st_size else ""
+        if not secret:
+            secret = secrets.token_urlsafe(18)
+            write_file(path, secret)  # which keeps the file's permissions
     except OSError as error:
         raise StudioError(f"{path} cannot be used ({error.strerror}). Check the folder and the free space.") from error
     return secret
@@ -85,15 +87,19 @@ class Authenticator:
 
     def identify(self, connection: HTTPConnection, session: str | None = None) -> Caller:
         visit = self._visits.get(connection.cookies.get(VISITOR_COOKIE), session)
-        return Caller(visit, connection.client.host if connection.client else "", self.is_owner(connection))
+        return Caller(visit, _address(connection), owner=self.is_owner(connection))
 
     def identify_program(self, connection: HTTPConnection) -> Caller:
         """A program keeps no cookie, so its address and its token together make it one visitor."""
         token = connection.headers.get("authorization", "")
-        return self.identify(connection, self._signed(f"{connection.client and connection.client.host} {token}"))
+        return self.identify(connection, session=self._signed(f"{_address(connection)} {token}"))
 
     def _signed(self, text: str) -> str:
         return hmac.new(self.secret.encode(), text.encode(errors="replace"), "sha256").hexdigest()
+
+
+def _address(connection: HTTPConnection) -> str:
+    return connection.client.host if connection.client else ""
 
 
 def _same(attempt: str, truth: str) -> bool:

@@ -2,8 +2,7 @@
 
 import logging
 import threading
-from contextlib import suppress
-from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
+from ipaddress import IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
 from pathlib import Path
 
 from studio.core.errors import StudioError
@@ -20,13 +19,16 @@ class Blocklist:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._lock = threading.Lock()
-        self._networks = self._listed(self._lines())
+        self._networks = self._parse(self._lines())
 
     def __contains__(self, address: str) -> bool:
-        with suppress(ValueError):  # a proxy may report anything
+        try:
             parsed = ip_address(address)
-            return any((getattr(parsed, "ipv4_mapped", None) or parsed) in network for network in self._networks)
-        return False
+        except ValueError:  # a proxy may report anything
+            return False
+        if isinstance(parsed, IPv6Address) and parsed.ipv4_mapped:
+            parsed = parsed.ipv4_mapped
+        return any(parsed in network for network in self._networks)
 
     def entries(self) -> list[str]:
         return [_written(network) for network in self._networks]
@@ -38,7 +40,7 @@ class Blocklist:
             lines = self._lines()
             if not any(_blocks(line, network) for line in lines):
                 lines.append(_written(network))
-            self._keep(lines)
+            self._save(lines)
 
     def unblock(self, entry: str) -> None:
         """A line with a comment of the owner's is commented out, and so keeps it."""
@@ -50,12 +52,12 @@ class Blocklist:
                     lines.append(line)
                 elif "#" in line:
                     lines.append(f"# {line}")
-            self._keep(lines)
+            self._save(lines)
 
     def _lines(self) -> list[str]:
         return read_text(self._path).splitlines() if self._path.exists() else [_HEADING]
 
-    def _listed(self, lines: list[str]) -> list[_Network]:
+    def _parse(self, lines: list[str]) -> list[_Network]:
         networks = []
         for number, line in enumerate(lines, 1):
             if entry := _entry(line):
@@ -65,9 +67,9 @@ class Blocklist:
                     logging.getLogger(__name__).warning("Line %d of %s blocks nobody. %s", number, self._path, error)
         return list(dict.fromkeys(networks))
 
-    def _keep(self, lines: list[str]) -> None:
+    def _save(self, lines: list[str]) -> None:
         write_file(self._path, "\n".join([*lines, ""]))
-        self._networks = self._listed(lines)
+        self._networks = self._parse(lines)
 
 
 def _entry(line: str) -> str:

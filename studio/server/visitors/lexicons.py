@@ -18,13 +18,13 @@ class LexiconStore:
     def __init__(self, owner_file: Path, limits: Limits) -> None:
         self._owner_file = owner_file
         self._limits = limits
-        self._owners = ""
+        self._owners_text = ""
         if owner_file.exists():
             Lexicon.read(owner_file)  # a fault made by hand is told at the start, with the file's name
-            self._owners = read_text(owner_file)
+            self._owners_text = read_text(owner_file)
 
     def typed(self, caller: Caller) -> str:
-        return self._owners if caller.owner else caller.visit.lexicon
+        return self._owners_text if caller.owner else caller.visit.lexicon
 
     def lexicon(self, caller: Caller) -> Lexicon:
         return _parsed(self.typed(caller))
@@ -33,18 +33,22 @@ class LexiconStore:
         """A list with a fault is refused, and the last one stays."""
         if not caller.owner:
             self._limits.check_lexicon(len(typed))
-        _parsed(typed)
+        _parsed(typed)  # raises if it has a fault
         if not caller.owner:
             caller.visit.lexicon = typed
-        elif typed != self._owners:
+        elif typed != self._owners_text:
             write_file(self._owner_file, typed)
-            self._owners = typed
+            self._owners_text = typed
 
     def adopt(self, owner: Caller) -> None:
         """Adds to the owner's list what they typed while still a visitor."""
-        if typed := owner.visit.lexicon:
-            self.keep(owner, _joined(self._owners, typed) if self._owners.strip() else typed)
-            owner.visit.lexicon = ""
+        typed = owner.visit.lexicon
+        if not typed:
+            return
+        if self._owners_text.strip():
+            typed = _joined(self._owners_text, typed)
+        self.keep(owner, typed)
+        owner.visit.lexicon = ""
 
 
 def _joined(first: str, second: str) -> str:
@@ -55,4 +59,5 @@ def _joined(first: str, second: str) -> str:
         if _parsed(text) == both:
             return text
     comments = [line if line.startswith("# ") else f"# {line}" for line in text.splitlines() if "#" in line]
-    return "\n".join([*comments, *(f"{written}\t{said}" for written, said in both.entries.items()), ""])
+    entries = [f"{written}\t{said}" for written, said in both.entries.items()]
+    return "\n".join([*comments, *entries, ""])

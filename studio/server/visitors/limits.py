@@ -75,16 +75,18 @@ class Limits(BaseModel):
         _at_most(len(style_text(arguments.get("style"))), self.style_characters, "characters of style")
         transcripts = [arguments.get("transcript"), *(arguments.get("transcripts") or ())]
         _at_most(sum(len(each or "") for each in transcripts), self.transcript_characters, "characters of transcript")
+        steps = arguments.get("steps") or 0
         if "clips" in arguments:
-            _at_most(arguments.get("steps") or 0, self.tuning_steps, "fine-tuning steps")
+            _at_most(steps, self.tuning_steps, "fine-tuning steps")
         else:
-            _at_most(arguments.get("steps") or 0, self.diffusion_steps, "diffusion steps")
+            _at_most(steps, self.diffusion_steps, "diffusion steps")
         _at_most(len(arguments.get("clips", ())), self.clips, "clips")
 
     def check_audio(self, arguments: Mapping[str, Any]) -> None:
-        """Apart from `check` because it decodes, which is work enough to need a slot."""
+        """This is not part of `check`, because decoding the clips is work enough to wait for a turn."""
+        clips = [arguments["clip"]] if "clip" in arguments else arguments.get("clips", ())
         seconds = 0.0
-        for clip in [arguments["clip"]] if "clip" in arguments else arguments.get("clips", ()):
+        for clip in clips:
             seconds += self._seconds(clip)
             _at_most(int(seconds), self.audio_seconds, "seconds of audio")
 
@@ -102,7 +104,8 @@ class Limits(BaseModel):
 
     def _seconds(self, clip: Any) -> float:
         if not isinstance(clip, str | PathLike):
-            return getattr(getattr(clip, "recording", clip), "seconds", 0.0)
+            sound = getattr(clip, "recording", clip)  # a clip's report holds its recording, unless it is broken
+            return getattr(sound, "seconds", 0.0)
         try:
             return read_audio(clip, self.audio_seconds).seconds
         except TooLong:
@@ -130,15 +133,16 @@ class Rate:
     """Counts what each visitor and each address has done in the last minute."""
 
     def __init__(self, per_minute: int, visitors_per_address: int, what: str) -> None:
-        self._allowances = (per_minute, per_minute * visitors_per_address)
+        self._visitor_allowance = per_minute
+        self._address_allowance = per_minute * visitors_per_address
         self._what = what
         self._times: defaultdict[str, deque[float]] = defaultdict(deque)
         self._lock = threading.Lock()
 
-    def spend(self, visitor: str, address: str) -> None:
+    def count(self, visitor: str, address: str) -> None:
         """Counts against both or, if either has used its allowance, against neither."""
         now = time.monotonic()
-        allowances = dict(zip((visitor, address), self._allowances, strict=True))
+        allowances = {visitor: self._visitor_allowance, address: self._address_allowance}
         with self._lock:
             for key, allowance in allowances.items():
                 times = self._times[key]
@@ -151,6 +155,8 @@ class Rate:
                 self._times[key].append(now)
 
     def forget_idle(self) -> None:
+        minute_ago = time.monotonic() - 60
         with self._lock:
-            for key in [key for key, times in self._times.items() if not times or times[-1] <= time.monotonic() - 60]:
-                del self._times[key]
+            for key, times in list(self._times.items()):
+                if not times or times[-1] <= minute_ago:
+                    del self._times[key]

@@ -17,7 +17,7 @@ Page = Literal["compare", "clone", "prosody", "edit", "vocoder", "arena", "about
 PAGES: tuple[Page, ...] = get_args(Page)
 
 
-class Settings(BaseModel):
+class HostSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     format: Annotated[int, Field(ge=1, le=1)] = 1
@@ -25,6 +25,9 @@ class Settings(BaseModel):
     terms: Annotated[str, Field(max_length=20_000)] = ""
     contact: Annotated[str, Field(max_length=500)] = ""
     limits: Limits = Limits()
+
+
+Settings = HostSettings
 
 
 def settings_file(folder: Path) -> Path | None:
@@ -35,12 +38,13 @@ def settings_file(folder: Path) -> Path | None:
     return found[0] if found else None
 
 
-def read_settings(folder: Path) -> Settings:
+def read_settings(folder: Path) -> HostSettings:
     """The settings in a folder, or the defaults if it has none."""
-    if not (path := settings_file(folder)):
-        return Settings()
+    path = settings_file(folder)
+    if path is None:
+        return HostSettings()
     written = read_yaml(path, "contact: me@example.org", lists=["pages"])
     try:
-        return validated(Settings, written)
+        return validated(HostSettings, written)
     except StudioError as error:
         raise StudioError(f"{path} cannot be used.\n{error}") from error

@@ -41,7 +41,7 @@ class Timing:
 
     began: float = field(default_factory=time.monotonic)
     waited: float = 0.0
-    queue: int = 0
+    queue_length: int = 0  # the longest that it met
 
     @contextmanager
     def waiting(self) -> Iterator[None]:
@@ -80,25 +80,31 @@ class Usage:
             day = self._today()
             day.jobs[name] += 1
             day.outcomes[outcome] += 1
-            day.longest_queue = max(day.longest_queue, timing.queue)
+            day.longest_queue = max(day.longest_queue, timing.queue_length)
             day.longest_wait = max(day.longest_wait, round(timing.waited, 2))
             if not caller.owner:
                 self._addresses[caller.address] += 1
-                day.visitors += caller.visit.counted_on != day.date
-                caller.visit.counted_on = day.date
+                if caller.visit.counted_on != day.date:
+                    day.visitors += 1
+                    caller.visit.counted_on = day.date
 
-    def note_storage(self, temporary_bytes: int, stored_bytes: int | None = None) -> None:
+    def note_temporary_bytes(self, size: int) -> None:
         with self._lock:
             day = self._today()
-            day.temporary_bytes = max(day.temporary_bytes, temporary_bytes)
-            day.stored_bytes = day.stored_bytes if stored_bytes is None else stored_bytes
+            day.temporary_bytes = max(day.temporary_bytes, size)
+
+    def note_stored_bytes(self, size: int) -> None:
+        with self._lock:
+            self._today().stored_bytes = size
 
     def days(self, most: int = 62) -> list[Day]:
         """The latest first."""
         with self._lock:
             self._today()
-            dates = sorted({*self._days, *(path.stem for path in self._folder.glob("????-??-??.json"))})
-            return [(self._days.get(date) or self._read(date)).model_copy(deep=True) for date in dates[::-1][:most]]
+            saved = [path.stem for path in self._folder.glob("????-??-??.json")]
+            dates = sorted({*self._days, *saved}, reverse=True)[:most]
+            days = [self._days.get(date) or self._read(date) for date in dates]
+            return [day.model_copy(deep=True) for day in days]
 
     def addresses(self, most: int = 20) -> list[tuple[str, int]]:
         """The addresses with the most jobs since midnight or the last start, with their counts."""
@@ -109,7 +115,9 @@ class Usage:
     def save(self) -> None:
         with self._lock:
             texts = {date: day.model_dump_json() for date, day in self._days.items()}
-        for date, text in texts.items() - self._saved.items():
+        for date, text in texts.items():
+            if text == self._saved.get(date):
+                continue
             try:
                 write_file(self._folder / f"{date}.json", text)
                 self._saved[date] = text
@@ -117,14 +125,16 @@ class Usage:
                 _log.warning("The use on %s is not saved yet: %s", date, error)
 
     def _today(self) -> Day:
-        if (date := datetime.now(UTC).date().isoformat()) not in self._days:
+        date = datetime.now(UTC).date().isoformat()
+        if date not in self._days:
             self._days[date] = self._read(date)
             self._addresses.clear()
         return self._days[date]
 
     def _read(self, date: str) -> Day:
+        path = self._folder / f"{date}.json"
         try:
-            return Day.model_validate_json((path := self._folder / f"{date}.json").read_bytes())
+            return Day.model_validate_json(path.read_bytes())
         except FileNotFoundError:
             pass
         except (OSError, ValidationError):

@@ -17,6 +17,7 @@ from studio.core.errors import StudioError
 from studio.server.visitors.limits import MB, Busy, Limits
 
 _PREFIX = "tts-studio-files-"
+_EMPTY_VISIT_SHARE = 0.02  # of the usual lingering. Any request can start a visit, so an empty one is not kept long.
 
 
 @dataclass(eq=False)
@@ -43,6 +44,7 @@ class Visits:
     def __init__(self, limits: Limits) -> None:
         _clear_abandoned()
         self.root = Path(tempfile.mkdtemp(prefix=f"{_PREFIX}{psutil.Process().pid}-")).resolve()
+        self.folder = self.root / "visits"  # the rest of `root` is Gradio's cache
         self._limits = limits
         self._by_key: dict[str, Visit] = {}
         self._lock = threading.RLock()
@@ -56,16 +58,17 @@ class Visits:
             return sum(visit.size for visit in self._by_key.values())
 
     def get(self, cookie: str | None, session: str | None = None) -> Visit:
+        """The visit of a cookie or, without one, of a load of the page. With neither it is a new one."""
         key = f"cookie {cookie}" if cookie else f"session {session or secrets.token_hex(16)}"
         with self._lock:
             if key not in self._by_key:
-                self._by_key[key] = Visit(self.root / "visits" / secrets.token_hex(16), has_cookie=bool(cookie))
+                self._by_key[key] = Visit(self.folder / secrets.token_hex(16), has_cookie=bool(cookie))
             self._by_key[key].seen = time.monotonic()
             return self._by_key[key]
 
     def is_signed_in(self, cookie: str | None) -> bool:
         visit = self._by_key.get(f"cookie {cookie}") if cookie else None
-        return bool(visit and visit.signed_in)
+        return visit is not None and visit.signed_in
 
     def may_read(self, visit: Visit, path: Path) -> bool:
         holder = self._holder(path)
@@ -83,11 +86,12 @@ class Visits:
     def hold(self, visit: Visit, paths: Iterable[Path] = ()) -> Iterator[None]:
         """Keeps a visit, and the files that its job reads, from being deleted."""
         with self._lock:
-            held = [(holder, path) for path in paths if (holder := self._holder(path))]
+            holders = {path: self._holder(path) for path in paths}
+            held = [(holder, path) for path, holder in holders.items() if holder]
             visit.connections += 1
             for holder, path in held:
                 holder.needed[path] += 1
-                holder.files[path] = holder.files.pop(path)
+                holder.files[path] = holder.files.pop(path)  # it is now the most recently used
         try:
             yield
         finally:
@@ -99,11 +103,12 @@ class Visits:
                     holder.seen = visit.seen
 
     @contextmanager
-    def new_folder(self, visit: Visit, size: int, owner: bool) -> Iterator[Path]:
+    def new_folder(self, visit: Visit, size: int, *, owner: bool) -> Iterator[Path]:
         """Makes room for `size` bytes and gives a folder to write them in. A failure leaves nothing behind."""
         folder = visit.folder / secrets.token_hex(8)
+        allowance = self._limits.disk_bytes if owner else self._limits.visitor_bytes
         with self._lock:
-            self._make_room(visit, size, self._limits.disk_bytes if owner else self._limits.visitor_bytes)
+            self._make_room(visit, size, allowance)
             visit.reserved += size
         written = {}
         try:
@@ -132,7 +137,7 @@ class Visits:
             keys = [key for key, visit in self._by_key.items() if self._has_left(visit)]
             gone = [self._by_key.pop(key) for key in keys]
             # This takes in what an earlier sweep could not delete, as on Windows while a file is open.
-            left = set(self.root.glob("visits/*")) - {visit.folder for visit in self._by_key.values()}
+            left = set(self.folder.glob("*")) - {visit.folder for visit in self._by_key.values()}
         for folder in left:
             shutil.rmtree(folder, ignore_errors=True)
         return gone
@@ -145,10 +150,12 @@ class Visits:
         shutil.rmtree(self.root, ignore_errors=True)
 
     def _has_left(self, visit: Visit) -> bool:
-        # Any request can start a visit, so one that holds nothing is not kept for long.
-        used = visit.files or visit.sessions or visit.signed_in or visit.counted_on
-        linger = self._limits.linger_seconds * (1 if used else 0.02)
-        return not (visit.connections or visit.needed) and time.monotonic() - visit.seen > linger
+        if visit.connections or visit.needed:
+            return False
+        linger = self._limits.linger_seconds
+        if not (visit.files or visit.sessions or visit.signed_in or visit.counted_on):
+            linger *= _EMPTY_VISIT_SHARE
+        return time.monotonic() - visit.seen > linger
 
     def _holder(self, path: Path) -> Visit | None:
         with self._lock:
@@ -159,10 +166,12 @@ class Visits:
             if size > allowance or not self._evict([visit]):
                 raise StudioError(f"Your files would pass {allowance // MB} MB. Forget a voice or use smaller files.")
         while self.size + size > self._limits.disk_bytes:
-            if not self._evict(sorted(self._by_key.values(), key=lambda other: -other.size)):
+            largest_first = sorted(self._by_key.values(), key=lambda other: -other.size)
+            if not self._evict(largest_first):
                 raise Busy("its temporary storage is full. Try again in a few minutes")
 
     def _evict(self, visits: Iterable[Visit]) -> bool:
+        """Deletes the first file that can be spared, and returns whether there was one."""
         for visit in visits:
             for path in visit.files:
                 if path not in visit.needed and path not in visit.voices:
@@ -174,5 +183,6 @@ class Visits:
 def _clear_abandoned() -> None:
     """A killed server cannot delete its visitors' files, so the next one does."""
     for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}[0-9]*-*"):
-        if not psutil.pid_exists(int(folder.name.removeprefix(_PREFIX).split("-")[0])):
+        process_id = int(folder.name.removeprefix(_PREFIX).split("-")[0])
+        if not psutil.pid_exists(process_id):
             shutil.rmtree(folder, ignore_errors=True)

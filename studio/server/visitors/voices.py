@@ -17,7 +17,8 @@ from studio.server.visitors.visits import Visits
 
 def voice_bytes(voice: Voice) -> int:
     """About the size of its file, whose clips are 16-bit."""
-    return sum(array.nbytes for array in voice.tensors.values()) + sum(2 * len(clip.audio) for clip in voice.clips)
+    tensor_bytes = sum(array.nbytes for array in voice.tensors.values())
+    return tensor_bytes + sum(2 * len(clip.audio) for clip in voice.clips)
 
 
 class VoiceStore:
@@ -48,9 +49,12 @@ class VoiceStore:
 
     def adopt(self, caller: Caller) -> None:
         """Keeps for good what the owner cloned while still a visitor."""
+        if not caller.owner:
+            return
         with self._lock:
-            for path in list(caller.visit.voices) if caller.owner else ():
-                if isinstance(voice := _read(path), Voice):
+            for path in list(caller.visit.voices):
+                voice = _read(path)
+                if isinstance(voice, Voice):
                     self._keep(caller, voice)
                 self._discard(caller, path)
 
@@ -58,12 +62,14 @@ class VoiceStore:
         """Keeps what `refit` makes of a voice in its place. A second call waits, and is given the result."""
         with self._lock:
             path, _ = self._find(caller, name)
-            alone = self._refitting.setdefault(path, threading.Condition())
-        with alone:
+            refit_lock = self._refitting.setdefault(path, threading.Condition())
+        with refit_lock:
             _, voice = self._find(caller, name)
-            if (fitted := refit(voice)) is not voice:
+            fitted = refit(voice)
+            if fitted is not voice:
                 with self._lock:
-                    fitted.save(self._find(caller, name)[0])
+                    path, _ = self._find(caller, name)  # it may have been forgotten or adopted meanwhile
+                    fitted.save(path)
                     self.clear_memory()
             return fitted
 
@@ -81,8 +87,9 @@ class VoiceStore:
 
     def _keep(self, caller: Caller, voice: Voice) -> str:
         kept = {each.name: each for each in self._named(self._paths(caller)).values()}
-        name = self._free_name(voice.name, {name for name, each in kept.items() if _recipe(each) != _recipe(voice)})
-        if name in kept:
+        names_of_others = {name for name, each in kept.items() if _recipe(each) != _recipe(voice)}
+        name = self._free_name(voice.name, names_of_others)
+        if name in kept:  # the same voice is there already
             return name
         voice = dataclasses.replace(voice, name=name)
         if caller.owner:
@@ -112,7 +119,8 @@ class VoiceStore:
         """Files copied into the folder by hand may share a name, and then the later ones are numbered."""
         voices: dict[Path, Voice] = {}
         for path in paths:
-            if isinstance(voice := _read(path), Voice):
+            voice = _read(path)
+            if isinstance(voice, Voice):
                 name = self._free_name(voice.name, {each.name for each in voices.values()})
                 voices[path] = voice if name == voice.name else dataclasses.replace(voice, name=name)
         return voices
@@ -151,6 +159,7 @@ def _read(path: Path) -> Voice | str:
 
 @lru_cache(maxsize=16)
 def _load(path: Path, modified: int) -> Voice | str:
+    """`modified` is only part of the cache's key."""
     try:
         return Voice.load(path)
     except StudioError as error:
