@@ -21,7 +21,8 @@ from studio.models.utterances import misfit, pause_scores, with_known_pauses
 from studio.models.whisper import Whisper
 from studio.text import normalize
 
-_LEAST_VOICED, _VOWEL = 15, 10  # frames: in all, and in a row
+_LEAST_VOICED = 15  # frames in all
+_VOWEL = 10  # voiced frames in a row
 _WAVER = 0.001  # in log f0 between frames: voices move by six times this, and notes do not move
 _FEWEST_LETTERS = 2.5  # for each voiced second; speech has about twenty
 _STEADY_TONE = 0.015  # in log f0: a quarter of a semitone

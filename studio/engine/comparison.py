@@ -19,7 +19,7 @@ class Takes(dict[str, Take]):
 
 def compare(names: Sequence[str], speak: Callable[[str, OnProgress], Take], progress: OnProgress) -> Takes:
     takes = Takes()
-    stopped = list[StudioError]()
+    stopped: list[StudioError] = []  # an error from `progress` stops them all
 
     def report(state: Progress) -> None:
         try:
@@ -30,20 +30,25 @@ def compare(names: Sequence[str], speak: Callable[[str, OnProgress], Take], prog
 
     for index, name in enumerate(names):
         try:
-            takes[name] = speak(name, share(report, index, len(names)))
+            takes[name] = speak(name, _share(report, index, len(names)))
         except StudioError as error:
             if stopped:
                 raise
             takes.missing[name] = error
-    failures = [error for error in takes.missing.values() if not isinstance(error, LanguageNotSpoken)]
-    reasons = list(dict.fromkeys(map(str, failures or takes.missing.values())))
+    errors = list(takes.missing.values())
+    failures = [error for error in errors if not isinstance(error, LanguageNotSpoken)]
     if not takes:
-        raise type((failures or [*takes.missing.values()])[0])(" ".join(reasons))
-    for reason in reasons if failures else ():
+        causes = failures or errors
+        raise type(causes[0])(" ".join(_distinct(causes)))
+    for reason in _distinct(failures):
         logging.getLogger(__name__).warning(reason)
     return takes
 
 
-def share(progress: OnProgress, index: int, count: float) -> OnProgress:
+def _distinct(errors: Sequence[StudioError]) -> list[str]:
+    return list(dict.fromkeys(map(str, errors)))
+
+
+def _share(progress: OnProgress, index: int, count: int) -> OnProgress:
     """Reports part `index` of `count` as a share of the whole."""
     return lambda report: progress(replace(report, fraction=(index + report.fraction) / count))

@@ -11,20 +11,23 @@ _APOSTROPHES = str.maketrans("", "", "'‘’")
 
 @dataclass(frozen=True)
 class Replacement:
-    """Words `first` to `last` (exclusive) give way to `words`."""
+    """Words `first` to `last` (exclusive) are replaced by `words`."""
 
     first: int
     last: int
     words: list[str]
 
 
+def _bare(words: Sequence[str]) -> list[str]:
+    return [word.translate(_APOSTROPHES).strip(_AROUND).casefold() for word in words]
+
+
 def find_replacements(old: Sequence[str], new: Sequence[str]) -> list[Replacement]:
     """Keeps as many words as can be kept. The longest match first would mistake a retake for the first reading."""
-    keys = ([word.translate(_APOSTROPHES).strip(_AROUND).casefold() for word in words] for words in (old, new))
     found = []
     first = 0
     start = 0
-    for kept in Indel.opcodes(*keys).as_matching_blocks():
+    for kept in Indel.opcodes(_bare(old), _bare(new)).as_matching_blocks():
         if (kept.a, kept.b) != (first, start):
             found.append(Replacement(first, kept.a, list(new[start : kept.b])))
         first = kept.a + kept.size
@@ -38,9 +41,12 @@ def differences(old: str, new: str) -> list[tuple[str, str]]:
     stretches = []
     at = 0
     for change in find_replacements(words, new.split()):
-        stretches += [(words[at : change.first],) * 2, (words[change.first : change.last], change.words)]
+        unchanged = words[at : change.first]
+        stretches.append((unchanged, unchanged))
+        stretches.append((words[change.first : change.last], change.words))
         at = change.last
-    return [(" ".join(was), " ".join(now)) for was, now in [*stretches, (words[at:],) * 2] if was or now]
+    stretches.append((words[at:], words[at:]))
+    return [(" ".join(was), " ".join(now)) for was, now in stretches if was or now]
 
 
 def carry_corrections(heard: str, corrected: str, wanted: str) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from studio.audio import FRAME_RATE, HOP, SAMPLE_RATE, Samples
-from studio.audio.channels import Channels, from_float, to_float
+from studio.audio.channels import Channels
 from studio.audio.files import resample
 from studio.audio.level import gain_to_speech_level, limit_peaks
 from studio.audio.take import Take, finite
@@ -16,24 +16,24 @@ from studio.core.checkpoint import joint_digest
 from studio.core.progress import OnProgress, Progress
 from studio.engine.cloning import ClipReport
 from studio.engine.corrections import Replacement, find_replacements
-from studio.models.e3_tts.system import E3TTS, NOTHING, Segment
+from studio.engine.splicing import Patch, spliced
+from studio.models.e3_tts.prompts import NO_SPEECH, Segment
+from studio.models.e3_tts.system import E3TTS
 from studio.models.loader import ModelLoader
 from studio.models.samples import aligner_of, make_samples
 from studio.models.utterances import AlignedWord, misfit, pause_scores, time_words
 from studio.runtime.precision import reduced_precision
+from studio.systems.declarations import EDITOR
 from studio.text import normalize
 from studio.text.symbols import MARKS
 
-_CONTEXT_FRAMES, _CONTEXT_LETTERS = 220, 45  # either side of a change
+_CONTEXT_FRAMES = 220  # either side of a change
+_CONTEXT_LETTERS = 45
 _LONGEST_FILL = 60  # letters; a longer insertion is said in parts
 _VOICE_FRAMES = 800  # either side: the voice is that of the speech around a change
-_FADE_SECONDS = 0.012
 _PLACE_SECONDS = 0.3  # either side: new words are placed among the channels as the sound around them is
 _SLACK = 2  # frames of the neighbours that are made anew, since sounds run into each other
 _STEPS = 16
-
-Patch = tuple[int, int, Samples | None]  # the samples that go, and what takes their place
-Spans = tuple[tuple[float, float], ...]  # seconds
 
 
 def spoken_words(text: str) -> list[str]:
@@ -43,9 +43,8 @@ def spoken_words(text: str) -> list[str]:
 def _frames(words: list[AlignedWord], change: Replacement, total: int) -> tuple[int, int]:
     """The frames that a change takes the place of. Pauses next to it are kept, but for one beside a deletion."""
     if change.first == change.last:
-        at = words[change.first].start if change.first < len(words) else words[-1].end
-        start = at
-        end = at
+        start = words[change.first].start if change.first < len(words) else words[-1].end
+        end = start
     else:
         start = words[change.first].start
         end = words[change.last - 1].end
@@ -69,10 +68,9 @@ def _context(audio: Samples, words: list[AlignedWord], edge: int, direction: int
         taken.append(word)
         far = reach if (reach - edge) * direction > 0 else edge
     if far == edge:
-        return NOTHING
-    return Segment(
-        " ".join(word.text for word in taken[::direction]), audio[min(edge, far) * HOP : max(edge, far) * HOP]
-    )
+        return NO_SPEECH
+    text = " ".join(word.text for word in taken[::direction])
+    return Segment(text, audio[min(edge, far) * HOP : max(edge, far) * HOP])
 
 
 class Editor:
@@ -80,7 +78,7 @@ class Editor:
         assert report.recording and report.aligned is not None
         self.loader = loader
         self.recording = report.recording
-        self.system = loader.get(E3TTS)
+        self.system: E3TTS = loader.model(EDITOR)
         self.offset = self.recording.audio.mean()
         self.full_scale = max(1.0, float(np.abs(self.recording.audio).max()))
         audio = self.recording.at() - self.offset
@@ -118,7 +116,7 @@ class Editor:
         with reduced_precision(self.loader.device, exported=True):
             voice = self._voice(start, end)
             for index, text in enumerate(texts, 1):
-                following = after if index == len(texts) else NOTHING
+                following = after if index == len(texts) else NO_SPEECH
                 canvas, frames = self.system.fill(before, text, following, voice, generator, _STEPS)
                 before = Segment(text, canvas[0, len(before.audio) :][: frames * HOP].cpu().numpy())
                 pieces.append(before.audio)
@@ -134,16 +132,16 @@ class Editor:
             frames = _frames(self.words, change, len(self.audio) // HOP)
             start, end = (max(patches[-1][1] if patches else 0, frame * rate // FRAME_RATE) for frame in frames)
             patches.append((start, end, self._say(change, *frames, generator) if change.words else None))
-        audio, spans = _spliced(mono, patches, rate)
+        audio, spans = spliced(mono, patches, rate)
         if channels := self.recording.channels:
             reach = round(_PLACE_SECONDS * rate)
             placed = [
                 (start, end, None if new is None else channels.spread(new, slice(max(0, start - reach), end + reach)))
                 for start, end, new in patches
             ]
-            channels = Channels(_spliced(channels.samples, placed, rate)[0], channels.encoding, audio.copy())
+            channels = Channels(spliced(channels.samples, placed, rate)[0], channels.encoding, audio.copy())
         replaced = tuple((start / rate, end / rate) for start, end, _ in patches)
-        return Take(audio, rate, "e3-tts", inputs=("text", "voice"), spans=spans, replaced=replaced, channels=channels)
+        return Take(audio, rate, EDITOR, inputs=("text", "voice"), spans=spans, replaced=replaced, channels=channels)
 
 
 def edit(
@@ -158,32 +156,3 @@ def edit(
         notes.append("Where the text differs from the transcript but fits the sound better, the sound was kept.")
     take = editor.apply(changes, torch.Generator().manual_seed(seed), progress)
     return replace(take, seed=seed, notes=tuple(notes), weights=joint_digest([loader.checkpoint(take.model)]))
-
-
-def _spliced(original: np.ndarray, patches: list[Patch], rate: int) -> tuple[np.ndarray, Spans]:
-    """(..., frames) of any sample format with the patches put in, and the spans that are new in it."""
-    pieces = []
-    spans = []
-    copied = 0
-    length = 0
-    for start, end, new in patches:
-        joined = from_float(_joined(new, original, start, end, rate), original.dtype)
-        pieces += [original[..., copied:start], joined]
-        length += start - copied
-        spans.append((length / rate, (length + joined.shape[-1]) / rate))
-        copied = end
-        length = length + joined.shape[-1]
-    return np.concatenate([*pieces, original[..., copied:]], -1), tuple(spans)
-
-
-def _joined(new: Samples | None, original: np.ndarray, start: int, end: int, rate: int) -> Samples:
-    """What goes between the frames before `start` and those from `end`. It fades from the one and into the other."""
-    count = round(_FADE_SECONDS * rate)
-    rise = np.linspace(0, 1, count, dtype=np.float32)
-    onward, leading = (to_float(original.take(range(at, at + count), -1, mode="clip")) for at in (start, end - count))
-    if new is None:
-        return onward * (1 - rise) + leading * rise
-    new = new.copy()
-    new[..., :count] = onward * (1 - rise) + new[..., :count] * rise
-    new[..., -count:] = new[..., -count:] * (1 - rise) + leading * rise
-    return new

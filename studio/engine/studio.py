@@ -1,6 +1,5 @@
 """Studio: what the page, the command line and scripts use. Every method may run in many threads."""
 
-import math
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -22,15 +21,15 @@ from studio.engine.comparison import Takes
 from studio.engine.resynthesis import Trace, rebuild
 from studio.models.cloning.fitting import fit_voice, is_fitted
 from studio.models.cloning.tuning import DEFAULT_STEPS
-from studio.models.e3_tts.system import choose_prompt
+from studio.models.e3_tts.prompts import choose_prompt
 from studio.models.gst_bert_tts.plan import ProsodyPlan
 from studio.models.loader import ModelLoader
-from studio.models.samples import make_samples
+from studio.models.samples import Sample, make_samples
 from studio.runtime.device import choose_device, describe, exclusive
 from studio.runtime.precision import reduced_precision
 from studio.systems import OutsideSource, Registry, arguments, load_registry
 from studio.systems.checkpoints import pretrained_parts
-from studio.systems.declarations import DECLARATIONS, PLANNER
+from studio.systems.declarations import DECLARATIONS, EDITOR, PLANNER
 from studio.systems.request import Request
 from studio.systems.vocoders import DEFAULT_VOCODER
 from studio.text import Lexicon, LexiconSource, language_of
@@ -175,8 +174,9 @@ class Studio:
     ) -> Takes:
         """The take of each system that can speak the text. It raises only if none can."""
         lineup = self.systems.lineup(language_of(text), _listed(models) if models else None)
-        if voice and isinstance(voice, str):
-            voice = self.systems.voice_named(voice, lineup[0] if len(lineup) == 1 else None)
+        if voice and isinstance(voice, str):  # an unknown voice is one error, and not one for each system
+            only = lineup[0] if len(lineup) == 1 else None
+            voice = self.systems.voice_named(voice, only)
 
         def speak(model: str, report: OnProgress) -> Take:
             return self.speak(text, model, voice, style, seed, progress=report, speed=speed, lexicon=lexicon)
@@ -207,7 +207,9 @@ class Studio:
         progress: OnProgress = ignore,
     ) -> list[ClipReport]:
         """Transcribes and checks clips for cloning."""
-        return cloning.examine(self._loader, _listed(clips), transcripts and _listed(transcripts), names, progress)
+        if transcripts:
+            transcripts = _listed(transcripts)
+        return cloning.examine(self._loader, _listed(clips), transcripts, names, progress)
 
     @_job
     def adapt(
@@ -225,9 +227,9 @@ class Studio:
         steps = DEFAULT_STEPS if steps is None else arguments.whole(steps, "Steps", 0, MAX_STEPS)
         name = arguments.short_text(name, "The name", MAX_NAME) or "My voice"
         seed = arguments.seed_of(seed)
-        usable, notes = cloning.usable_clips(
-            self.examine(clips, transcripts, progress=comparison.share(progress, 0, math.inf))
-        )
+        # Listening is a small part of the work, so the fraction stays at zero meanwhile.
+        reports = self.examine(clips, transcripts, progress=lambda step: progress(replace(step, fraction=0.0)))
+        usable, notes = cloning.usable_clips(reports)
         voice = Voice(name, usable, steps, bool(prior_preservation), bool(clean), seed, notes)
         return fit_voice(self._loader, voice, progress)
 
@@ -263,16 +265,17 @@ class Studio:
     @_job
     def speaker_error(self, query: Clip, query_text: str, candidate: Clip, candidate_text: str, seed: int = 0) -> float:
         """E3-TTS's speaker classification: among candidates, the lowest error names the query's speaker."""
-        asked, offered = (
-            make_samples(self._loader, [VoiceClip(cloning.levelled(open_clip(clip)), text)], cleaning=False)
-            for clip, text in ((query, query_text), (candidate, candidate_text))
-        )
-        system = self.system("e3-tts")
+        asked = self._samples(query, query_text)
+        offered = self._samples(candidate, candidate_text)
+        model = self.system(EDITOR)
+        generator = torch.Generator().manual_seed(arguments.seed_of(seed))
         with reduced_precision(self.device):
-            generator = torch.Generator().manual_seed(arguments.seed_of(seed))
-            return system.denoising_error(
-                choose_prompt(asked), choose_prompt(offered), system.heard_voice(offered), generator
-            )
+            voice = model.heard_voice(offered)
+            return model.denoising_error(choose_prompt(asked), choose_prompt(offered), voice, generator)
+
+    def _samples(self, clip: Clip, text: str) -> list[Sample]:
+        audio = cloning.levelled(open_clip(clip))
+        return make_samples(self._loader, [VoiceClip(audio, text)], cleaning=False)
 
     @_job
     def resynthesize(
@@ -285,7 +288,8 @@ class Studio:
         progress: OnProgress = ignore,
     ) -> Take:
         """The recording rebuilt from its SSL features or its mel, at its own level."""
-        return rebuild(self._loader, clip, features, iterations, vocoder, seed, progress, slice(-1, None)).iterates[0]
+        trace = rebuild(self._loader, clip, features, iterations, vocoder, seed, progress, kept=slice(-1, None))
+        return trace.iterates[0]
 
     @_job
     def trace(
@@ -297,10 +301,9 @@ class Studio:
         progress: OnProgress = ignore,
     ) -> Trace:
         """`resynthesize`, with the learned prior and every iterate."""
-        trace = rebuild(self._loader, clip, features, None, vocoder, seed, progress, slice(None))
-        return replace(
-            trace, errors=tuple(mel_cepstral_distortion(trace.original.audio, t.audio) for t in trace.iterates)
-        )
+        trace = rebuild(self._loader, clip, features, None, vocoder, seed, progress, kept=slice(None))
+        errors = tuple(mel_cepstral_distortion(trace.original.audio, take.audio) for take in trace.iterates)
+        return replace(trace, errors=errors)
 
 
 def _listed(value: Any) -> list[Any]:

@@ -31,7 +31,8 @@ def monotonic_search(scores: NDArray[np.float32], tokens: list[int]) -> NDArray[
     for step in range(1, steps):
         stay = best[1:]
         advance = best[:-1]
-        if first + width < count and (stay.argmax() > width // 2 or count - first >= steps - step + 1):
+        must_hurry = count - first >= steps - step + 1
+        if first + width < count and (stay.argmax() > width // 2 or must_hurry):  # the window moves on by a token
             first = first + 1
             stay = np.append(best[2:], -np.inf)
             advance = best[1:]
@@ -72,7 +73,8 @@ class Aligner(Model):
         """Log scores with half the prior taken out, so that common symbols do not swallow their neighbours."""
         scores = self(mel) - self.log_prior / 2
         level = fold(2 * log_amplitude(mel)).logsumexp(-1)
-        scores[..., EDGE] -= 5 * (level > level.amax(1, keepdim=True) - _LOUD)  # what is loud is not silence
+        is_loud = level > level.amax(1, keepdim=True) - _LOUD
+        scores[..., EDGE] -= 5 * is_loud  # what is loud is not silence
         return scores.log_softmax(-1).clamp(min=_WORST_SCORE)
 
     def scores(self, mel: Tensor) -> NDArray[np.float32]:

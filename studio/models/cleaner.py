@@ -27,7 +27,8 @@ from studio.nn.blocks import STYLE_SIZE, ZeroLinear, conv_stack, fold, norm, unf
 from studio.nn.checkpoint import Model
 
 _NOISY_DB = 27.0  # between the pauses and the speech
-_WINDOW, _CONTEXT = 1000, 60  # frames: the noise may change from one window to the next
+_WINDOW = 1000  # frames: the noise may change from one window to the next
+_CONTEXT = 60  # frames either side
 
 
 def recorded_bands(audio: Samples) -> int:
@@ -92,7 +93,8 @@ class Cleaner(Model):
             spectrum = stft(whole[:, start * HOP : (end + _CONTEXT) * HOP].to(device))
             noisy = power_to_mel(power(spectrum))
             mel = self(noisy[..., filled]).minimum(noisy)
-            sound = istft(spectrum * ((MEL_SCALE * (mel - noisy)).exp() @ bands_to_bins(device))).view(-1, HOP)
+            gain = (MEL_SCALE * (mel - noisy)).exp() @ bands_to_bins(device)
+            sound = istft(spectrum * gain).view(-1, HOP)
             pieces.append([x[first - start : end - start].cpu() for x in (sound, mel[0], (noisy - mel)[0])])
         sound, mel, removed = (torch.cat(x) for x in zip(*pieces, strict=True))
         return Cleaned(sound.flatten().numpy(), mel, removed)

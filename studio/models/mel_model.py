@@ -19,9 +19,10 @@ from studio.nn.acoustic import STEPS, TEMPERATURE, Renderer
 from studio.nn.prosody import DURATION, PITCH_PER_SEMITONE, to_durations
 from studio.runtime.cuda_graphs import Graphed, padded
 from studio.systems.request import Request
+from studio.systems.vocoders import SPEECH_VOCODER
 from studio.text import Chunk
 
-TOKEN_STEP = 96
+TOKEN_STEP = 96  # on CUDA, tokens are padded to a multiple of this
 _LEARNED_SPEED = 1.35  # the corpus holds speech up to this much faster or slower
 _LONGEST_ENDING = 10  # frames of the token after a word in which the word is still heard
 _GLIDE = 5  # frames over which a word's pitch and loudness change
@@ -33,8 +34,9 @@ def stretched(prosody: Tensor, chunk: Chunk, speed: float = 1.0) -> Tensor:
     prosody[..., DURATION] -= math.log(speed)
     for word in chunk.words:
         if word.stretch != 1:
-            space = chunk.phonemes[word.stop - 1 : word.stop] == " "  # the word is still heard in it
-            prosody[0, word.start : word.stop + space, DURATION] += math.log(word.stretch)
+            ends_in_space = chunk.phonemes[word.stop - 1 : word.stop] == " "  # in which the word is still heard
+            stop = word.stop + 1 if ends_in_space else word.stop
+            prosody[0, word.start : stop, DURATION] += math.log(word.stretch)
     return prosody
 
 
@@ -42,7 +44,18 @@ def word_frames(chunk: Chunk, durations: Sequence[int]) -> list[slice]:
     """Where each word is heard."""
     starts = word_edges(durations, [word.start for word in chunk.words])
     ends = [sum(durations[: word.stop]) + min(durations[word.stop], _LONGEST_ENDING) for word in chunk.words]
-    return [slice(a, min(b, c)) for a, b, c in zip(starts, ends, [*starts[1:], ends[-1]], strict=True)]
+    next_starts = [*starts[1:], ends[-1]]
+    return [slice(start, min(end, limit)) for start, end, limit in zip(starts, ends, next_starts, strict=True)]
+
+
+def _word_changes(chunk: Chunk, places: Sequence[slice], frames: int) -> tuple[Tensor, Tensor]:
+    """The (1, frames) shift in pitch and gain in decibels that the words ask for, gliding from one to the next."""
+    changes = torch.zeros(2, 1, frames)
+    for word, place in zip(chunk.words, places, strict=True):
+        changes[0, 0, place] = word.semitones * PITCH_PER_SEMITONE
+        changes[1, 0, place] = word.decibels
+    pitch_shift, decibels = F.avg_pool1d(changes, _GLIDE, stride=1, padding=_GLIDE // 2)
+    return pitch_shift, decibels
 
 
 def _word_times(places: Sequence[slice], scale: float, audio: Samples) -> list[tuple[float, float]]:
@@ -52,7 +65,10 @@ def _word_times(places: Sequence[slice], scale: float, audio: Samples) -> list[t
     for at in places:
         start = at.start * scale
         end = at.stop * scale
-        end = next((first for first, last in pauses if start < first < end <= last + 1), end)
+        for pause_start, pause_end in pauses:
+            if start < pause_start < end <= pause_end + 1:
+                end = pause_start
+                break
         times.append((start / FRAME_RATE, end / FRAME_RATE))
     return times
 
@@ -66,7 +82,7 @@ class MelModel(SpeechModel):
     def __init__(self, loader: ModelLoader, network: Any) -> None:
         super().__init__(loader)
         self.config = network.config
-        self.vocoder = loader.get(Vocoder, "wave-trainer-fit")
+        self.vocoder = loader.get(Vocoder, SPEECH_VOCODER)
         self._render = Graphed(network.acoustic.renderer, loader.graphs)
 
     def tokens(self, phonemes: str) -> Tensor:
@@ -87,25 +103,30 @@ class MelModel(SpeechModel):
         The decoder takes the speeds that it has learned. What is asked beyond them is made by resampling the mel.
         """
         prosody = prosody[:, : len(chunk.phonemes) + 2].cpu()
-        every = torch.ones_like(prosody)
-        learned = min(max(request.speed, 1 / _LEARNED_SPEED), _LEARNED_SPEED)
-        wanted = max(2, round(int(to_durations(stretched(prosody, chunk), every).sum()) / request.speed))
-        prosody = stretched(prosody, chunk, learned)
-        durations = to_durations(prosody, every)
+        mask = torch.ones_like(prosody)
+        usual_frames = int(to_durations(stretched(prosody, chunk), mask).sum())
+        wanted = max(2, round(usual_frames / request.speed))
+        learned_speed = min(max(request.speed, 1 / _LEARNED_SPEED), _LEARNED_SPEED)
+        prosody = stretched(prosody, chunk, learned_speed)
+        durations = to_durations(prosody, mask)
         frames = int(durations.sum())
+        even_frames = frames + frames % 2  # the decoder works on pairs
         places = word_frames(chunk, durations[0].tolist())
-        changes = torch.zeros(2, 1, frames + frames % 2)
-        for word, at in zip(chunk.words, places, strict=True):
-            if word.changed:
-                changes[:, 0, at] = torch.tensor([[word.semitones * PITCH_PER_SEMITONE], [word.decibels]])
-        pitch_shift, decibels = F.avg_pool1d(changes, _GLIDE, 1, _GLIDE // 2)
-        noise = TEMPERATURE * torch.randn(*pitch_shift.shape, MELS, generator=generator)
-        prosody, durations = (padded(x, TOKEN_STEP, self.device) for x in (prosody, durations))
-        pitch_shift, noise = (padded(x, FRAME_STEP, self.device) for x in (pitch_shift, noise))
-        steps = request.settings.steps or STEPS
-        mel = (renderer or self._render)(text, prosody, durations, pitch_shift, style, noise, steps)
+        pitch_shift, decibels = _word_changes(chunk, places, even_frames)
+
+        noise = TEMPERATURE * torch.randn(1, even_frames, MELS, generator=generator)
+        mel = (renderer or self._render)(
+            text,
+            padded(prosody, TOKEN_STEP, self.device),
+            padded(durations, TOKEN_STEP, self.device),
+            padded(pitch_shift, FRAME_STEP, self.device),
+            style,
+            padded(noise, FRAME_STEP, self.device),
+            request.settings.steps or STEPS,
+        )
         mel = _resampled(mel[:, :frames], wanted)
         audio = self.vocoder.from_mel(mel, generator, request.settings.iterations)[:, : wanted * HOP].cpu()
+
         times = _word_times(places, wanted / frames, audio[0].numpy())
         if not decibels.any():
             return Speech(audio, times)

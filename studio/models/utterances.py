@@ -1,6 +1,6 @@
 """A recording and its transcript, cut at pauses into short aligned utterances. Corpora and cloning both start here."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
@@ -17,8 +17,10 @@ from studio.text import normalize
 from studio.text.phonemes import phonemize, word_starts
 from studio.text.symbols import EDGE, MARKS, SYMBOLS, token_ids
 
-MAX_FRAMES, MAX_LETTERS = 960, 145  # of an utterance
-PAUSE, LONG_PAUSE = 18, 60  # frames: a pause is written as a comma, and a long one ends the utterance
+MAX_FRAMES = 960  # of an utterance
+MAX_LETTERS = 145
+PAUSE = 18  # frames of a pause that is written as a comma
+LONG_PAUSE = 60  # and of one that ends the utterance
 _MARGIN = 10  # frames of silence kept at either end
 _GROUP = 40  # words pronounced together
 _SLACK = 5  # frames by which the alignment may be off
@@ -96,39 +98,57 @@ def pause_scores(aligner: Aligner, audio: Samples) -> NDArray[np.float32]:
 
 def time_words(aligner: Aligner, audio: Samples, words: list[str]) -> list[AlignedWord]:
     """When each of the normalised words is said. Pauses lie between words, not in them."""
-    groups = [" ".join(words[at : at + _GROUP]) for at in range(0, len(words), _GROUP)]
+    tokens, starts = _tokens_and_word_starts(words)
+    durations = _durations(pause_scores(aligner, audio), tokens)
+    gaps = _gaps(tokens, starts, durations, quiet_stretches(audio))
+    times = np.maximum.accumulate(gaps.ravel())[1:-1].reshape(-1, 2).tolist()  # from one gap's end to the next's start
+    return [AlignedWord(word, start, end) for word, (start, end) in zip(words, times, strict=True)]
+
+
+def _tokens_and_word_starts(words: list[str]) -> tuple[list[int], list[int]]:
     phonemes = ""
     starts = []
-    for group in groups:
+    for at in range(0, len(words), _GROUP):
+        group = " ".join(words[at : at + _GROUP])
         said = phonemize(group)
         starts += [len(phonemes) + start for start in word_starts(group, said)]
         phonemes += said + " "
-    tokens = token_ids(phonemes[:-1])
-    edges = np.r_[0, _durations(pause_scores(aligner, audio), tokens).cumsum()]
-    # Gap i lies before word i. It is empty unless a quiet stretch is found where the alignment has no sound.
-    after = np.array([*starts, len(tokens)])
-    before = np.array(
-        [
-            next(at for at in range(first, 0, -1) if at == 1 or tokens[at - 1] not in _BETWEEN)
-            for first in [*starts, len(tokens) - 1]
-        ]
-    )
-    lower = edges[before]
-    upper = edges[after]
+    return token_ids(phonemes[:-1]), starts
+
+
+def _gaps(
+    tokens: list[int], starts: list[int], durations: NDArray[np.int64], quiet: Iterable[tuple[int, int]]
+) -> NDArray[np.int64]:
+    """(words + 1, 2): the first and last frame of the gap before each word, and after the last.
+
+    A gap is empty, unless a quiet stretch lies where the alignment has no sound either.
+    """
+
+    def after_previous_sound(token: int) -> int:
+        while token > 1 and tokens[token - 1] in _BETWEEN:
+            token -= 1
+        return token
+
+    edges = np.r_[0, durations.cumsum()]
+    next_sounds = [*starts, len(tokens)]
+    lower = edges[[after_previous_sound(token) for token in [*starts, len(tokens) - 1]]]
     lower[0] = 0
-    gaps = np.array(word_edges(np.diff(edges).tolist(), after.tolist()))[:, None].repeat(2, 1)
+    upper = edges[next_sounds]
+    gaps = np.array(word_edges(durations.tolist(), next_sounds))[:, None].repeat(2, 1)
     gaps[0] = max(0, upper[0] - _SLACK)
     gaps[-1] = min(upper[-1], lower[-1] + 2 * _SLACK)
-    overlaps = np.full(len(gaps), -_SLACK)
-    for start, end in quiet_stretches(audio):
+    best_overlaps = np.full(len(gaps), -_SLACK)
+    for start, end in quiet:
         nearest = np.searchsorted(upper, start - _SLACK)
         near = slice(nearest, nearest + 4)
-        overlap = np.minimum(upper[near], end) - np.maximum(lower[near], start)
-        if len(overlap) and overlap.max() > overlaps[gap := nearest + overlap.argmax()]:
+        overlaps = np.minimum(upper[near], end) - np.maximum(lower[near], start)
+        if not len(overlaps):
+            continue
+        gap = nearest + overlaps.argmax()
+        if overlaps.max() > best_overlaps[gap]:
             gaps[gap] = (start, end)
-            overlaps[gap] = overlap.max()
-    times = np.maximum.accumulate(gaps.ravel())[1:-1].reshape(-1, 2).tolist()
-    return [AlignedWord(word, start, end) for word, (start, end) in zip(words, times, strict=True)]
+            best_overlaps[gap] = overlaps.max()
+    return gaps
 
 
 def _runs(words: list[AlignedWord]) -> Iterator[list[AlignedWord]]:
@@ -149,9 +169,13 @@ def _runs(words: list[AlignedWord]) -> Iterator[list[AlignedWord]]:
 
 
 def _punctuate(run: list[AlignedWord], last: bool) -> str:
-    ends = [word.end for word in run]
-    paused = [following.start - end >= PAUSE for end, following in zip(ends, run[1:], strict=False)] + [True]
-    text = " ".join(w.text + "," * (p and w.text[-1] not in MARKS) for w, p in zip(run, paused, strict=True))
+    """The words, with a comma at each pause that has no mark, and a full stop if the recording ends here."""
+    pauses = [following.start - word.end for word, following in pairwise(run)]
+    words = []
+    for word, pause in zip(run, [*pauses, LONG_PAUSE], strict=True):
+        needs_comma = pause >= PAUSE and word.text[-1] not in MARKS
+        words.append(word.text + "," if needs_comma else word.text)
+    text = " ".join(words)
     return text[:-1] + "." if last and text[-1] == "," else text
 
 

@@ -21,7 +21,8 @@ from studio.nn.prosody import PITCH, to_log_f0, token_at
 from studio.runtime.onnx.sessions import exported
 from studio.text.symbols import PAD, SYMBOLS, VOCABULARY
 
-STEPS, TEMPERATURE = 2, 0.6  # of sampling
+STEPS = 2  # of sampling
+TEMPERATURE = 0.6
 RESIDUAL_SCALE = 4.0  # brings mel - mean to about unit variance
 LAST_TIME = 0.6  # of the diffusion in training; the residual is all but drowned by then
 START_TIME = 0.4  # of sampling
@@ -104,11 +105,12 @@ class Decoder(nn.Module):
         """Tokens to the given (batch, time) frames: a hidden state and a pitch contour."""
         token = token_at(durations, frames)
         left = (durations.cumsum(1).gather(1, token) - frames).clamp(min=1)
-        stairs = prosody[..., PITCH].gather(1, token)
-        step = 5 * stairs.diff(prepend=stairs[:, :1])
-        place = torch.stack([left / durations.gather(1, token).clamp(min=1), (left / 10).tanh(), step], -1)
+        token_pitch = prosody[..., PITCH].gather(1, token)
+        step = 5 * token_pitch.diff(prepend=token_pitch[:, :1])
+        share_left = left / durations.gather(1, token).clamp(min=1)
+        place = torch.stack([share_left, (left / 10).tanh(), step], -1)
         hidden, contour = self._shape(text, prosody, token, place, style)
-        return hidden, stairs + 0.2 * contour
+        return hidden, token_pitch + 0.2 * contour
 
     @exported
     def _shape(
@@ -142,7 +144,8 @@ class Denoiser(nn.Module):
     def forward(self, noisy: Tensor, t: Tensor, decoded: Decoded, style: Tensor) -> Tensor:
         """`noisy` and the result are (batch, frames, MELS), `t` is (batch,) and `style` (batch, STYLE_SIZE)."""
         x = decoded.hidden + self.stem(torch.cat([fold(noisy), fold(decoded.mean.detach())], -1))
-        return unfold(self.out(norm(self.blocks(x, F.silu(self.time(fourier(t)) + style)))).float())
+        x = self.blocks(x, F.silu(self.time(fourier(t)) + style))
+        return unfold(self.out(norm(x)).float())
 
 
 class Renderer(nn.Module):

@@ -69,12 +69,12 @@ def depthwise(x: Tensor, kernel: Tensor, bias: Tensor, dilation: int = 1) -> Ten
     """Convolves each channel along time. `kernel` is (1 or batch, KERNEL, channels); `bias` lacks the middle."""
     reach = KERNEL // 2 * dilation
     length = x.shape[1]
-    if len(kernel) == 1 and (torch.compiler.is_exporting() or not torch.compiler.is_compiling()):
+    will_be_fused = torch.compiler.is_compiling() and not torch.compiler.is_exporting()
+    if len(kernel) == 1 and not will_be_fused:
         weight = kernel[0].mT[:, None, None]
         image = x[:, None].permute(0, 3, 1, 2)  # channels last, which both CPU runtimes convolve without a copy
-        return (
-            F.conv2d(image, weight, bias[0], 1, (0, reach), (1, dilation), len(weight)).permute(0, 2, 3, 1).squeeze(1)
-        )
+        convolved = F.conv2d(image, weight, bias[0], 1, (0, reach), (1, dilation), len(weight))
+        return convolved.permute(0, 2, 3, 1).squeeze(1)
     # As a sum of shifts it allows a kernel for each row, and the compiler fuses it with the norm that follows.
     padded = F.pad(x, (0, 0, reach, reach))
     total = bias[:, None]
@@ -145,7 +145,9 @@ def rotation(positions: Tensor) -> Tensor:
 
 
 def _rotate(x: Tensor, rotary: Tensor) -> Tensor:
-    (a, b), (cos, sin) = (both.to(x.dtype).split([HEAD_SIZE // 2] * 2, -1) for both in (x, rotary))
+    halves = [HEAD_SIZE // 2] * 2
+    a, b = x.split(halves, -1)
+    cos, sin = rotary.to(x.dtype).split(halves, -1)
     return torch.cat([a * cos - b * sin, a * sin + b * cos], -1)
 
 
@@ -171,8 +173,9 @@ class Attention(Fusable):
         """`x` and the result are (batch, time, width); `mask` broadcasts to (batch, heads, time, keys)."""
         h = norm(x)
         keys, values = self.remember(h, rotary) if memory is None else memory
-        heard = F.scaled_dot_product_attention(_rotate(_heads(self.query(h)), rotary), keys, values, mask)
-        return x + F.dropout(self.out(heard.transpose(1, 2).flatten(2)), self.dropout, self.training)
+        queries = _rotate(_heads(self.query(h)), rotary)
+        attended = F.scaled_dot_product_attention(queries, keys, values, mask)
+        return x + F.dropout(self.out(attended.transpose(1, 2).flatten(2)), self.dropout, self.training)
 
 
 class SequenceEncoder(nn.Module):

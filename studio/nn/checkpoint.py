@@ -55,14 +55,19 @@ def read_weights(folder: Path) -> dict[str, Tensor]:
         raise damaged(folder, error) from error
     if version == 1:
         state = {name.replace("habits", "statistics"): tensor for name, tensor in state.items()}
-    return {k: v * state[k + _SCALE] if k + _SCALE in state else v for k, v in state.items() if not k.endswith(_SCALE)}
+    weights = {name: tensor for name, tensor in state.items() if not name.endswith(_SCALE)}
+    for name in weights:
+        if name + _SCALE in state:  # it was stored as int8
+            weights[name] = weights[name] * state[name + _SCALE]
+    return weights
 
 
 def _stored(name: str, tensor: Tensor, int8: bool) -> dict[str, Tensor]:
     """Half precision or, for a large matrix if asked, int8."""
     tensor = tensor.cpu().contiguous()
     if int8 and tensor.dim() == 2 and tensor.numel() > 50_000:
-        return dict(zip((name, name + _SCALE), quantise(tensor), strict=True))
+        steps, scale = quantise(tensor)
+        return {name: steps, name + _SCALE: scale}
     return {name: tensor.half() if tensor.is_floating_point() else tensor}
 
 
@@ -83,7 +88,9 @@ class Model(nn.Module):
         self.load_state_dict(self.state_dict() | state)
 
     def save(self, folder: Path, int8: bool = False) -> None:
-        state = {k: v for item in self.own_state().items() for k, v in _stored(*item, int8).items()}
+        state: dict[str, Tensor] = {}
+        for name, tensor in self.own_state().items():
+            state |= _stored(name, tensor, int8)
         about = {"format": FORMAT, "kind": self.kind, "features": FEATURES, **asdict(self.config)}
         config = json.dumps(about, indent=2, ensure_ascii=False)
         write_atomically(folder / WEIGHTS, lambda path: save_file(state, path))

@@ -9,13 +9,15 @@ from torch.nn import functional as F
 from studio.audio.spectral import MEL_PER_DB
 
 DURATION, PITCH, ENERGY = range(3)
-PITCH_SCALE, PITCH_CENTRE = 3.0, 5.0  # pitch is 3 * (ln f0 - 5)
+PITCH_SCALE = 3.0  # pitch is 3 * (ln f0 - 5)
+PITCH_CENTRE = 5.0
 PITCH_PER_SEMITONE = PITCH_SCALE * math.log(2) / 12
 FEMALE_PITCH = 0.3  # 164 Hz: a speaker whose mean pitch is above it is taken for a woman
 ENERGY_SCALE = 1.5  # energy is 1.5 * the mean of the mel
 ENERGY_PER_DB = ENERGY_SCALE * MEL_PER_DB
 DURATION_CENTRE = 1.5  # duration is ln(frames) - 1.5
-PACE_SCALE, PACE_CENTRE = 5.0, 1.8  # pace is 5 * (ln(frames a token) - 1.8)
+PACE_SCALE = 5.0  # pace is 5 * (ln(frames a token) - 1.8)
+PACE_CENTRE = 1.8
 _LONGEST_TOKEN = 150  # frames
 _LONGEST_SOUND = 20  # frames; what lasts longer is a pause, and says nothing of pace
 
@@ -30,11 +32,8 @@ def to_log_f0(pitch: Tensor) -> Tensor:
 
 def to_durations(prosody: Tensor, mask: Tensor) -> Tensor:
     """Whole frames for each token. The running total is rounded, so that errors do not add up."""
-    ends = (
-        ((prosody[..., DURATION] + DURATION_CENTRE).nan_to_num().exp().clamp(1, _LONGEST_TOKEN) * mask[..., 0])
-        .cumsum(1)
-        .round()
-    )
+    frames = (prosody[..., DURATION] + DURATION_CENTRE).nan_to_num().exp().clamp(1, _LONGEST_TOKEN)
+    ends = (frames * mask[..., 0]).cumsum(1).round()
     return F.pad(ends, (1, 0)).diff().long()
 
 

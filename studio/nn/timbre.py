@@ -8,7 +8,7 @@ from studio.nn.blocks import STYLE_SIZE, conv_stack, fold, norm
 
 
 class TimbreEncoder(nn.Module):
-    """Pools a mel of any length, such as the k clips that Stable-TTS joins (Eq. 1)."""
+    """Pools a mel of any length, such as the k clips that Stable-TTS joins (its Eq. 1)."""
 
     def __init__(self, width: int = 192) -> None:
         super().__init__()

@@ -102,5 +102,7 @@ def exclusive(device: torch.device) -> AbstractContextManager[object]:
 def describe(device: torch.device) -> str:
     if device.type == "cuda":
         return torch.cuda.get_device_name(device)
+    if device.type != "cpu":
+        return device.type.upper()
     threads = torch.get_num_threads()
-    return f"CPU, {threads} thread{'s' * (threads > 1)}" if device.type == "cpu" else device.type.upper()
+    return f"CPU, {threads} threads" if threads > 1 else "CPU, 1 thread"

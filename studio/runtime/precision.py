@@ -13,12 +13,12 @@ from studio.runtime.onnx.sessions import fast_path
 _EXACT = os.environ.get("TTS_STUDIO_PRECISION") == "float32"
 
 
-def _may_lower(device: torch.device) -> bool:
+def _may_reduce(device: torch.device) -> bool:
     return device.type == "cpu" and not _EXACT
 
 
 def matrix_type(device: torch.device) -> torch.dtype:
-    return torch.bfloat16 if _may_lower(device) and has_avx512("bf16") else torch.float32
+    return torch.bfloat16 if _may_reduce(device) and has_avx512("bf16") else torch.float32
 
 
 def trains_in_bfloat16(device: torch.device) -> bool:
@@ -33,7 +33,7 @@ def reduced_precision(device: torch.device, exported: bool = False) -> Iterator[
     this gives gets a note if any of them could not.
     """
     in_bfloat16 = torch.autocast("cpu", torch.bfloat16, matrix_type(device) == torch.bfloat16, cache_enabled=False)
-    with fast_path(exported and _may_lower(device)) as notes, in_bfloat16:
+    with fast_path(exported and _may_reduce(device)) as notes, in_bfloat16:
         yield notes
 
 

@@ -1,5 +1,6 @@
 """Sharing the cores with ONNX Runtime and with other programs."""
 
+import math
 import os
 import sys
 import threading
@@ -85,7 +86,8 @@ def shorten_spinning() -> None:
     helpers = torch.get_num_threads() - 1
     if sys.platform != "linux" or not helpers:
         return
-    for _ in range(-(-len(os.sched_getaffinity(0)) // helpers) - 1):
+    teams = math.ceil(len(os.sched_getaffinity(0)) / helpers)
+    for _ in range(teams - 1):
         started = threading.Event()
         threading.Thread(target=_park, args=(started,), name="parked OpenMP team", daemon=True).start()
         started.wait()

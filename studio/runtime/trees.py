@@ -10,7 +10,8 @@ def map_tensors(function: Callable[[Tensor], Any], tree: Any) -> Any:
     if isinstance(tree, dict):
         return {key: map_tensors(function, value) for key, value in tree.items()}
     if isinstance(tree, tuple | list):
-        return getattr(tree, "_make", type(tree))(map_tensors(function, branch) for branch in tree)
+        rebuild = getattr(tree, "_make", type(tree))  # a named tuple is made from an iterable by `_make`
+        return rebuild(map_tensors(function, branch) for branch in tree)
     return function(tree) if isinstance(tree, Tensor) else tree
 
 

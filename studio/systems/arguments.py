@@ -69,13 +69,15 @@ def checked_settings(
     """All that can be checked before the system is known."""
     described = short_text(style_text(style), "The style", MAX_STYLE)
     parse_style(described)
+    if not isinstance(voice, Voice):
+        voice = short_text(voice, "The voice", MAX_NAME) or None
     return Settings(
-        voice if isinstance(voice, Voice) else short_text(voice, "The voice", MAX_NAME) or None,
-        described or None,
-        None if seed is None else seed_of(seed),
-        None if speed is None else speed_of(speed),
-        optional_whole(steps, "Steps", MAX_STEPS),
-        optional_whole(iterations, "Iterations", MAX_ITERATIONS),
-        short_text(prompt, "The prompt", MAX_NAME) or None,
-        None if predictor is None else one_of(predictor, PREDICTORS, "predictor"),
+        voice=voice,
+        style=described or None,
+        seed=None if seed is None else seed_of(seed),
+        speed=None if speed is None else speed_of(speed),
+        steps=optional_whole(steps, "Steps", MAX_STEPS),
+        iterations=optional_whole(iterations, "Iterations", MAX_ITERATIONS),
+        prompt=short_text(prompt, "The prompt", MAX_NAME) or None,
+        predictor=None if predictor is None else one_of(predictor, PREDICTORS, "predictor"),
     )

@@ -89,7 +89,8 @@ def system_of(given: Mapping[str, Any], folder: Path, registry: Any) -> System:
     """The system of one entry, to follow those of `registry`. Its paths start from `folder`."""
     try:
         entry = validated(_Entry, {name: value for name, value in given.items() if value is not None})
-        if not _NAME.fullmatch(name := entry.name.lower()):
+        name = entry.name.lower()
+        if not _NAME.fullmatch(name):
             raise StudioError("a name is up to 60 letters, digits, dots and dashes. Put other text under `title`.")
         if name in list(registry):
             raise StudioError("another system has this name. Give each its own.")
@@ -102,7 +103,7 @@ def system_of(given: Mapping[str, Any], folder: Path, registry: Any) -> System:
         raise StudioError(f"{given.get('name') or 'An entry'}: {error}") from error
     title = entry.title or (base.title if name == base.name else entry.name)
     details = ", ".join(f"{setting}: {value}" for setting, value in settings.given.items())
-    summary = entry.summary or base.summary + (details and f" ({details})")
+    summary = entry.summary or (f"{base.summary} ({details})" if details else base.summary)
     return System(name, base.source, title, summary, base.paper, settings)
 
 
@@ -120,7 +121,9 @@ def _base(entry: _Entry, folder: Path, registry: Any) -> System:
     if named == "piper":
         return System(named, PiperSource(entry.model, entry.threads), "Piper", "VITS, by the Open Home Foundation")
     if named:
-        base = registry[named if named in registry else arguments.one_of(named, [*registry, *_PEER_OPTIONS], "system")]
+        if named not in registry:
+            named = arguments.one_of(named, [*registry, *_PEER_OPTIONS], "system")
+        base = registry[named]
         return replace(base, source=_with_helpers(base.source, entry), summary=base.title)
     if entry.checkpoint:
         checkpoint = read_checkpoint(entry.checkpoint)
@@ -157,7 +160,8 @@ def _outside(entry: _Entry, folder: Path) -> System:
 
 def _with_helpers(source: Source, entry: _Entry) -> Source:
     for option, role, kind in (("vocoder", SPEECH_VOCODER, "vocoder"), ("style_encoder", STYLE_ENCODER, STYLE_ENCODER)):
-        if not (path := getattr(entry, option)):
+        path = getattr(entry, option)
+        if not path:
             continue
         if not isinstance(source, CheckpointSource) or role not in source.helpers:
             raise StudioError(f"{option} would have no effect on a system of this kind. Leave that out.")
@@ -181,6 +185,7 @@ def _settings(entry: _Entry, source: Source) -> Settings:
 
 
 def _existing(folder: Path, path: Path) -> Path:
-    if not (found := folder / path.expanduser()).exists():
+    found = folder / path.expanduser()
+    if not found.exists():
         raise StudioError(f"{found} does not exist. Paths start from the folder of the systems file.")
     return found

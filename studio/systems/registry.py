@@ -24,13 +24,13 @@ class Registry(Mapping[str, System]):
         self.checkpoints = checkpoints
         self.file = file
         self._listed = {system.name: system for system in systems}
-        self._all = {variant.name: variant for system in self.values() for variant in _variants(system)} | self._listed
+        self._variants = {variant.name: variant for system in self.values() for variant in _variants(system)}
         self.voices: dict[str, NamedVoice] = {}  # of all the systems, the default first
         for system in self.values():
             self.voices |= {name: voice for name, voice in system.voices.items() if name not in self.voices}
 
     def __getitem__(self, name: str) -> System:
-        return self._listed.get(name) or self._all[name]
+        return self._listed.get(name) or self._variants[name]
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._listed)
@@ -39,7 +39,9 @@ class Registry(Mapping[str, System]):
         return len(self._listed)
 
     def named(self, name: object) -> System:
-        return self[name if isinstance(name, str) and name in self else one_of(name, self._listed, "model")]
+        if isinstance(name, str) and name in self:
+            return self[name]
+        return self[one_of(name, self._listed, "model")]
 
     def extended(self, entries: Iterable[Mapping[str, Any]], folder: Path = Path()) -> "Registry":
         """With more systems, as a systems file in `folder` lists them. Entries run code: never pass a visitor's."""
@@ -53,9 +55,12 @@ class Registry(Mapping[str, System]):
 
     def voice_named(self, name: str, system: System | None = None) -> str:
         """A voice that some system has. A system that lists none may be asked for any."""
-        own = system and name == system.settings.voice
-        if name in self.voices or own or (system and not system.voices and "voice" in system.takes):
+        if name in self.voices:
             return name
+        if system:
+            takes_any_voice = not system.voices and "voice" in system.takes
+            if takes_any_voice or name == system.settings.voice:
+                return name
         return one_of(name, self.voices, "voice")
 
     def choose(self, asked: Settings, language: str = "en") -> System:
@@ -83,13 +88,19 @@ class Registry(Mapping[str, System]):
         shown = {}
         for system in map(self.named, self if names is None else names):
             shown[system.name] = system
-            if "dictionary" in (predictors := system.source.predictors(language)) and not system.settings.predictor:
-                shown |= {(name := f"{system.name}-{predictor}"): self[name] for predictor in predictors[1:]}
+            predictors = system.source.predictors(language)
+            if "dictionary" in predictors and not system.settings.predictor:
+                for predictor in predictors[1:]:
+                    variant = f"{system.name}-{predictor}"
+                    shown[variant] = self[variant]
         return list(shown.values())
 
 
 def _variants(system: System) -> Iterator[System]:
-    for language in () if system.settings.predictor else system.source.languages:
+    """The system set to each of its predictors, unless it is set to one already."""
+    if system.settings.predictor:
+        return
+    for language in system.source.languages:
         for predictor in system.source.predictors(language):
             yield replace(
                 system,

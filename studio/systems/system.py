@@ -8,7 +8,8 @@ from studio.core.errors import StudioError
 from studio.systems.protocol import NamedVoice, Settings, Source
 from studio.text import get_language
 
-# A comparison gives every system the same of these, so a system's own hold against a call's. The rest are defaults.
+# A comparison passes these to every system alike, so a system's own values for them override the call's.
+# Its other settings are only defaults.
 _FIXED = ("voice", "style", "seed", "speed")
 CLONED_LANGUAGE = "en"  # of the clips that voices are cloned from
 
@@ -34,8 +35,13 @@ class System:
     @property
     def takes(self) -> frozenset[str]:
         """What a call can choose. Any system's speech can be made faster or slower."""
-        fixed = {name for name in self.settings.given if name in _FIXED}
-        return (self.source.takes | {"speed"}) - fixed - {"phonemes", "clone" if "voice" in fixed else ""}
+        takes = set(self.source.takes)
+        takes.add("speed")
+        takes.discard("phonemes")  # the studio gives those, and not the caller
+        takes -= self.settings.given.keys() & _FIXED
+        if self.settings.voice is not None:
+            takes.discard("clone")
+        return frozenset(takes)
 
     @property
     def voices(self) -> dict[str, NamedVoice]:
@@ -63,8 +69,8 @@ class System:
         if not self.speaks(language):
             raise LanguageNotSpoken(f"{self.title} does not speak {get_language(language).name}.")
 
-    def settle(self, asked: Settings, language: str, known: NamedVoice | None = None) -> tuple[Settings, list[str]]:
-        """The settings that it speaks with, and a note on each that was set aside. `known` is of the asked voice."""
+    def settle(self, asked: Settings, language: str, named: NamedVoice | None = None) -> tuple[Settings, list[str]]:
+        """The settings that it speaks with, and a note on each that was set aside. `named` is the asked voice."""
         settled = self.settings.given
         notes = []
         for name, value in asked.given.items():
@@ -77,16 +83,18 @@ class System:
             elif settled[name] != value:
                 notes.append(f"{self.title} keeps its own {name}: {settled[name]}.")
         predictors = self.source.predictors(language)
-        if predictors and (predictor := settled.setdefault("predictor", predictors[0])) not in predictors:
-            lack = f"{self.title} has no {predictor} predictor for {get_language(language).name}"
-            notes.append(f"{lack}, so {predictors[0]} is used.")
+        if predictors and settled.get("predictor") not in predictors:
+            if "predictor" in settled:
+                lack = f"{self.title} has no {settled['predictor']} predictor for {get_language(language).name}"
+                notes.append(f"{lack}, so {predictors[0]} is used.")
             settled["predictor"] = predictors[0]
-        voice, reason = self._voice(asked.voice, language, known or NamedVoice())
+        voice, reason = self._voice(asked.voice, language, named or NamedVoice())
         if reason:
-            notes.append(f"{reason}, so {f'{voice} speaks' if voice else 'it speaks in its own'}.")
+            outcome = f"{voice} speaks" if voice else "it speaks in its own"
+            notes.append(f"{reason}, so {outcome}.")
         return replace(Settings(**settled), voice=voice), notes
 
-    def _voice(self, asked: str | Voice | None, language: str, known: NamedVoice) -> tuple[str | Voice | None, str]:
+    def _voice(self, asked: str | Voice | None, language: str, named: NamedVoice) -> tuple[str | Voice | None, str]:
         """Who speaks and, if it is another than was asked for, why."""
         voices = self.source.voices
         own = self.settings.voice
@@ -100,15 +108,15 @@ class System:
             else:
                 return wanted, ""
         elif wanted:
-            known = voices.get(wanted, known)
+            named = voices.get(wanted, named)
             if "voice" not in self.source.takes:
                 reason = f"{self.title} takes no voice"
-            elif voices and known.language not in ("", language):
+            elif voices and named.language not in ("", language):
                 reason = f"The voice {wanted} does not speak {get_language(language).name}"
             elif own or wanted in voices or not voices:
                 return wanted, reason
             else:
                 reason = f"{self.title} does not have the voice {wanted}"
         speaking = [name for name, voice in voices.items() if voice.language in ("", language)]
-        alike = [name for name in speaking if voices[name].gender == known.gender]
+        alike = [name for name in speaking if voices[name].gender == named.gender]
         return next(iter(alike or speaking), None), reason

@@ -13,7 +13,7 @@ SPEECH_VOCODER = _CHECKPOINTS[DEFAULT_VOCODER, "mel"]  # the mel systems', unles
 
 
 def vocoder_checkpoint(vocoder: str, features: str) -> str:
-    for key, name in _CHECKPOINTS.items():
+    for key, name in _CHECKPOINTS.items():  # no look-up, since a caller may pass what cannot be hashed
         if key == (vocoder, features):
             return name
     choices = "; ".join(f"{name} with {kind}" for name, kind in _CHECKPOINTS)

@@ -10,14 +10,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from studio.audio import HOP, SAMPLE_RATE
-from studio.audio.signals import minimum_phase, peak_gain, pulse_train, reference_gain, shaped_noise
+from studio.audio.signals import minimum_phase, pulse_train
 from studio.audio.spectral import istft, mel_of, mel_spectrogram, power, stft
 from studio.models.aligner import monotonic_search
-from studio.models.cloning.tuning import preservation_loss
+from studio.models.e3_tts import sampler
 from studio.models.e3_tts.layout import CanvasLayout
 from studio.models.e3_tts.sampler import TRIM_SAMPLES, trim
+from studio.models.e3_tts.unet import Conditions, Denoised
 from studio.models.gst_bert_tts.network import StyleTokens
 from studio.models.stable_tts.codes import ProsodyLanguageModel
+from studio.models.stable_tts.preservation import preservation_losses
+from studio.models.wave_trainer_fit.gains import peak_gain, reference_gain, shaped_noise
+from studio.models.wave_trainer_fit.network import VocoderConfig, VocoderNetwork
 from studio.nn import diffusion
 from studio.nn.blocks import AdaptiveBlock, depthwise
 from studio.nn.prosody import to_durations, token_at, token_means
@@ -64,8 +68,83 @@ def test_the_true_velocity_leads_back_to_the_data():
 
 
 def test_prior_preservation_by_hand():
-    zero = torch.zeros(2)
-    assert preservation_loss(torch.tensor([1.0, 3.0]), zero) == 5
+    """The frozen velocity is zero, and the tuned one is its input, so each loss is the square of the frozen path.
+
+    The integrals of beta at times 0.4 and 0.2 are 1.616 and 0.409, so alpha is 0.44575 and 0.81505, and sigma 0.89516
+    and 0.57938. The first step takes x to (0.81505 * 0.44575 + 0.57938 * 0.89516) x = 0.88195 x.
+    """
+    scale = torch.ones((), requires_grad=True)
+    noise = torch.tensor([[[1.0, 3.0]]])
+    losses = preservation_losses(lambda x, t: scale * x, lambda x, t: 0 * x, noise)
+    assert [loss.item() for loss in losses] == pytest.approx([5, 5 * 0.88195**2], abs=1e-3)
+    sum(losses).backward()
+    assert scale.grad.item() == pytest.approx(2 * 5 * (1 + 0.88195**2), abs=1e-2)  # none goes back along the path
+
+
+def test_a_step_of_e3s_sampler_by_hand(monkeypatch):
+    """From sigma 2 to 1, with a noisy 5, a denoised 1 and fresh noise of 1."""
+
+    def step(churn):
+        monkeypatch.setattr(sampler, "CHURN", churn)
+        return sampler.reverse_step(*torch.tensor([5, 1, math.log(2), 0, 1])).item()
+
+    assert step(0) == pytest.approx(1 + 4 / 2)  # the ODE
+    assert step(1) == pytest.approx(1 + 4 / 4 + math.sqrt(3 / 4))  # the posterior's mean and deviation
+    assert step(0.8) == pytest.approx(1 + 2 * 0.574349 + 0.818611, abs=1e-5)  # 0.5 ** 0.8 of the noise is kept
+
+
+def test_e3s_sampler_guides_the_first_steps_and_keeps_what_is_known():
+    class Network:
+        """Says 2 when it has the text, and 1 when it has none."""
+
+        def __init__(self):
+            self.heard = []
+
+        def conditions(self, text, *_):
+            return Conditions(*[None] * 6, memories=[(text, text)])
+
+        def emphasise(self, audio, power=1):
+            return audio
+
+        def __call__(self, noisy, log_sigma, given):
+            self.heard.append(noisy[0, [0, -1]].tolist())
+            ((text, _),) = given.memories
+            return Denoised((1 + text).expand(-1, noisy.shape[1]), None, None)
+
+    network = Network()
+    layout = CanvasLayout(None, torch.tensor([[1, 2, 2]]))  # the first of two frames is known, and is 7
+    settings = sampler.SamplerSettings(steps=2, guidance=3, guided_above=0, temperature=1)
+    audio = torch.full((1, 2 * HOP), 7.0)
+    made = sampler.sample(network, torch.ones(1, 1), layout, None, audio, torch.zeros(2, 2 * HOP), settings)
+    guided = 1 + 3 * (2 - 1)
+    left = math.exp(-3.5 * 1.8)  # of the distance to the estimate, after log sigma falls from 3.2 to -0.3
+    assert network.heard == [[7, 0], pytest.approx([7, guided * (1 - left)])]
+    assert made[0, [0, -1]].tolist() == [7, 2]
+
+
+@pytest.mark.parametrize("trainable_prior", [True, False])
+def test_the_vocoders_iteration_by_hand(trainable_prior):
+    """Untrained, its filters are flat: first exp(-1) of the scaled pulses and of the iterate, then exp(-3) and 1."""
+    network = VocoderNetwork(VocoderConfig(trainable_prior=trainable_prior)).requires_grad_(False)
+    sigma = 0.1
+    encoded = network.encode(torch.zeros(1, 60, 100))._replace(log_std=torch.full((1, 60, 481), math.log(sigma)))
+    time = torch.arange(60 * HOP)[None] / SAMPLE_RATE
+    pulses, noise = (math.sqrt(2) * (2 * math.pi * hertz * time).sin() for hertz in (1000, 3000))
+    _, first, second = network.iterate(encoded, pulses, noise, iterations=2)
+
+    def amounts(iterate):
+        """Of the two signals, which are orthogonal and of unit power."""
+        return np.array([(iterate * signal)[0, 5 * HOP : -5 * HOP].mean().item() for signal in (pulses, noise)])
+
+    unit = math.sqrt(0.5)  # each has half the prior's energy after the first gain
+    mixes = np.array([[unit, unit], [unit + math.exp(-3), unit]])
+    for iterate, mix in zip((first, second), mixes, strict=True):
+        found = amounts(iterate)
+        assert found / np.linalg.norm(found) == pytest.approx(mix / np.linalg.norm(mix), abs=2e-3)
+        if trainable_prior:
+            assert np.linalg.norm(found) == pytest.approx(sigma, rel=0.02)
+        else:
+            assert iterate.abs().max() == pytest.approx(0.9)
 
 
 def test_greedy_codes_are_each_the_most_likely_after_those_before():

@@ -28,10 +28,12 @@ class LowRank(nn.Module):
 def adapted_layers(renderer: Renderer) -> dict[str, nn.Linear]:
     """All that shape the mel once the pitch is chosen. Pitch and timing stay with the clean prior."""
     prefixes = ("decoder.pitch_in", "decoder.late", "decoder.out", "denoiser.stem", "denoiser.blocks", "denoiser.out")
-    return {n: m for n, m in renderer.named_modules() if isinstance(m, nn.Linear) and n.startswith(prefixes)}
+    linear = {name: layer for name, layer in renderer.named_modules() if isinstance(layer, nn.Linear)}
+    return {name: layer for name, layer in linear.items() if name.startswith(prefixes)}
 
 
 def _sharing_copy(renderer: Renderer) -> Renderer:
+    """New modules around the same tensors."""
     return copy.deepcopy(renderer, {id(tensor): tensor for tensor in (*renderer.parameters(), *renderer.buffers())})
 
 
@@ -43,10 +45,11 @@ def with_adapters(renderer: Renderer, generator: torch.Generator) -> Renderer:
 
 
 def adapter_shapes(renderer: Renderer) -> dict[str, tuple[int, int]]:
-    layers = adapted_layers(renderer).items()
-    return {f"{name}.down": (RANK, layer.in_features) for name, layer in layers} | {
-        f"{name}.up": (layer.out_features, RANK) for name, layer in layers
-    }
+    shapes = {}
+    for name, layer in adapted_layers(renderer).items():
+        shapes[f"{name}.down"] = (RANK, layer.in_features)
+        shapes[f"{name}.up"] = (layer.out_features, RANK)
+    return shapes
 
 
 def merged(renderer: Renderer, tensors: Mapping[str, Tensor]) -> Renderer:

@@ -10,7 +10,8 @@ from torch import Tensor
 from studio.audio.voice import Voice
 from studio.core.progress import OnProgress, ignore
 from studio.models.cloning.adapter import adapter_shapes, merged
-from studio.models.cloning.tuning import Frames, Tuning, as_prior, speaker_frames
+from studio.models.cloning.frames import Frames, as_prior, speaker_frames
+from studio.models.cloning.tuning import Tuning
 from studio.models.loader import ModelLoader
 from studio.models.mel_model import MelModel
 from studio.models.samples import Sample, samples_of
@@ -19,17 +20,17 @@ from studio.nn.blocks import STYLE_SIZE
 from studio.runtime.precision import reduced_precision
 
 
-class Clone(NamedTuple):
-    """A voice made ready for one model."""
+class Speaker(NamedTuple):
+    """A built-in or cloned voice, as one model needs it."""
 
-    speaker: dict[str, Tensor]  # as `describe` gives it
+    traits: dict[str, Tensor]  # as `describe` gives it
     shift: Tensor | float = 0.0  # of the style that the renderer is given
-    renderer: Renderer | None = None
+    renderer: Renderer | None = None  # with its adapters merged in
     notes: tuple[str, ...] = ()
 
 
 class CloningModel(MelModel):
-    speaker_shapes: dict[str, tuple[int, ...]]  # of what `describe` gives
+    trait_shapes: dict[str, tuple[int, ...]]  # of what `describe` gives
     share_of_steps = 1.0
 
     def __init__(self, loader: ModelLoader, network: Any) -> None:
@@ -43,9 +44,9 @@ class CloningModel(MelModel):
         """What can be told of the speaker with no fine-tuning."""
 
     @abstractmethod
-    def style_of(self, speaker: dict[str, Tensor]) -> Tensor: ...
+    def style_of(self, traits: dict[str, Tensor]) -> Tensor: ...
 
-    def prior_frames(self, speaker: dict[str, Tensor], own: Frames) -> Frames:
+    def prior_frames(self, traits: dict[str, Tensor], own: Frames) -> Frames:
         """The speech on which fine-tuning must stay close to the frozen model."""
         return own
 
@@ -59,22 +60,22 @@ class CloningModel(MelModel):
             tensors |= self._tuning(voice, samples, tensors).run(steps, progress)
         return {self._prefix + name: tensor.detach().half().cpu().numpy() for name, tensor in tensors.items()}
 
-    def _tuning(self, voice: Voice, samples: list[Sample], speaker: dict[str, Tensor]) -> Tuning:
+    def _tuning(self, voice: Voice, samples: list[Sample], traits: dict[str, Tensor]) -> Tuning:
         renderer = self.network.acoustic.renderer
         prior = None
         with torch.no_grad(), reduced_precision(self.device):
-            style = self.style_of(speaker)
+            style = self.style_of(traits)
             own = speaker_frames(self.network, samples, style)
             if voice.prior_preservation:
-                prior = as_prior(self.prior_frames(speaker, own), renderer, style, samples)
+                prior = as_prior(self.prior_frames(traits, own), renderer, style, samples)
         return Tuning(renderer, style, own, prior, torch.Generator().manual_seed(voice.seed))
 
-    def clone(self, voice: Voice) -> Clone:
+    def clone(self, voice: Voice) -> Speaker:
         return self.loader.recent.get((self.network, voice.identity), lambda: self._clone(voice))
 
-    def _clone(self, voice: Voice) -> Clone:
+    def _clone(self, voice: Voice) -> Speaker:
         renderer = self.network.acoustic.renderer
-        shapes = dict(self.speaker_shapes)
+        shapes = dict(self.trait_shapes)
         if voice.steps:
             shapes |= {"shift": (1, STYLE_SIZE), **adapter_shapes(renderer)}
         arrays = voice.tensors
@@ -83,10 +84,10 @@ class CloningModel(MelModel):
             arrays = self.fit(voice)
             notes = ("This voice was made for other weights, so it was fitted again from its clips.",)
         tensors = {name: torch.tensor(arrays[self._prefix + name]).float().to(self.device) for name in shapes}
-        speaker = {name: tensors[name].clamp(-10, 10) for name in self.speaker_shapes}
+        traits = {name: tensors[name].clamp(-10, 10) for name in self.trait_shapes}
         if not voice.steps:
-            return Clone(speaker, notes=notes)
-        return Clone(speaker, tensors["shift"], merged(renderer, tensors), notes)
+            return Speaker(traits, notes=notes)
+        return Speaker(traits, tensors["shift"], merged(renderer, tensors), notes)
 
     def _is_fitted(self, voice: Voice, shapes: dict[str, tuple[int, ...]]) -> bool:
         """A voice's file comes from a user, so the shapes of its tensors are checked as well as its digest."""

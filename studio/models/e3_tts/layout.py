@@ -33,11 +33,17 @@ class CanvasLayout(NamedTuple):
     def places(self, count: int) -> Tensor:
         """(batch, count): the frame near which each character is expected, if each stretch is read evenly."""
         index = torch.arange(count, device=self.frames.device)[None, :, None] + 0.5
-        sizes, spans = (x.diff(prepend=torch.zeros_like(x[:, :1]))[:, None] for x in self)
-        return (((index - self.characters[:, None] + sizes) / sizes.clamp(min=1)).clamp(0, 1) * spans).sum(-1)
+        lengths = _stretch_lengths(self.characters)[:, None]
+        starts = self.characters[:, None] - lengths
+        progress = ((index - starts) / lengths.clamp(min=1)).clamp(0, 1)  # through each of the three stretches
+        return (progress * _stretch_lengths(self.frames)[:, None]).sum(-1)
 
     def known(self, canvas: int) -> Tensor:
         """(batch, canvas), true where the waveform is given."""
         frame = torch.arange(canvas, device=self.frames.device)
         start, end, total = self.frames.split(1, 1)
         return (frame < start) | ((frame >= end) & (frame < total))
+
+
+def _stretch_lengths(ends: Tensor) -> Tensor:
+    return ends.diff(prepend=torch.zeros_like(ends[:, :1]))

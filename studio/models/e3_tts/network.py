@@ -26,7 +26,8 @@ from studio.nn.pretrained import load_frozen, load_processor
 from studio.nn.timbre import TimbreEncoder
 from studio.runtime.onnx.sessions import exported
 
-LOWEST, HIGHEST = -6.0, 4.2  # the range of the noise's log standard deviation
+LOWEST = -6.0  # of the noise's log standard deviation
+HIGHEST = 4.2
 _REACH = 14  # coarse steps: how far from its expected place a character is still easy to attend to
 _FRAMES_A_CHARACTER = 6.0
 
@@ -68,9 +69,8 @@ class E3Network(Model):
         bert = self.pretrained.eval()
         visible = (subwords != self.tokenizer.pad_token_id)[:, None, None]
         states = bert.encoder(bert.embeddings(subwords), attention_mask=visible).last_hidden_state
-        return self.text(
-            self.character(characters) + take(self.bert_in(norm(states)), owners), characters[..., None] > 0
-        )
+        embedded = self.character(characters) + take(self.bert_in(norm(states)), owners)
+        return self.text(embedded, characters[..., None] > 0)
 
     def built_in_voice(self, speaker: Tensor, manner: Tensor) -> Tensor:
         """`manner` says how a training utterance was shifted in pitch and speed; it is zero for the voice as it is."""
@@ -82,8 +82,10 @@ class E3Network(Model):
     def span_frames(self, text: Tensor, characters: Tensor, voice: Tensor, span: Tensor) -> Tensor:
         """(batch,): about how long the characters from `span[:, 0]` to `span[:, 1]` take. This sizes the canvas."""
         index = torch.arange(text.shape[1], device=text.device)
-        shares = self.length_out(norm(self.length_block(text * (characters[..., None] > 0), voice))).float().exp()
-        return _FRAMES_A_CHARACTER * (shares[..., 0] * ((index >= span[:, :1]) & (index < span[:, 1:2]))).sum(1)
+        inside = (index >= span[:, :1]) & (index < span[:, 1:2])
+        hidden = self.length_block(text * (characters[..., None] > 0), voice)
+        lengths = self.length_out(norm(hidden)).float().exp()[..., 0]  # of each character, against the usual
+        return _FRAMES_A_CHARACTER * (lengths * inside).sum(1)
 
     def emphasise(self, audio: Tensor, power: int = 1) -> Tensor:
         """Into the domain of the diffusion or, with a power of -1, back."""
@@ -92,30 +94,33 @@ class E3Network(Model):
     def conditions(self, text: Tensor, layout: CanvasLayout, voice: Tensor, audio: Tensor, known: Tensor) -> Conditions:
         """`audio` fills the canvas, and is read only in the (batch, frames) that are `known`."""
         with torch.autocast(audio.device.type, enabled=False):
-            mel = mel_spectrogram((audio.unflatten(1, (-1, HOP)) * known[..., None]).flatten(1))
+            known_audio = (audio.unflatten(1, (-1, HOP)) * known[..., None]).flatten(1)
+            mel = mel_spectrogram(known_audio)
         step = torch.arange(known.shape[1] // COARSE, device=audio.device)[None]
         places = layout.places(text.shape[1]) / COARSE
         padding = torch.arange(text.shape[1], device=audio.device) >= layout.characters[:, 2:]
-        nearness = -((step[..., None] - places[:, None]) / _REACH).square().clamp(max=30) / 2 - 1e4 * padding[:, None]
+        distance = (step[..., None] - places[:, None]) / _REACH
+        nearness = -distance.square().clamp(max=30) / 2 - 1e4 * padding[:, None]
         rotary = rotation(places / 2)
         remembered = self._memories(text, rotary)
         memories = list(zip(remembered[::2], remembered[1::2], strict=True))
         return Conditions(
-            voice,
-            self.known_in(F.pad(mel, (0, 1), value=1.0)) * known[..., None],
-            ((step - layout.frames[:, 2:] / COARSE) / 4).tanh()[..., None],
-            rotation(step),
-            rotation(step / 2),
-            nearness[:, None].to(memories[0][0].dtype),
-            memories,
+            voice=voice,
+            known=self.known_in(F.pad(mel, (0, 1), value=1.0)) * known[..., None],
+            ending=((step - layout.frames[:, 2:] / COARSE) / 4).tanh()[..., None],
+            rotary=rotation(step),
+            text_rotary=rotation(step / 2),
+            nearness=nearness[:, None].to(memories[0][0].dtype),
+            memories=memories,
         )
 
     @exported
     def _memories(self, text: Tensor, rotary: Tensor) -> tuple[Tensor, ...]:
+        """The text's keys and values for each layer of cross-attention, in one flat row."""
         return tuple(x for cross in self.unet.cross for x in cross.remember(text, rotary))  # type: ignore[operator]
 
     def log_variance(self, log_sigma: Tensor) -> Tensor:
-        """ln omega of Eq. 6: the expected squared error of the predicted noise, learned around a fixed guess."""
+        """ln omega of E3-TTS Eq. 6: the expected squared error of the predicted noise, learned around a fixed guess."""
         return self.variance(_level(log_sigma)).float()[:, 0] - 1.5 - F.softplus(2 * log_sigma + 0.71)
 
     def forward(self, noisy: Tensor, log_sigma: Tensor, given: Conditions) -> Denoised:

@@ -1,4 +1,4 @@
-"""From noise to speech, with part of the waveform fixed if it is known."""
+"""E3-TTS's sampler: from noise to speech, with part of the waveform fixed if it is known."""
 
 from typing import NamedTuple
 
@@ -10,10 +10,13 @@ from studio.audio import HOP
 from studio.models.e3_tts.layout import CanvasLayout
 from studio.models.e3_tts.network import E3Network
 
-FIRST_LEVEL, LAST_LEVEL = 3.2, -3.8  # log sigma: with so few steps, the ends of the trained range are not worth one
-CHURN = 0.8  # 0 follows the ODE; 1 is ancestral sampling (Eq. 5)
+# Levels are the log of the noise's sigma. With so few steps, the ends of the trained range are not worth one.
+FIRST_LEVEL = 3.2
+LAST_LEVEL = -3.8
+CHURN = 0.8  # 0 follows the ODE; 1 is ancestral sampling
 _COOLED_BELOW = -1.5  # log sigma
-TRIM_SAMPLES, TRIM_MAGNITUDE = 1024, 0.001  # the paper's 0.02 is for a louder signal
+TRIM_SAMPLES = 1024
+TRIM_MAGNITUDE = 0.001  # the paper's 0.02 is for a louder signal
 _DECAY_BLOCKS = 7  # 0.3 s, in which the room dies away
 
 
@@ -24,9 +27,22 @@ class SamplerSettings(NamedTuple):
     temperature: float  # of the noise in the last steps, which cannot take all of it out again
 
 
-ALONE = SamplerSettings(11, 2.7, -1.0, 0.8)
-AFTER_PROMPT = SamplerSettings(14, 2.7, -1.5, 1.0)  # fewer steps lose some of the prompt's voice
+ALONE = SamplerSettings(steps=11, guidance=2.7, guided_above=-1.0, temperature=0.8)
+# With fewer steps the voice is less like the prompt's.
+AFTER_PROMPT = SamplerSettings(steps=14, guidance=2.7, guided_above=-1.5, temperature=1.0)
 IN_GAP = AFTER_PROMPT._replace(guidance=3.0)  # the words must be caught without the help of their neighbours
+
+
+def guided(conditional: Tensor, unconditional: Tensor, guidance: float) -> Tensor:
+    """Classifier-free guidance: past the estimate that read the text, and away from the one that did not."""
+    return unconditional + guidance * (conditional - unconditional)
+
+
+def reverse_step(noisy: Tensor, denoised: Tensor, log_sigma: Tensor, next_log_sigma: Tensor, fresh: Tensor) -> Tensor:
+    """E3-TTS Eq. 5, with CHURN: part of the noise is kept, and `fresh` unit noise makes up the next level."""
+    shrink = (next_log_sigma - log_sigma).exp()
+    kept = shrink**CHURN
+    return denoised + shrink * kept * (noisy - denoised) + next_log_sigma.exp() * (1 - kept**2).sqrt() * fresh
 
 
 def sample(
@@ -36,33 +52,38 @@ def sample(
     voice: Tensor,
     audio: Tensor,
     noise: Tensor,
-    schedule: SamplerSettings,
+    settings: SamplerSettings,
 ) -> Tensor:
     """`audio` fills the canvas with what is known. `noise` is (steps, samples), a row for each step."""
-    known = layout.known(audio.shape[1] // HOP)
-    both = network.conditions(torch.cat([text, 0 * text]), layout, voice, audio, known)
-    given = both._replace(memories=[(keys[:1], values[:1]) for keys, values in both.memories])
-    fixed = known.repeat_interleave(HOP, 1)
+    steps = len(noise)
+    known_frames = layout.known(audio.shape[1] // HOP)
+    known = known_frames.repeat_interleave(HOP, 1)
+    with_and_without_text = network.conditions(torch.cat([text, 0 * text]), layout, voice, audio, known_frames)
+    memories = [(keys[:1], values[:1]) for keys, values in with_and_without_text.memories]
+    with_text = with_and_without_text._replace(memories=memories)
     clean = network.emphasise(audio)
-    levels = torch.linspace(FIRST_LEVEL, LAST_LEVEL, len(noise) + 1, device=audio.device)
-    on_host = np.linspace(FIRST_LEVEL, LAST_LEVEL, len(noise) + 1)  # reading `levels` would wait for a GPU
-    y = clean * fixed + levels[0].exp() * noise[:1]
-    for step in range(len(noise)):
-        if on_host[step] > schedule.guided_above:
-            x, free = network(y, levels[step, None], both).audio.chunk(2)
-            x = free + schedule.guidance * (x - free)
+    levels = torch.linspace(FIRST_LEVEL, LAST_LEVEL, steps + 1, device=audio.device)
+    levels_on_host = np.linspace(FIRST_LEVEL, LAST_LEVEL, steps + 1)  # reading `levels` would wait for a GPU
+
+    noisy = clean * known + levels[0].exp() * noise[:1]
+    for step in range(steps):
+        if levels_on_host[step] > settings.guided_above:
+            conditional, unconditional = network(noisy, levels[step, None], with_and_without_text).audio.chunk(2)
+            denoised = guided(conditional, unconditional, settings.guidance)
         else:
-            x = network(y, levels[step, None], given).audio
-        x = torch.where(fixed, clean, x)
-        if step + 1 < len(noise):
-            shrink = (levels[step + 1] - levels[step]).exp()
-            kept = shrink**CHURN
-            fresh = noise[step + 1] * (schedule.temperature if on_host[step + 1] < _COOLED_BELOW else 1)
-            y = x + shrink * kept * (y - x) + levels[step + 1].exp() * (1 - kept**2).sqrt() * fresh
-    return network.emphasise(x, -1)
+            denoised = network(noisy, levels[step, None], with_text).audio
+        denoised = torch.where(known, clean, denoised)
+        if step + 1 < steps:
+            temperature = settings.temperature if levels_on_host[step + 1] < _COOLED_BELOW else 1
+            noisy = reverse_step(noisy, denoised, levels[step], levels[step + 1], temperature * noise[step + 1])
+    return network.emphasise(denoised, -1)
 
 
 def trim(audio: Tensor) -> Tensor:
     """Cuts the padding: the blocks at the end whose mean magnitude is under the threshold, but for _DECAY_BLOCKS."""
-    loud = (audio[0].abs().unfold(0, TRIM_SAMPLES, TRIM_SAMPLES).mean(1) > TRIM_MAGNITUDE).nonzero()
-    return audio[:, : (int(loud[-1]) + 1 + _DECAY_BLOCKS) * TRIM_SAMPLES] if len(loud) else audio
+    magnitudes = audio[0].abs().unfold(0, TRIM_SAMPLES, TRIM_SAMPLES).mean(1)
+    loud = (magnitudes > TRIM_MAGNITUDE).nonzero()
+    if not len(loud):
+        return audio
+    blocks = int(loud[-1]) + 1 + _DECAY_BLOCKS
+    return audio[:, : blocks * TRIM_SAMPLES]

@@ -41,7 +41,8 @@ class Denoised(NamedTuple):
 class Observation(Fusable):
     def forward(self, ratio: Tensor, bands: Tensor, log_sigma: Tensor) -> Tensor:
         """Features of each bin's power over the noise's, kept to about unit range at every noise level."""
-        return torch.cat([ratio.log1p() - 0.6, 2 * (bands + 0.5).log() - 0.7], -1) / (1 + F.relu(-log_sigma))
+        features = torch.cat([ratio.log1p() - 0.6, 2 * (bands + 0.5).log() - 0.7], -1)
+        return features / (1 + F.relu(-log_sigma))
 
 
 class Filter(Fusable):
@@ -55,16 +56,20 @@ class Filter(Fusable):
         logit = 2 * (snr + correction)
         # What the bin itself shows, now and over three frames, updates the belief that the network formed.
         expected = F.softplus(logit)
-        for evidence, weight in zip((ratio, sum(_neighbours(ratio), ratio) / 3), trust.unbind(2), strict=True):
+        before, after = _neighbours(ratio)
+        smoothed = (ratio + before + after) / 3
+        for evidence, weight in zip((ratio, smoothed), trust.unbind(2), strict=True):
             logit = logit.addcmul(weight, evidence.log1p() - expected)
         gain = logit.sigmoid()
         extra_real = own * real
         extra_imag = own * imag
-        for x, y, a, b, sign in zip(_neighbours(real), _neighbours(imag), taps[::2], taps[1::2], (1, -1), strict=True):
+        neighbours = zip(_neighbours(real), _neighbours(imag), taps[::2], taps[1::2], (1, -1), strict=True)
+        for other_real, other_imag, tap_real, tap_imag, direction in neighbours:
             # A bin's own frequency turns by `spin` from one frame to the next.
-            x, y = (x * spin[0]).addcmul(y, -sign * spin[1]), (y * spin[0]).addcmul(x, sign * spin[1])
-            extra_real = extra_real.addcmul(a, x).addcmul(b, y, value=-1)
-            extra_imag = extra_imag.addcmul(a, y).addcmul(b, x)
+            turned_real = (other_real * spin[0]).addcmul(other_imag, -direction * spin[1])
+            turned_imag = (other_imag * spin[0]).addcmul(other_real, direction * spin[1])
+            extra_real = extra_real.addcmul(tap_real, turned_real).addcmul(tap_imag, turned_imag, value=-1)
+            extra_imag = extra_imag.addcmul(tap_real, turned_imag).addcmul(tap_imag, turned_real)
         doubt = 1 - gain
         return gain * real.addcmul(doubt, extra_real, value=2), gain * imag.addcmul(doubt, extra_imag, value=2)
 
@@ -85,10 +90,14 @@ class UNet(nn.Module):
         super().__init__()
         self.observe = Observation()
         self.stem = nn.Linear(BINS + MELS, width)
-        self.fine_down, self.fine_up = (Stack(AdaptiveBlock(width) for _ in range(depth)) for depth in (1, 3))
-        self.middle_down, self.middle_up = (conv_stack(width, depth, styled=True) for depth in (1, 2))
-        self.to_middle, self.to_coarse = (nn.Linear(2 * width, width) for _ in range(2))
-        self.from_middle, self.from_coarse = (nn.Linear(width, 2 * width) for _ in range(2))
+        self.fine_down = Stack([AdaptiveBlock(width)])
+        self.fine_up = Stack(AdaptiveBlock(width) for _ in range(3))
+        self.middle_down = conv_stack(width, 1, styled=True)
+        self.middle_up = conv_stack(width, 2, styled=True)
+        self.to_middle = nn.Linear(2 * width, width)
+        self.to_coarse = nn.Linear(2 * width, width)
+        self.from_middle = nn.Linear(width, 2 * width)
+        self.from_coarse = nn.Linear(width, 2 * width)
         self.ending = nn.Parameter(torch.randn(width))
         self.coarse = conv_stack(width, COARSE_LAYERS, styled=True, dropout=0.05)
         self.cross = nn.ModuleList(Attention(width, 0.05) for _ in range(COARSE_LAYERS))
@@ -109,8 +118,9 @@ class UNet(nn.Module):
         real = spectrum.real.contiguous()
         imag = spectrum.imag.contiguous()
         ratio = real.square().addcmul(imag, imag) * (-2 * log_sigma).exp()
-        envelope, middle, *beliefs = self._predict(ratio, log_sigma, style, given)
-        return Denoised(istft(torch.complex(*self.filter(real, imag, ratio, *beliefs, self.spin))), envelope, middle)
+        envelope, middle, snr, trust, head = self._predict(ratio, log_sigma, style, given)
+        filtered = torch.complex(*self.filter(real, imag, ratio, snr, trust, head, self.spin))
+        return Denoised(istft(filtered), envelope, middle)
 
     @exported
     def _predict(self, ratio: Tensor, log_sigma: Tensor, style: Tensor, given: Conditions) -> tuple[Tensor, ...]:
@@ -123,7 +133,9 @@ class UNet(nn.Module):
         x = self.to_coarse(fold(middle)) + given.ending * self.ending
         x = x.expand(given.memories[0][0].shape[0], -1, -1)
         for block, cross, within, memory in zip(self.coarse, self.cross, self.within, given.memories, strict=True):
-            x = block(within(cross(x, given.text_rotary, given.nearness, memory), given.rotary), style)
+            x = cross(x, given.text_rotary, given.nearness, memory)
+            x = within(x, given.rotary)
+            x = block(x, style)
         middle = norm(self.middle_up(middle + unfold(self.from_coarse(norm(x))), style))
         x = norm(self.fine_up(fine + unfold(self.from_middle(middle)), style))
         envelope = self.envelope(x).float()

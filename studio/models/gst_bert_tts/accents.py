@@ -19,7 +19,7 @@ def accent_pitch(chunk: Chunk, prosody: np.ndarray) -> Floats:
     return PITCH_SCALE * token_pitch(phrases_of(chunk), chunk.phonemes, _seconds(prosody))
 
 
-def as_predicted(chunk: Chunk, prosody: np.ndarray) -> Chunk:
+def with_predicted_accents(chunk: Chunk, prosody: np.ndarray) -> Chunk:
     """The chunk with the accents that a predictor's pitch gives it, in place of the dictionary's."""
     phrases = phrases_of(chunk)
     log_f0 = prosody[:, PITCH].astype(float) / PITCH_SCALE

@@ -13,7 +13,8 @@ from studio.nn.pretrained import add_lora, load_frozen, load_processor
 
 _NO_DROPOUT: dict[str, Any] = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
 _EMBEDDING_SCALE = 0.06  # brings a layer's output to the size of BERT's own embeddings
-_LEXICAL_ROWS, _LEXICAL_WIDTH = 1 << 15, 64  # subwords share rows by the remainder of their ids
+_LEXICAL_ROWS = 1 << 15  # subwords share rows by the remainder of their ids
+_LEXICAL_WIDTH = 64
 _LEXICAL_GAIN = 20  # most words come up only a few times in training, so their rows must learn in few steps
 
 
@@ -47,7 +48,8 @@ class JapaneseNetwork(JapaneseSpeech):
         width = self.pretrained.config.hidden_size
         narrow = config.text_width
         self.lexical = nn.Embedding(_LEXICAL_ROWS, _LEXICAL_WIDTH, _weight=torch.zeros(_LEXICAL_ROWS, _LEXICAL_WIDTH))
-        self.before, self.after = (nn.Embedding(PLACES + 1, narrow) for _ in range(2))
+        self.before = nn.Embedding(PLACES + 1, narrow)
+        self.after = nn.Embedding(PLACES + 1, narrow)
         self.mora_in = nn.Linear(2 * narrow + _LEXICAL_WIDTH, narrow)
         self.mora_blocks = conv_stack(narrow, 3)
         self.mora_out = nn.Linear(narrow, width)
@@ -64,7 +66,7 @@ class JapaneseNetwork(JapaneseSpeech):
         return self.mora_out(norm(self.mora_blocks(x, mask=position[..., None] > 0)))
 
     def read(self, layout: MoraLayout, pronunciation: Tensor, style: Tensor) -> Tensor:
-        """BERT's (batch, units, width) states at the morae, with the style added to every embedding (Eq. 1-2)."""
+        """GST-BERT-TTS Eq. 1-2: BERT's (batch, units, width) states at the morae, with the style in each embedding."""
         bert = self.pretrained
         count = layout.subwords.shape[1]
         words = bert.embeddings.word_embeddings(layout.subwords[..., 0])
@@ -78,7 +80,7 @@ class JapaneseNetwork(JapaneseSpeech):
         return bert.encoder(x, attention_mask=position[:, None, None] > 0).last_hidden_state[:, count:]
 
     def bert_prosody(self, layout: MoraLayout, pronunciation: Tensor, style: Tensor) -> Tensor:
-        """Eq. 3, as (batch, tokens, 3)."""
+        """GST-BERT-TTS Eq. 3, as (batch, tokens, 3)."""
         return for_tokens(self.mora_prosody(self.read(layout, pronunciation, style)), layout)
 
 

@@ -51,9 +51,12 @@ def lay_out(tokenizer: Any, words: Sequence[str], counts: Sequence[int], phoneme
         for place in range(count):
             first, stop = next(morae)
             add_silences(first)
-            add(first, stop, len(subwords) + piece_of[place * len(piece_of) // count], place + 1, count - place)
+            character = place * len(piece_of) // count  # the morae are shared evenly among the characters
+            add(first, stop, owner=len(subwords) + piece_of[character], before=place + 1, after=count - place)
         start = len(units) - count + 1
-        subwords += [(number, start + piece_of.index(at) * count // len(piece_of)) for at, number in enumerate(ids)]
+        for piece, subword in enumerate(ids):
+            first_mora = piece_of.index(piece) * count // len(piece_of)
+            subwords.append((subword, start + first_mora))
     add_silences(len(phonemes) + 2)
     return [*subwords, (tokenizer.sep_token_id, len(units))], units, slots
 

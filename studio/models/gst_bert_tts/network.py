@@ -35,7 +35,8 @@ class StyleTokens(nn.Module):
 
     def forward(self, mel: Tensor) -> Tensor:
         query = self.reference(mel).unflatten(1, (len(self.keys), 1, -1))
-        weights = (query * self.keys).sum(-1, keepdim=True).div(query.shape[-1] ** 0.5).softmax(2)
+        scores = (query * self.keys).sum(-1, keepdim=True) / query.shape[-1] ** 0.5
+        weights = scores.softmax(2)
         return (weights * self.tokens).sum(2).flatten(1)
 
 
@@ -70,7 +71,7 @@ class GSTBertNetwork(GSTNetwork):
             layer.weight.data *= 0.1  # to the scale of BERT's own embeddings
 
     def read(self, subwords: Tensor, pronunciation: Tensor, mask: Tensor, style: Tensor) -> Tensor:
-        """BERT's states at the pronunciation's positions, with the style added to every embedding (Eq. 1-2)."""
+        """GST-BERT-TTS Eq. 1-2: BERT's states at the pronunciation, with the style added to every embedding."""
         bert = self.pretrained
         count = subwords.shape[1]
         embedded = torch.cat([bert.embeddings.word_embeddings(subwords), self.phoneme_in(pronunciation)], 1)
@@ -87,5 +88,5 @@ class GSTBertNetwork(GSTNetwork):
 
     @exported
     def bert_prosody(self, subwords: Tensor, pronunciation: Tensor, mask: Tensor, style: Tensor) -> Tensor:
-        """Eq. 3."""
+        """GST-BERT-TTS Eq. 3: the (batch, tokens, 3) prosody."""
         return self.prosody_out(self.read(subwords, pronunciation, mask, style)).float()

@@ -60,17 +60,17 @@ class Phrase:
     def words(self, offset: float) -> list[WordProsody]:
         prosody = torch.tensor(self.predicted)
         words = []
-        weights = (self.durations + 0.01) * (0.1 + torch.tensor([s in _VOWELS for s in f" {self.chunk.phonemes} "]))
+        is_vowel = torch.tensor([symbol in _VOWELS for symbol in f" {self.chunk.phonemes} "])
+        weights = (self.durations + 0.01) * (0.1 + is_vowel)  # a word's pitch is heard in its vowels
         for word, at in zip(self.chunk.words, word_frames(self.chunk, self.durations.tolist()), strict=True):
             mean = weights[word.span] @ prosody[word.span] / weights[word.span].sum()
             energy = mean[ENERGY].item() / ENERGY_PER_DB + SPEECH_DB + word.decibels
             start = offset + at.start / FRAME_RATE
             seconds = (at.stop - at.start) / FRAME_RATE
-            words.append(WordProsody(word.text, start, seconds, _hertz(mean, word), energy, typed=word.typed.strip()))
+            found = WordProsody(word.text, start, seconds, _hertz(mean, word), energy, typed=word.typed.strip())
             if isinstance(word, PhraseWord):
-                nuclei = word.start - 1 + np.cumsum([len(sound) for sound in word.phrase.sounds])
-                morae = map(MoraProsody, word.phrase.morae, (_hertz(prosody[token], word) for token in nuclei))
-                words[-1] = replace(words[-1], morae=tuple(morae), accent=word.phrase.accent)
+                found = replace(found, morae=_morae(word, prosody), accent=word.phrase.accent)
+            words.append(found)
         return words
 
     def changed(self, index: int, semitones: float, decibels: float, stretch: float) -> "Phrase":
@@ -102,6 +102,13 @@ class Phrase:
             phrase = phrase.accented(int(accent))
         reread = self.reread if phrase.sounds == word.phrase.sounds else self.reread | {index}
         return Phrase(*with_phrase(self.chunk, self.predicted, index, phrase), reread)
+
+
+def _morae(word: PhraseWord, prosody: Tensor) -> tuple[MoraProsody, ...]:
+    """A mora's pitch is that of its last phoneme."""
+    nuclei = word.start - 1 + np.cumsum([len(sound) for sound in word.phrase.sounds])
+    pitches = [_hertz(prosody[token], word) for token in nuclei]
+    return tuple(map(MoraProsody, word.phrase.morae, pitches))
 
 
 def _hertz(prosody: Tensor, word: Word) -> float:

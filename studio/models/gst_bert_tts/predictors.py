@@ -1,9 +1,11 @@
 """Each language's ways from a chunk to its prosody."""
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from studio.models.gst_bert_tts.accents import accent_pitch
+from studio.core.errors import StudioError
+from studio.models.gst_bert_tts.accents import accent_pitch, with_predicted_accents
 from studio.models.gst_bert_tts.japanese import JapaneseNetwork, JapaneseSpeech
 from studio.models.gst_bert_tts.layout import lay_out, stacked
 from studio.models.gst_bert_tts.network import SUBWORDS, GSTBertNetwork
@@ -18,6 +20,8 @@ ROLE = "gst-bert-tts"
 
 
 class EnglishPredictors:
+    """BERT, or the variance adaptor."""
+
     def __init__(self, loader: ModelLoader) -> None:
         self.network = loader.network(GSTBertNetwork, ROLE)
         self._device = loader.device
@@ -34,6 +38,10 @@ class EnglishPredictors:
         if predictor == "bert":
             return text, self.network.bert_prosody(subwords, text, mask, style)
         return text, self.network.acoustic.adaptor(text, mask, style)
+
+    def as_predicted(self, chunk: Chunk, prosody: np.ndarray, predictor: str) -> Chunk:
+        """The chunk as a plan shows it."""
+        return chunk
 
 
 class JapanesePredictors:
@@ -55,8 +63,26 @@ class JapanesePredictors:
             prosody[0, :, PITCH] = network.voice_pitch[voice].item() + contour
         return text, prosody
 
+    def as_predicted(self, chunk: Chunk, prosody: np.ndarray, predictor: str) -> Chunk:
+        """The chunk as a plan shows it: with the accents that this predictor's pitch gives it."""
+        return chunk if predictor == "dictionary" else with_predicted_accents(chunk, prosody)
+
     def _bert(self, chunk: Chunk, text: Tensor, style: Tensor) -> Tensor:
         network = self._loader.network(JapaneseNetwork, ROLE)
         words = [word for phrase in phrases_of(chunk) for word in phrase.morphemes]
-        rows = lay_out(network.tokenizer, [w.text for w in words], [len(w.morae) for w in words], chunk.phonemes)
+        texts = [word.text for word in words]
+        morae = [len(word.morae) for word in words]
+        rows = lay_out(network.tokenizer, texts, morae, chunk.phonemes)
         return network.bert_prosody(stacked([rows], text.device), text, style)
+
+
+Predictors = EnglishPredictors | JapanesePredictors
+_BY_LANGUAGE: dict[str, type[Predictors]] = {"en": EnglishPredictors, "ja": JapanesePredictors}
+
+
+def load_predictors(loader: ModelLoader) -> Predictors:
+    """Those of the checkpoint's language."""
+    language = loader.checkpoint(ROLE).language
+    if language not in _BY_LANGUAGE:
+        raise StudioError(f"GST-BERT-TTS has no predictors for {language!r}, only for {', '.join(_BY_LANGUAGE)}.")
+    return _BY_LANGUAGE[language](loader)

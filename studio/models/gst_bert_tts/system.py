@@ -4,10 +4,9 @@ import torch
 from torch import Tensor
 
 from studio.audio.voice import Voice
-from studio.models.gst_bert_tts.accents import as_predicted
 from studio.models.gst_bert_tts.network import REFERENCE_FRAMES
 from studio.models.gst_bert_tts.plan import Phrase
-from studio.models.gst_bert_tts.predictors import ROLE, EnglishPredictors, JapanesePredictors
+from studio.models.gst_bert_tts.predictors import load_predictors
 from studio.models.loader import ModelLoader
 from studio.models.mel_model import MelModel
 from studio.models.samples import reference_mel, samples_of
@@ -22,7 +21,7 @@ _UNDERTRAINED = "This predictor is undertrained, and gets more accents wrong tha
 
 class GSTBertTTS(MelModel):
     def __init__(self, loader: ModelLoader) -> None:
-        self._predict = (JapanesePredictors if loader.checkpoint(ROLE).language == "ja" else EnglishPredictors)(loader)
+        self._predict = load_predictors(loader)
         self.network = self._predict.network
         super().__init__(loader, self.network)
 
@@ -32,16 +31,15 @@ class GSTBertTTS(MelModel):
         return self.loader.recent.get((self.network, voice.clips_identity), lambda: self._mean_style(voice))
 
     def _mean_style(self, voice: Voice) -> Tensor:
-        """Eq. 5, over stretches as long as those of training."""
+        """GST-BERT-TTS Eq. 5: the mean style, over stretches as long as those of training."""
         mel = reference_mel(samples_of(self.loader, voice))[0].to(self.device)
         stretches = mel.unfold(0, min(len(mel), REFERENCE_FRAMES), REFERENCE_FRAMES // 2).mT
         return self.network.gst(stretches).mean(0, keepdim=True)
 
     def phrase(self, chunk: Chunk, style: Tensor, predictor: str) -> Phrase:
-        prosody = self._predict(chunk, self.tokens(chunk.phonemes), style, predictor)[1]
+        _, prosody = self._predict(chunk, self.tokens(chunk.phonemes), style, predictor)
         predicted = prosody[0, : len(chunk.tokens)].cpu().numpy()
-        guesses_accents = chunk.language == "ja" and predictor != "dictionary"
-        return Phrase(as_predicted(chunk, predicted) if guesses_accents else chunk, predicted)
+        return Phrase(self._predict.as_predicted(chunk, predicted, predictor), predicted)
 
     def say_planned(self, phrase: Phrase, request: Request, generator: torch.Generator) -> Speech:
         tokens = self.tokens(phrase.chunk.phonemes)
@@ -63,4 +61,4 @@ class GSTBertTTS(MelModel):
             return self.render(chunk, text, prosody, style, request, generator)
 
         undertrained = predictor in getattr(self.config, "undertrained", ())
-        return Synthesizer(say, request.voice_name, notes=(_UNDERTRAINED,) * undertrained)
+        return Synthesizer(say, request.voice_name, notes=(_UNDERTRAINED,) if undertrained else ())

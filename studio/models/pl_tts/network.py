@@ -35,6 +35,7 @@ class PLNetwork(Model):
         nn.init.zeros_(self.register.weight)
         pitch = UNIT_SEMITONES * PITCH_PER_SEMITONE
         energy = UNIT_DB * ENERGY_PER_DB
+        # It starts as the plain meaning of the first three axes: rows are duration, pitch and energy.
         self.style_skip.weight.data.zero_()[:, :3] = torch.tensor(
             [[0, -math.log(UNIT_SPEED), 0], [pitch, 0, 0], [0, 0, energy]]
         )

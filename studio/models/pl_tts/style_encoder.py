@@ -29,11 +29,10 @@ class StyleConfig:
     @property
     def classes(self) -> dict[str, tuple[str | None, ...]]:
         """The classes of each attribute. The first is "not stated"."""
-        classes = (
-            {"gender": GENDERS}
-            | {axis: GRADES[axis] for axis in self.axes}
-            | ({"limit": LIMITS} if self.limits else {})
-        )
+        classes: dict[str, Sequence[str]] = {"gender": GENDERS}
+        classes |= {axis: GRADES[axis] for axis in self.axes}
+        if self.limits:
+            classes["limit"] = LIMITS
         return {name: (None, *values) for name, values in classes.items()}
 
 
@@ -71,8 +70,8 @@ class StyleEncoder(Model):
         if not self.causal:
             return self.tokenizer(list(descriptions))["input_ids"]
         chats = [
-            [{"role": "system", "content": self.config.instruction}, {"role": "user", "content": d}]
-            for d in descriptions
+            [{"role": "system", "content": self.config.instruction}, {"role": "user", "content": description}]
+            for description in descriptions
         ]
         prompts = self.tokenizer.apply_chat_template(chats, add_generation_prompt=True, tokenize=False)
         return self.tokenizer(prompts, add_special_tokens=False)["input_ids"]
@@ -92,7 +91,9 @@ class StyleEncoder(Model):
         owners = [1] * shared
         ends = []
         for owner, prompt in enumerate(prompts, 2):
-            ends.append(len(tokens) + (len(prompt) - shared - 1) * self.causal)
+            first = len(tokens)
+            last = first + len(prompt) - shared - 1
+            ends.append(last if self.causal else first)
             tokens += prompt[shared:]
             positions += range(shared, len(prompt))
             owners += [owner] * (len(prompt) - shared)
@@ -107,8 +108,12 @@ class StyleEncoder(Model):
         """
         place = torch.arange(tokens.shape[1], device=tokens.device)
         visible = (owners[:, None] == owners[..., None]) | (owners[:, None] == 1)
-        visible = (visible & ((place <= place[:, None]) | (not self.causal)))[:, None]
-        hidden = self.pretrained(input_ids=tokens, position_ids=positions, attention_mask=visible, use_cache=False)
+        if self.causal:
+            visible = visible & (place <= place[:, None])
+        hidden = self.pretrained(
+            input_ids=tokens, position_ids=positions, attention_mask=visible[:, None], use_cache=False
+        )
         embedding = norm(take(hidden.last_hidden_state, ends).float())
-        logits = self.classifier(embedding).float().split([len(names) for names in self.config.classes.values()], -1)
+        class_counts = [len(names) for names in self.config.classes.values()]
+        logits = self.classifier(embedding).float().split(class_counts, -1)
         return self.projection(embedding).float(), logits

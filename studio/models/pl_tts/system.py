@@ -1,6 +1,7 @@
 """PL-TTS speaking in a described style, in a built-in voice or a cloned one."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 import torch
@@ -8,11 +9,11 @@ from torch import Tensor
 
 from studio.audio.voice import Voice
 from studio.core.checkpoint import BuiltInVoice
-from studio.models.cloning.model import Clone, CloningModel
-from studio.models.cloning.tuning import speaker_frames
+from studio.models.cloning.frames import speaker_frames
+from studio.models.cloning.model import CloningModel, Speaker
 from studio.models.loader import ModelLoader
 from studio.models.pl_tts.network import PLNetwork
-from studio.models.pl_tts.understanding import Asked, StyleReader
+from studio.models.pl_tts.understanding import StyleReader, StyleReading
 from studio.models.samples import Sample
 from studio.models.speech_model import Speech, Synthesizer
 from studio.nn.acoustic import token_mask
@@ -39,7 +40,7 @@ class PLTTS(CloningModel):
 
     def __init__(self, loader: ModelLoader) -> None:
         super().__init__(loader, loader.network(PLNetwork, "pl-tts"))
-        self.speaker_shapes = {"embedding": (1, STYLE_SIZE), "register": (1, 3)}
+        self.trait_shapes = {"embedding": (1, STYLE_SIZE), "register": (1, 3)}
         self.understand = StyleReader(loader)
         self._predict = Graphed(self._prosody, loader.graphs)
         self._no_style = torch.zeros(1, len(self.config.axes), device=self.device)
@@ -48,79 +49,94 @@ class PLTTS(CloningModel):
         network = self.network
         return {"embedding": network.speaker.weight[index, None], "register": network.register.weight[index, None]}
 
-    def style_of(self, speaker: dict[str, Tensor]) -> Tensor:
-        return speaker["embedding"] + self.network.style_in(self._no_style)
+    def style_of(self, traits: dict[str, Tensor]) -> Tensor:
+        return traits["embedding"] + self.network.style_in(self._no_style)
 
     def describe(self, samples: list[Sample]) -> dict[str, Tensor]:
         """The built-in voice that renders the clips best, moved to their pace, pitch and energy."""
 
-        def error(speaker: dict[str, Tensor]) -> float:
-            own = speaker_frames(self.network, samples[:_COMPARED], style := self.style_of(speaker))
+        def error(traits: dict[str, Tensor]) -> float:
+            style = self.style_of(traits)
+            own = speaker_frames(self.network, samples[:_COMPARED], style)
             missed = own.decode(self.network.acoustic.renderer, style).mean - own.mel
             return float(masked_mean(missed.abs(), own.weight))
 
-        speaker = min(map(self._built_in, range(len(self.config.voices))), key=error)
+        traits = min(map(self._built_in, range(len(self.config.voices))), key=error)
         missed = []
         for sample in samples:
             durations = torch.tensor([sample.utterance.durations])
             with torch.autocast("cpu", enabled=False):
                 true = measure_prosody(sample.mel[None], sample.pitch[None], durations)[0].to(self.device)
             tokens = self.tokens(sample.utterance.phonemes)
-            _, predicted, _ = self._prosody(tokens, speaker["embedding"], speaker["register"], self._no_style)
+            _, predicted, _ = self._prosody(tokens, traits["embedding"], traits["register"], self._no_style)
             missed.append((true - predicted[0, : len(true)])[1:-1])
-        return speaker | {"register": speaker["register"] + torch.cat(missed).mean(0)}
+        return traits | {"register": traits["register"] + torch.cat(missed).mean(0)}
 
     def _prosody(self, tokens: Tensor, embedding: Tensor, register: Tensor, vector: Tensor) -> tuple[Tensor, ...]:
         text = self.network.acoustic.text(tokens)
         return text, *self.network(text, token_mask(tokens), embedding, register, vector)
 
-    def _cast(self, name: str, gender: str | None, british: bool) -> BuiltInVoice:
-        """The voice that was named, unless another is more as the style asks."""
+    def _voice_for_style(self, name: str, asked: StyleReading, description: str) -> tuple[str, bool, list[str]]:
+        """The named voice, unless another is more as the style asks; whether it gives the accent; and notes."""
         named = self.config.voices[self.config.voice_index(name)]
-        return max(
-            (named, *self.config.voices),
-            key=lambda voice: (voice.gender == (gender or named.gender), british and _is_british(voice)),
-        )
+        gender = asked.gender or named.gender
+        wants_british = asked.limit == "accent" and bool(_BRITISH.search(description))
+
+        def suitability(voice: BuiltInVoice) -> tuple[bool, bool]:
+            return voice.gender == gender, wants_british and _is_british(voice)
+
+        chosen = max((named, *self.config.voices), key=suitability)
+        has_gender, has_accent = suitability(chosen)
+        notes = []
+        if has_accent:
+            notes.append(f"The British voice {chosen.name} speaks, though with American pronunciations.")
+        elif chosen.name != name:
+            notes.append(f"The style asks for a {gender} voice, so {chosen.name} speaks.")
+        if not has_gender:
+            notes.append(f"The style asks for a {gender} voice, and this checkpoint has none.")
+        return chosen.name, has_accent, notes
 
     def synthesizer(self, request: Request) -> Synthesizer:
-        voice = request.voice
-        asked = self.understand(request.settings.style) if request.settings.style else Asked({})
-        gender = asked.attributes["gender"].value if asked.attributes else None
-        used = asked.anything
-        if isinstance(voice, Voice):
-            name = voice.name
-            clone = self.clone(voice)
-            notes = [*clone.notes, *["A cloned voice keeps its own gender."] * bool(gender)]
-            if not voice.steps:
-                notes.append("With no fine-tuning, this is only the nearest built-in voice at the clone's pitch.")
+        description = request.settings.style
+        asked = self.understand(description) if description else StyleReading({})
+        style_is_used = asked.anything
+        if isinstance(request.voice, Voice):
+            name = request.voice.name
+            speaker = self.clone(request.voice)
+            notes = [*speaker.notes, *_notes_on_clone(request.voice, asked)]
         else:
-            british = asked.limit == "accent" and bool(_BRITISH.search(request.settings.style or ""))
-            cast = self._cast(voice, gender, british)
-            name = cast.name
-            clone = Clone(self._built_in(self.config.voice_index(cast.name)))
-            notes = []
-            if british and _is_british(cast):
+            name, has_accent, notes = self._voice_for_style(request.voice, asked, description or "")
+            speaker = Speaker(self._built_in(self.config.voice_index(name)))
+            if has_accent:
                 asked = replace(asked, limit=None)
-                used = True
-                notes.append(f"The British voice {name} speaks, though with American pronunciations.")
-            elif name != voice:
-                notes.append(f"The style asks for a {gender} voice, so {name} speaks.")
-            if gender not in (None, cast.gender):
-                notes.append(f"The style asks for a {gender} voice, and this checkpoint has none.")
+                style_is_used = True
+
         amounts = {axis: attribute.amount for axis, attribute in asked.attributes.items()}
+        vector = torch.tensor([[amounts.get(axis, 0.0) for axis in self.config.axes]], device=self.device)
         if lacking := [axis for axis, amount in amounts.items() if amount and axis not in self.config.axes]:
             notes.append(f"This checkpoint was not trained on {' or '.join(lacking)}.")
-        vector = torch.tensor([[amounts.get(axis, 0.0) for axis in self.config.axes]], device=self.device)
+        if description:
+            notes += asked.notes(style_is_used)
+        inputs = ["text"]
+        if name == request.voice_name:
+            inputs.append("voice")
+        if style_is_used:
+            inputs.append("style")
 
         def say(chunk: Chunk, generator: torch.Generator) -> Speech:
-            text, prosody, style = self._predict(self.tokens(chunk.phonemes), *clone.speaker.values(), vector)
-            return self.render(chunk, text, prosody, style + clone.shift, request, generator, clone.renderer)
+            tokens = self.tokens(chunk.phonemes)
+            traits = speaker.traits
+            text, prosody, style = self._predict(
+                tokens, speaker.traits["embedding"], speaker.traits["register"], vector
+            )
+            return self.render(chunk, text, prosody, style + speaker.shift, request, generator, speaker.renderer)
 
-        return Synthesizer(
-            say,
-            name,
-            ("text", *["voice"] * (name == request.voice_name), *["style"] * used),
-            (*notes, *(asked.notes(used) if request.settings.style else ())),
-            asked.attributes,
-            keeps_level=abs(amounts.get("volume", 0)) >= NOTICEABLE,
-        )
+        keeps_level = abs(amounts.get("volume", 0)) >= NOTICEABLE
+        return Synthesizer(say, name, tuple(inputs), tuple(notes), asked.attributes, keeps_level)
+
+
+def _notes_on_clone(voice: Voice, asked: StyleReading) -> Iterator[str]:
+    if asked.gender:
+        yield "A cloned voice keeps its own gender."
+    if not voice.steps:
+        yield "With no fine-tuning, this is only the nearest built-in voice at the clone's pitch."

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
@@ -22,18 +22,23 @@ _LIMITS = {
 }
 _CLAUSE_BREAK = re.compile(r"[,;!?。、，]|\.\s|\s(?:and|but|with)\s", re.IGNORECASE)
 _MOST_CLAUSES = 6  # a longer description is prose, whose clauses need not each ask for something
-_SURE = 0.9
-_CLEAR = 0.5
-_EXPANSION = 0.55
+_SURE = 0.9  # the classifier's confidence that an axis is spoken of
+_CLEAR = 0.5  # an amount that shows as much by itself
+_EXPANSION = 0.55  # the power that lifts small amounts
+_TOKEN_STEP = 64  # on CUDA, prompts are padded to a multiple of this
 
-Reading = dict[str, Understood]  # by attribute
+Attributes = dict[str, Understood]  # by name
 
 
 @dataclass(frozen=True)
-class Asked:
+class StyleReading:
     attributes: Mapping[str, Understood]  # the gender and the axes
     limit: str | None = None  # what was asked for and cannot be given
     unread: tuple[str, ...] = ()  # the clauses that changed nothing
+
+    @property
+    def gender(self) -> str | None:
+        return self.attributes["gender"].value if self.attributes else None
 
     @property
     def anything(self) -> bool:
@@ -46,9 +51,8 @@ class Asked:
         elif used and self.limit:
             notes[0] += " The rest of the style was used."
         if used and self.unread:
-            notes.append(
-                f"The style was partly understood: {', '.join(f'“{c}”' for c in self.unread)} changed nothing."
-            )
+            quoted = ", ".join(f"“{clause}”" for clause in self.unread)
+            notes.append(f"The style was partly understood: {quoted} changed nothing.")
         return notes
 
 
@@ -62,15 +66,36 @@ def _states(found: Understood, amount: float) -> bool:
     return found.value is not None and (found.confidence >= _SURE or abs(amount) >= _CLEAR)
 
 
-def _stated(reading: Reading) -> dict[str, str]:
+def _stated(reading: Attributes) -> dict[str, str]:
     return {name: attribute.value for name, attribute in reading.items() if attribute.value}
+
+
+def _with_amounts(classified: Attributes, amounts: dict[str, float]) -> Attributes:
+    """An amount is the projection's. The classifier only tells which axes a description speaks of at all."""
+    speaks_of_a_voice = any(_states(classified[axis], amount) for axis, amount in amounts.items())
+    reading = dict(classified)
+    for axis, amount in amounts.items():
+        found = classified[axis]
+        if found.value == grade(axis, math.copysign(1, amount)):  # both agree on the direction
+            amount = audible(amount)
+        if speaks_of_a_voice and (found.value or abs(amount) >= NOTICEABLE):
+            reading[axis] = Understood(grade(axis, amount), found.confidence, round(amount, 2))
+        else:
+            reading[axis] = Understood(None, found.confidence)
+    return reading
+
+
+def _clauses(description: str) -> list[str]:
+    """None if there is only one, or if there are so many that it is prose."""
+    clauses = [clause.strip(" .") for clause in _CLAUSE_BREAK.split(description) if re.search(r"\w", clause)]
+    return clauses if 1 < len(clauses) <= _MOST_CLAUSES else []
 
 
 class StyleReader:
     def __init__(self, loader: ModelLoader) -> None:
         self._loader = loader
         self._encode = Graphed(self._forward, loader.graphs)
-        self._known = Cache(256)
+        self._recent = Cache(256)
 
     @property
     def encoder(self) -> StyleEncoder:
@@ -80,55 +105,51 @@ class StyleReader:
         with torch.autocast("cpu", enabled=False):
             return self.encoder(*packed)
 
-    def read(self, descriptions: Sequence[str]) -> list[Reading]:
-        """An amount is the projection's. The classifier only tells which axes a description speaks of at all."""
+    def read(self, descriptions: Sequence[str]) -> list[Attributes]:
+        """All in one pass, which costs little more than one alone."""
         config = self.encoder.config
         packed = self.encoder.pack(self.encoder.tokenize(descriptions))
-        vectors, logits = self._encode(*(padded(x, 64, self._loader.device) for x in packed))
+        vectors, logits = self._encode(*(padded(x, _TOKEN_STEP, self._loader.device) for x in packed))
         readings = []
         for row, vector in enumerate(vectors[0, : len(descriptions)].clamp(-WIDEST, WIDEST).tolist()):
-            reading = {}
+            classified = {}
             for (name, classes), scores in zip(config.classes.items(), logits, strict=True):
                 confidence, best = scores[0, row].softmax(0).max(0)
-                reading[name] = Understood(classes[int(best)], float(confidence))
-            amounts = dict(zip(config.axes, vector, strict=True))
-            speaks_of_a_voice = any(_states(reading[axis], amount) for axis, amount in amounts.items())
-            for axis, amount in amounts.items():
-                value = reading[axis].value
-                confidence = reading[axis].confidence
-                amount = audible(amount) if value == grade(axis, math.copysign(1, amount)) else amount
-                stated = speaks_of_a_voice and (value or abs(amount) >= NOTICEABLE)
-                reading[axis] = (
-                    Understood(grade(axis, amount), confidence, round(amount, 2))
-                    if stated
-                    else Understood(None, confidence)
-                )
-            readings.append(reading)
+                classified[name] = Understood(classes[int(best)], float(confidence))
+            readings.append(_with_amounts(classified, dict(zip(config.axes, vector, strict=True))))
         return readings
 
-    def _describe(self, description: str) -> Asked:
-        clauses = [clause.strip(" .") for clause in _CLAUSE_BREAK.split(description) if re.search(r"\w", clause)]
-        clauses = clauses if 1 < len(clauses) <= _MOST_CLAUSES else []
+    def _describe(self, description: str) -> StyleReading:
+        clauses = _clauses(description)
         whole, *alone = self.read([description, *clauses])
-        # A clause that says nothing alone may still matter: "pitch and volume are low".
-        idle = [clause for clause, reading in zip(clauses, alone, strict=True) if not _stated(reading)]
-        rests = {clause: ", ".join(c for c in clauses if c != clause) for clause in idle}
-        known = dict(zip(clauses, alone, strict=True))
-        if new := [rest for rest in rests.values() if rest not in known]:  # each pass reads all the model's weights
-            known |= zip(new, self.read(new), strict=True)
-        unread = [clause for clause, rest in rests.items() if _stated(whole).keys() <= _stated(known[rest]).keys()]
-        limits = (_stated(reading).get("limit") for reading in (whole, *alone))
-        return Asked({k: v for k, v in whole.items() if k != "limit"}, next(filter(None, limits), None), tuple(unread))
+        limits = [stated["limit"] for stated in map(_stated, (whole, *alone)) if "limit" in stated]
+        attributes = {name: found for name, found in whole.items() if name != "limit"}
+        return StyleReading(attributes, limits[0] if limits else None, self._unread(whole, clauses, alone))
 
-    def __call__(self, text: str) -> Asked:
+    def _unread(self, whole: Attributes, clauses: list[str], alone: list[Attributes]) -> tuple[str, ...]:
+        """The clauses that say nothing alone, and whose loss changes nothing.
+
+        The second test is needed for such as "pitch and volume are low".
+        """
+        readings = dict(zip(clauses, alone, strict=True))
+        idle = [clause for clause, reading in zip(clauses, alone, strict=True) if not _stated(reading)]
+        without = {clause: ", ".join(other for other in clauses if other != clause) for clause in idle}
+        if new := [rest for rest in without.values() if rest not in readings]:
+            readings |= zip(new, self.read(new), strict=True)
+        wanted = _stated(whole).keys()
+        return tuple(clause for clause, rest in without.items() if wanted <= _stated(readings[rest]).keys())
+
+    def __call__(self, text: str) -> StyleReading:
         style = parse_style(text)
-        nothing = Asked({name: Understood(None, 1.0) for name in ("gender", *AXES)})
-        asked = (
-            self._known.get(style.description, lambda: self._describe(style.description))
-            if style.description
-            else nothing
-        )
-        given = {axis: Understood(grade(axis, amount), 1.0, amount) for axis, amount in style.values.items()}
-        given |= {"gender": Understood(style.gender, 1.0)} if style.gender else {}
-        unread = (style.description,) if style.description and not asked.anything and not asked.limit else asked.unread
-        return Asked({**nothing.attributes, **asked.attributes, **given}, asked.limit, unread)
+        attributes = {name: Understood(None, 1.0) for name in ("gender", *AXES)}
+        described = StyleReading({})
+        if style.description:
+            described = self._recent.get(style.description, lambda: self._describe(style.description))
+            if not described.anything and not described.limit:
+                described = replace(described, unread=(style.description,))
+        attributes |= described.attributes
+        for axis, amount in style.values.items():
+            attributes[axis] = Understood(grade(axis, amount), 1.0, amount)
+        if style.gender:
+            attributes["gender"] = Understood(style.gender, 1.0)
+        return replace(described, attributes=attributes)

@@ -48,7 +48,7 @@ class ProsodyEncoder(nn.Module):
 
 
 class ProsodyLanguageModel(nn.Module):
-    """Eq. 4. All that does not depend on earlier codes is worked out at once, which leaves a tiny step to repeat."""
+    """Stable-TTS Eq. 4. All that does not depend on earlier codes is worked out at once, which leaves a tiny loop."""
 
     def __init__(self, codes: int, width: int, hidden: int = 256) -> None:
         super().__init__()

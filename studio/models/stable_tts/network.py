@@ -65,6 +65,5 @@ class StableNetwork(Model):
 
     def prosody(self, text: Tensor, mask: Tensor, code_vectors: Tensor, style: Tensor, statistics: Tensor) -> Tensor:
         """What the codes say, around the speaker's own register."""
-        return self.acoustic.adaptor(text + self.code_in(code_vectors), mask, style) + F.pad(
-            statistics[:, None, :1], (1, 1)
-        )
+        register = F.pad(statistics[:, None, :1], (1, 1))  # as a pitch, between a duration and an energy of zero
+        return self.acoustic.adaptor(text + self.code_in(code_vectors), mask, style) + register

@@ -5,8 +5,8 @@ from torch import Tensor
 
 from studio.audio.voice import Voice
 from studio.core.errors import StudioError
-from studio.models.cloning.model import Clone, CloningModel
-from studio.models.cloning.tuning import Frames
+from studio.models.cloning.frames import Frames
+from studio.models.cloning.model import CloningModel, Speaker
 from studio.models.loader import ModelLoader
 from studio.models.samples import Sample, reference_mel, samples_of, statistics_of
 from studio.models.speech_model import Speech, Synthesizer
@@ -24,7 +24,7 @@ class StableTTS(CloningModel):
 
     def __init__(self, loader: ModelLoader) -> None:
         super().__init__(loader, loader.network(StableNetwork, "stable-tts"))
-        self.speaker_shapes = {"timbre": (1, STYLE_SIZE), "statistics": (1, 2)}
+        self.trait_shapes = {"timbre": (1, STYLE_SIZE), "statistics": (1, 2)}
         self._read = Graphed(self._context, loader.graphs)
         self._predict = Graphed(self._prosody, loader.graphs)
         self._prompts: dict[str, tuple[Tensor, Tensor]] = {}
@@ -33,27 +33,27 @@ class StableTTS(CloningModel):
         timbre = self.network.timbre(reference_mel(samples).to(self.device))
         return {"timbre": timbre, "statistics": statistics_of(samples).to(self.device)}
 
-    def style_of(self, speaker: dict[str, Tensor]) -> Tensor:
-        return self.network.style(speaker["timbre"], speaker["statistics"])
+    def style_of(self, traits: dict[str, Tensor]) -> Tensor:
+        return self.network.style(traits["timbre"], traits["statistics"])
 
-    def prior_frames(self, speaker: dict[str, Tensor], own: Frames) -> Frames:
+    def prior_frames(self, traits: dict[str, Tensor], own: Frames) -> Frames:
         """The prior samples moved into the new voice. In their own, an adapter would learn to tell them apart."""
         network = self.network
         priors = self.network.priors
-        style = self.style_of(speaker)
+        style = self.style_of(traits)
         pieces = []
         for index, (tokens, durations) in enumerate(zip(priors.tokens, priors.durations, strict=True)):
             frames = int(durations.sum())
             usual = network.voice_statistics[index % len(self.config.voices), 0]
             mel = priors.mel[index, :frames]
-            pitch = priors.pitch[index, :frames] + speaker["statistics"][0, 0] - usual
+            pitch = priors.pitch[index, :frames] + traits["statistics"][0, 0] - usual
             pieces.append(Frames.of(network.acoustic, style, tokens, durations, mel, pitch))
         return Frames.joined(pieces)
 
-    def _built_in(self, name: str) -> Clone:
+    def _built_in(self, name: str) -> Speaker:
         index = self.config.voice_index(name)
         network = self.network
-        return Clone(
+        return Speaker(
             {"timbre": network.voice_timbres[index, None], "statistics": network.voice_statistics[index, None]}
         )
 
@@ -65,22 +65,28 @@ class StableTTS(CloningModel):
 
     def _prompt(self, request: Request, statistics: Tensor) -> tuple[Tensor, Tensor]:
         """A clean prior sample, unless the voice's own clip is asked for."""
-        voice = request.voice
-        priors = self.network.priors
-        if request.settings.prompt == "own" and isinstance(voice, Voice):
-            sample = max(samples_of(self.loader, voice), key=lambda sample: len(sample.mel))
-            tokens = self.config.token_ids(sample.utterance.phonemes)
-            durations = sample.utterance.durations
-            own = torch.tensor([tokens]), torch.tensor([durations]), sample.mel[None]
-            return self.read_prompt(*(x.to(self.device) for x in own), statistics)  # type: ignore[call-arg]
-        names = [built_in.name for built_in in self.config.voices]
-        name = request.settings.prompt or voice
-        if isinstance(name, Voice):
-            name = self.config.voice_of_gender("female" if statistics[0, 0] > FEMALE_PITCH else "male") or names[0]
+        asked = request.settings.prompt
+        if isinstance(request.voice, str):
+            return self._prior_prompt(asked or request.voice)
+        if asked == "own":
+            return self._own_prompt(request.voice, statistics)
+        gender = "female" if statistics[0, 0] > FEMALE_PITCH else "male"
+        return self._prior_prompt(asked or self.config.voice_of_gender(gender) or self.config.voices[0].name)
+
+    def _own_prompt(self, voice: Voice, statistics: Tensor) -> tuple[Tensor, Tensor]:
+        sample = max(samples_of(self.loader, voice), key=lambda sample: len(sample.mel))
+        tokens = torch.tensor([self.config.token_ids(sample.utterance.phonemes)], device=self.device)
+        durations = torch.tensor([sample.utterance.durations], device=self.device)
+        return self.read_prompt(tokens, durations, sample.mel[None].to(self.device), statistics)
+
+    def _prior_prompt(self, name: str) -> tuple[Tensor, Tensor]:
+        names = [voice.name for voice in self.config.voices]
         if name not in names:
             raise StudioError(f"There is no prompt {name!r}. Choose a built-in voice, or 'own' with a cloned voice.")
         if name not in self._prompts:
-            at = slice(index := names.index(name), index + 1)
+            priors = self.network.priors
+            index = names.index(name)
+            at = slice(index, index + 1)
             statistics = self.network.voice_statistics[at]
             self._prompts[name] = self.read_prompt(priors.tokens[at], priors.durations[at], priors.mel[at], statistics)
         return self._prompts[name]
@@ -94,15 +100,16 @@ class StableTTS(CloningModel):
 
     def synthesizer(self, request: Request) -> Synthesizer:
         voice = request.voice
-        clone = self._built_in(voice) if isinstance(voice, str) else self.clone(voice)
-        style = self.style_of(clone.speaker)
-        statistics = clone.speaker["statistics"]
+        speaker = self._built_in(voice) if isinstance(voice, str) else self.clone(voice)
+        style = self.style_of(speaker.traits)
+        statistics = speaker.traits["statistics"]
         prompt = self._prompt(request, statistics)
 
         def say(chunk: Chunk, generator: torch.Generator) -> Speech:
             tokens = self.tokens(chunk.phonemes)
             text, context = self._read(tokens, *prompt)
-            prosody = self._predict(tokens, text, self.network.language.continue_codes(context), style, statistics)
-            return self.render(chunk, text, prosody, style + clone.shift, request, generator, clone.renderer)
+            codes = self.network.language.continue_codes(context)
+            prosody = self._predict(tokens, text, codes, style, statistics)
+            return self.render(chunk, text, prosody, style + speaker.shift, request, generator, speaker.renderer)
 
-        return Synthesizer(say, request.voice_name, notes=clone.notes)
+        return Synthesizer(say, request.voice_name, notes=speaker.notes)

@@ -8,8 +8,9 @@ import torch
 from torch import Tensor, nn
 
 from studio.audio import MAX_F0, MIN_F0
-from studio.audio.signals import minimum_phase, peak_gain, reference_gain, shaped_noise
+from studio.audio.signals import minimum_phase
 from studio.audio.spectral import BINS, MELS, bands_to_bins, istft, log_amplitude, power, power_to_mel, stft
+from studio.models.wave_trainer_fit.gains import peak_gain, reference_gain, shaped_noise
 from studio.models.wave_trainer_fit.ssl import Upsampler
 from studio.nn.blocks import STYLE_SIZE, ConvBlock, Stack, ZeroLinear, conv_stack, norm
 from studio.nn.checkpoint import Model
@@ -109,7 +110,10 @@ class VocoderNetwork(Model):
     def iterate(
         self, encoded: Encoded, pulses: Tensor, noise: Tensor, iterations: int, posterior: Tensor | None = None
     ) -> list[Tensor]:
-        """Eq. 1: the initial noise, then each iterate. Training gives the posterior's log_std in the prior's place."""
+        """WaveTrainerFit Eq. 1: the initial noise, then each iterate.
+
+        Training gives the posterior's log_std in the prior's place.
+        """
         trained = self.config.trainable_prior
         # A trained prior is taught by its own losses alone. WaveFit has none, so its filters' scale learns from these.
         scale = encoded.log_std.detach() if trained else encoded.log_std
@@ -121,8 +125,10 @@ class VocoderNetwork(Model):
         current = stft(start)
         for index in range(iterations):
             z = self._denoise(current, source, source_seen, encoded, scale, index)
-            z = z if trained else peak_gain(z)
-            gain = reference_gain(spectrum := stft(z), log_std)
+            if not trained:
+                z = peak_gain(z)
+            spectrum = stft(z)
+            gain = reference_gain(spectrum, log_std)
             iterates.append(z * gain if trained else z)  # WaveFit's carry no level, so only its network is given one
             current = spectrum * gain[..., None]
         return iterates
@@ -130,16 +136,16 @@ class VocoderNetwork(Model):
     def _denoise(
         self, current: Tensor, source: Tensor, source_seen: Tensor, encoded: Encoded, scale: Tensor, index: int
     ) -> Tensor:
-        """z of Eq. 1: the iterate less what the network takes for noise."""
+        """The z of WaveTrainerFit Eq. 1: the iterate less what the network takes for noise."""
         found = power(current).detach()
         excess = (found / ((2 * scale.detach()).exp() + 1e-10)).add_(1e-2).log_().mul_(0.25)
         style = self.iteration.weight[min(index, self.config.iterations - 1), None]
-        later = scale.new_full(
-            (1,), min(index, 1)
-        )  # the first iteration leans on the pulses, the others on the iterate
+        # The first iteration leans on the pulses, and the later ones on the iterate.
+        later = scale.new_full((1,), min(index, 1))
         filters = self._filters(found, excess, source_seen, encoded.mel, encoded.hidden, scale, style, later)
         source_gain, source_phase, gain, phase = filters
-        return istft((_polar(source_gain, source_phase) * source).addcmul(_polar(gain, phase), current))
+        from_pulses = _polar(source_gain, source_phase) * source
+        return istft(from_pulses.addcmul(_polar(gain, phase), current))
 
     @exported
     def _filters(

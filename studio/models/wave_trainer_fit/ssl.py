@@ -57,5 +57,7 @@ class Upsampler(nn.Module):
         self.mel = nn.Linear(width, MELS)
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
-        hidden = norm(self.after(self.double_rate(self.before(self.stem(norm(features))).mT).mT))
+        hidden = self.before(self.stem(norm(features)))
+        hidden = self.double_rate(hidden.mT).mT
+        hidden = norm(self.after(hidden))
         return self.mel(hidden).float(), hidden

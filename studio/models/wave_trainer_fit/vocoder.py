@@ -1,31 +1,39 @@
 """The vocoder as it serves: for the mel systems' chunks, and for whole recordings of any length."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
 from studio.audio import HOP
-from studio.audio.signals import PEAK, peak_gain, pulse_train
+from studio.audio.signals import PEAK, pulse_train
 from studio.audio.spectral import MEL_SCALE, SILENT_MEL, mel_spectrogram
 from studio.core.progress import OnProgress, Progress
 from studio.models.loader import ModelLoader
+from studio.models.wave_trainer_fit.gains import peak_gain
 from studio.models.wave_trainer_fit.network import Encoded, VocoderNetwork
 from studio.models.wave_trainer_fit.ssl import WINDOW_FRAMES, SSLFeatures, window_gain
 from studio.runtime.cuda_graphs import Graphed, padded
 from studio.runtime.precision import reduce_weights
 
-FRAME_STEP = 128
+FRAME_STEP = 128  # on CUDA, mels are padded to a multiple of this
 _CONTEXT = 60  # frames either side of a window: more than the networks can see
 _KEPT = WINDOW_FRAMES - 2 * _CONTEXT
 
 
-def _windows(frames: int) -> Iterator[tuple[slice, slice]]:
-    """Overlapping windows, and the part of each that is kept. The kept parts tile the whole."""
+class _Window(NamedTuple):
+    frames: slice  # of the recording
+    kept: slice  # of the window's own frames. The kept parts tile the recording.
+
+
+def _windows(frames: int) -> Iterator[_Window]:
     for first in range(0, frames, _KEPT):
         start = max(0, min(first - _CONTEXT, frames - WINDOW_FRAMES))
-        yield slice(start, min(frames, start + WINDOW_FRAMES)), slice(first - start, min(frames, first + _KEPT) - start)
+        stop = min(frames, start + WINDOW_FRAMES)
+        last = min(frames, first + _KEPT)
+        yield _Window(slice(start, stop), slice(first - start, last - start))
 
 
 def _samples(frames: slice) -> slice:
@@ -49,7 +57,8 @@ class Vocoder:
 
     def _last_iterate(self, mel: Tensor, phase: Tensor, noise: Tensor, iterations: int) -> Tensor:
         encoded = self.network.encode(mel)
-        return self.network.iterate(encoded, pulse_train(self.network.log_f0(encoded), phase), noise, iterations)[-1]
+        pulses = pulse_train(self.network.log_f0(encoded), phase)
+        return self.network.iterate(encoded, pulses, noise, iterations)[-1]
 
     def rebuild(
         self, audio: Tensor, generator: torch.Generator, iterations: int | None, progress: OnProgress
@@ -62,35 +71,45 @@ class Vocoder:
         iterations = iterations or self.network.config.iterations
         audio = F.pad(audio, (0, -length % (2 * HOP)))
         windows = list(_windows(audio.shape[1] // HOP))
-        pieces = []
-        gains = []
-        for done, (window, kept) in enumerate(windows):
-            progress(Progress(0.5 * done / len(windows), "Reading the features"))
-            heard = audio[:, _samples(window)].to(self.device)
-            gain = window_gain(heard)
-            pieces.append(_louder(self.network.encode(self._features(heard * gain)), 1 / gain).part(slice(1), kept))
-            gains.append(gain)
-        encoded = Encoded(*(torch.cat(x, 1) for x in zip(*pieces, strict=True)))
-        pieces.clear()
-        pulses = pulse_train(self.network.log_f0(encoded), torch.rand(1, 1, generator=generator).to(self.device))
+        encoded, gains = self._encode_windows(audio, windows, progress)
+        phase = torch.rand(1, 1, generator=generator).to(self.device)
+        pulses = pulse_train(self.network.log_f0(encoded), phase)
         noise = torch.randn(audio.shape, generator=generator)
         made = torch.zeros(iterations + 1, audio.shape[1])
-        fade = torch.linspace(0, 1, HOP)
-        for done, ((window, kept), gain) in enumerate(zip(windows, gains, strict=True)):
+        for done, (window, gain) in enumerate(zip(windows, gains, strict=True)):
             progress(Progress(0.5 + 0.5 * done / len(windows), "Iterating"))
-            at = _samples(window)
-            given = _louder(encoded.part(slice(1), window), gain)
+            at = _samples(window.frames)
+            given = _louder(encoded.part(slice(1), window.frames), gain)
             iterates = torch.cat(self.network.iterate(given, pulses[:, at], noise[:, at].to(self.device), iterations))
             if self.network.config.trainable_prior:
                 iterates = (iterates / gain).cpu()
             else:  # WaveFit's output always peaks at PEAK, so it is given the recording's peak instead
                 iterates = peak_gain(iterates).cpu() * audio[:, at].abs().max() / PEAK
-            first = kept.start * HOP - HOP * (done > 0)
-            target = made[:, at.start + first : at.start + kept.stop * HOP]
-            if done:
-                iterates[:, first : first + HOP] = torch.lerp(target[:, :HOP], iterates[:, first : first + HOP], fade)
-            target.copy_(iterates[:, first : kept.stop * HOP])
+            _paste(iterates, made[:, at], _samples(window.kept))
         return made[:, :length], encoded.log_std[0].cpu()
+
+    def _encode_windows(
+        self, audio: Tensor, windows: list[_Window], progress: OnProgress
+    ) -> tuple[Encoded, list[Tensor]]:
+        """The whole recording at its own level, and the gain that brings each window to the level of training."""
+        pieces = []
+        gains = []
+        for done, window in enumerate(windows):
+            progress(Progress(0.5 * done / len(windows), "Reading the features"))
+            heard = audio[:, _samples(window.frames)].to(self.device)
+            gain = window_gain(heard)
+            encoded = self.network.encode(self._features(heard * gain))
+            pieces.append(_louder(encoded, 1 / gain).part(slice(1), window.kept))
+            gains.append(gain)
+        return Encoded(*(torch.cat(x, 1) for x in zip(*pieces, strict=True))), gains
+
+
+def _paste(new: Tensor, target: Tensor, kept: slice) -> None:
+    """Copies the kept samples, after a frame that fades from what the window before left in `target`."""
+    if kept.start:
+        seam = slice(kept.start - HOP, kept.start)
+        target[:, seam] = torch.lerp(target[:, seam], new[:, seam], torch.linspace(0, 1, HOP))
+    target[:, kept] = new[:, kept]
 
 
 def _louder(encoded: Encoded, gain: Tensor) -> Encoded:
