@@ -9,8 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from studio.audio import HOP, SAMPLE_RATE, Samples
-from studio.audio.level import frame_db
-from studio.audio.quality import bandwidth_hz
+from studio.audio.quality import bandwidth_hz, pause_depth_db
 from studio.audio.spectral import (
     BINS,
     MEL_SCALE,
@@ -26,7 +25,7 @@ from studio.audio.spectral import (
 from studio.nn.blocks import STYLE_SIZE, ZeroLinear, conv_stack, fold, norm, unfold
 from studio.nn.checkpoint import Model
 
-_NOISY_DB = 27.0  # between the pauses and the speech
+NOISY_DB = 27.0  # between the pauses and the speech
 _WINDOW = 1000  # frames: the noise may change from one window to the next
 _CONTEXT = 60  # frames either side
 
@@ -83,8 +82,8 @@ class Cleaner(Model):
         whole = F.pad(torch.tensor(audio[: frames * HOP])[None], (2 * HOP, 2 * HOP), "reflect")
         # The cleanest speech that it learned from is full-band, and from such it removes the most. So the bands that a
         # noisy recording lacks are shown to it filled with the highest one there is.
-        quiet, loud = np.percentile(frame_db(np.diff(audio)), [8, 90])
-        bands = recorded_bands(audio) if loud - quiet < _NOISY_DB else MELS
+        is_noisy = pause_depth_db(np.diff(audio)) < NOISY_DB  # the difference takes out any hum
+        bands = recorded_bands(audio) if is_noisy else MELS
         filled = torch.arange(MELS, device=device).clamp(max=bands - 1)
         pieces = []
         for first in range(2, frames + 2, _WINDOW):

@@ -11,15 +11,17 @@ from torch.nn import functional as F
 
 from studio.audio import Samples
 from studio.audio.level import gain_to_speech_level
+from studio.audio.quality import pause_depth_db
 from studio.audio.spectral import MEL_SCALE, MELS, SILENT_MEL, mel_of
 from studio.audio.voice import Voice, VoiceClip
 from studio.models.aligner import Aligner
-from studio.models.cleaner import Cleaned, Cleaner, recorded_bands
+from studio.models.cleaner import NOISY_DB, Cleaned, Cleaner, recorded_bands
 from studio.models.loader import ModelLoader
 from studio.models.utterances import Utterance, cut_utterances
 from studio.nn.prosody import measure_statistics, to_pitch
 
-_QUIET_SHARE = 0.15
+_QUIET_SHARE = 0.15  # of the frames, in which the noise is measured
+_LEAST_KEPT = 0.25  # of a quiet recording's power, by the cleaner
 _REFERENCE_FRAMES = 6000  # a voice is no better known after a minute
 
 
@@ -44,6 +46,19 @@ def clean(loader: ModelLoader, audio: Samples) -> Cleaned:
         return loader.network(Cleaner, "cleaner", exact=True).clean(audio * np.float32(gain_to_speech_level(audio)))
 
 
+def _as_recorded(audio: Samples) -> Cleaned:
+    mel = mel_of(audio)[0]
+    return Cleaned(audio, mel, torch.zeros_like(mel))
+
+
+def _cleaned_unless_harmed(loader: ModelLoader, audio: Samples) -> Cleaned:
+    """The cleaner can take a shout or a whisper for noise. It has, if it removes most of a clip with silent pauses."""
+    cleaned = clean(loader, audio)
+    given = audio * gain_to_speech_level(audio)
+    removed_most = np.mean(np.square(cleaned.audio)) < _LEAST_KEPT * np.mean(np.square(given))
+    return _as_recorded(audio) if removed_most and pause_depth_db(audio) > NOISY_DB else cleaned
+
+
 def _noise_floor(mel: Tensor) -> Tensor:
     """The mean power of the quietest frames, as a mel."""
     loudness = mel.mean(1)
@@ -55,11 +70,7 @@ def _noise_floor(mel: Tensor) -> Tensor:
 def make_samples(loader: ModelLoader, clips: Iterable[VoiceClip], cleaning: bool) -> list[Sample]:
     samples = []
     for clip in clips:
-        if cleaning:
-            cleaned = clean(loader, clip.audio)
-        else:
-            mel = mel_of(clip.audio)[0]
-            cleaned = Cleaned(clip.audio, mel, torch.zeros_like(mel))
+        cleaned = _cleaned_unless_harmed(loader, clip.audio) if cleaning else _as_recorded(clip.audio)
         recorded = (torch.arange(MELS) < recorded_bands(clip.audio)).float()
         floor = _noise_floor(cleaned.mel + cleaned.removed)
         for utterance in cut_utterances(aligner_of(loader), cleaned.audio, clip.text):

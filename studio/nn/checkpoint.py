@@ -15,6 +15,7 @@ from studio.core.checkpoint import CONFIG, FORMAT, WEIGHTS, BuiltInVoice, damage
 from studio.core.errors import StudioError
 from studio.core.files import write_atomically
 from studio.runtime.onnx.int8 import quantise
+from studio.text.symbols import token_ids
 
 _SCALE = ":scale"
 
@@ -37,14 +38,7 @@ class SpeechConfig:
         return next((voice.name for voice in self.voices if voice.gender == gender), None)
 
     def token_ids(self, spelled: str) -> list[int]:
-        """Each symbol's place in the alphabet, between two edges."""
-        if unknown := set(spelled) - set(self.symbols):
-            raise StudioError(f"This model was not trained on the symbols {' '.join(sorted(unknown))}.")
-        return [1, *map(self.symbols.index, spelled), 1]
-
-
-def read_config(folder: Path) -> dict[str, Any]:
-    return dict(read_checkpoint(folder).settings)
+        return token_ids(spelled, self.symbols)
 
 
 def read_weights(folder: Path) -> dict[str, Tensor]:

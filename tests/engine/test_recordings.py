@@ -14,6 +14,7 @@ from studio import StudioError, Voice
 from studio.audio.files import Recording, read_audio, resample
 from studio.audio.spectral import mel_cepstral_distortion
 from studio.cli import main
+from studio.models.cleaner import Cleaner
 from studio.models.samples import clean
 from studio.runtime.threads import torch_threads
 
@@ -219,10 +220,13 @@ def test_long_silences_count_neither_against_a_true_transcript_nor_for_a_false_o
     assert "does not match its transcript" in longer.problem
 
 
-def test_speech_that_the_cleaner_takes_for_noise_is_heard_as_recorded(studio, clips, monkeypatch):
-    monkeypatch.setattr(
-        "studio.engine.cloning.clean", lambda loader, audio: clean(loader, audio)._replace(audio=0 * audio)
-    )
+def test_speech_that_the_cleaner_takes_for_noise_is_heard_and_cloned_as_recorded(studio, clips, monkeypatch):
+    working = Cleaner.clean
+    monkeypatch.setattr(Cleaner, "clean", lambda cleaner, audio: working(cleaner, audio)._replace(audio=0 * audio))
     [report] = studio.examine(clips[0][:1], clips[1][:1])
     assert report.problem is None
     assert report.snr_db > 20 and report.speech_seconds > 2
+    studio.forget_voices()
+    by_default, uncleaned = (studio.adapt([report], steps=0, clean=clean).tensors for clean in (True, False))
+    studio.forget_voices()
+    assert all(np.array_equal(by_default[name], uncleaned[name]) for name in uncleaned)

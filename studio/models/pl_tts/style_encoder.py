@@ -110,9 +110,8 @@ class StyleEncoder(Model):
         visible = (owners[:, None] == owners[..., None]) | (owners[:, None] == 1)
         if self.causal:
             visible = visible & (place <= place[:, None])
-        hidden = self.pretrained(
-            input_ids=tokens, position_ids=positions, attention_mask=visible[:, None], use_cache=False
-        )
+        mask = visible[:, None]
+        hidden = self.pretrained(input_ids=tokens, position_ids=positions, attention_mask=mask, use_cache=False)
         embedding = norm(take(hidden.last_hidden_state, ends).float())
         class_counts = [len(names) for names in self.config.classes.values()]
         logits = self.classifier(embedding).float().split(class_counts, -1)

@@ -126,9 +126,7 @@ class PLTTS(CloningModel):
         def say(chunk: Chunk, generator: torch.Generator) -> Speech:
             tokens = self.tokens(chunk.phonemes)
             traits = speaker.traits
-            text, prosody, style = self._predict(
-                tokens, speaker.traits["embedding"], speaker.traits["register"], vector
-            )
+            text, prosody, style = self._predict(tokens, traits["embedding"], traits["register"], vector)
             return self.render(chunk, text, prosody, style + speaker.shift, request, generator, speaker.renderer)
 
         keeps_level = abs(amounts.get("volume", 0)) >= NOTICEABLE
