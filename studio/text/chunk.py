@@ -3,7 +3,10 @@
 from dataclasses import dataclass, field
 
 LONGEST_CHUNK = 140  # characters of English
-PART_PAUSE, SENTENCE_PAUSE, PARAGRAPH_PAUSE = 0.08, 0.2, 0.5  # seconds, beyond what the models leave
+# Seconds of silence after a chunk, beyond what the models leave.
+PART_PAUSE = 0.08  # inside a sentence
+SENTENCE_PAUSE = 0.2
+PARAGRAPH_PAUSE = 0.5
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ class Chunk:
     phonemes: str  # one character for each symbol
     tokens: tuple[int, ...]  # the phonemes' ids, between two edges
     words: tuple[Word, ...]
-    voice: str | None = None  # the one that the text itself asks for
+    voice: str | None = None  # the name in an SSML <voice> around it
     notes: tuple[str, ...] = ()  # on how the whole text was read; each of its chunks has them all
     lead: float = 0.0  # seconds of silence before it, for a text that opens with a break
 

@@ -8,8 +8,8 @@ from studio.text.chunk import Word
 from studio.text.traced import Traced
 
 
-class Given(NamedTuple):
-    """The sounds that the author gave for `text[start:stop]`, as `Language.sounds` returned them."""
+class Pronunciation(NamedTuple):
+    """The sounds that `text[start:stop]` must have, in the form that `Language.sounds` returns."""
 
     start: int
     stop: int
@@ -23,7 +23,7 @@ class Language(ABC):
 
     @abstractmethod
     def fold(self, paragraph: Traced, notes: list[str]) -> Traced:
-        """Only characters that `read` knows. What is left out or read oddly is told in `notes`."""
+        """The paragraph in the characters that `read` knows. Whatever is lost on the way is added to `notes`."""
 
     @abstractmethod
     def read(self, folded: Traced) -> Traced:
@@ -34,7 +34,7 @@ class Language(ABC):
         """Each sentence as its parts, none longer to say than `longest` characters of English. Only marks change."""
 
     @abstractmethod
-    def pronounce(self, text: str, given: Sequence[Given] = ()) -> tuple[str, tuple[Word, ...]]:
+    def pronounce(self, text: str, given: Sequence[Pronunciation] = ()) -> tuple[str, tuple[Word, ...]]:
         """The phonemes and words of one part."""
 
     def sounds(self, written: str) -> str | None:

@@ -3,7 +3,7 @@
 import os
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +13,7 @@ from studio.core.errors import StudioError
 from studio.text.languages import JAPANESE, get_language
 from studio.text.lexicon_files import entries_in
 from studio.text.rules import CLUSTER, Rule, rewrite
-from studio.text.script import Span
+from studio.text.script import Manner, Span
 from studio.text.traced import Traced
 
 MAX_ENTRIES = 200_000
@@ -26,7 +26,7 @@ _LETTER = r"[0-9A-Za-z\u00c0-\u024f\u0370-\u052f]"  # of the scripts that set wo
 _EDGE = re.compile(rf"(?<!{_LETTER})(?<!{_LETTER}')|(?!{_LETTER})(?!'t\b)")
 _WITHIN_JAPANESE = re.compile(rf"(?:(?=\w){JAPANESE}){{2}}")
 _WIDE_OR_NARROW = "[\uff01-\uff9f]"
-# To the one form in which entries and texts are compared.
+# Entries and texts are compared in one form: composed characters, straight apostrophes and single spaces.
 _PLAIN: list[Rule] = [
     (f"(?=[^\0-\u02ff]|.[\u0300-\u036f]){CLUSTER}", lambda cluster: _composed(cluster[0])),
     ("’", "'"),
@@ -38,9 +38,10 @@ class Lexicon:
     """An entry matches whole words in any case or width, but one in capitals matches only capitals: US is not us."""
 
     def __init__(self, entries: Mapping[str, str] | None = None) -> None:
-        if len(entries or {}) > MAX_ENTRIES:
+        entries = entries or {}
+        if len(entries) > MAX_ENTRIES:
             raise StudioError(f"The pronunciation list has more than {MAX_ENTRIES:,} entries. Shorten it.")
-        self.entries = dict(_checked(written, said) for written, said in (entries or {}).items())
+        self.entries = dict(_checked(written, said) for written, said in entries.items())
         self._any_case = {written.lower(): said for written, said in self.entries.items() if not written.isupper()}
         self._lengths = sorted(set(map(len, self.entries)), reverse=True)
 
@@ -74,9 +75,11 @@ class Lexicon:
         return cls(entries)
 
     def __or__(self, other: "Lexicon") -> "Lexicon":
-        """Both lists, the right one winning in whatever case it writes a word."""
-        if not (self.entries and other.entries):
-            return other if other.entries else self
+        """Both lists. Where both have a word, in whatever letter case, the entry of `other` is kept."""
+        if not other.entries:
+            return self
+        if not self.entries:
+            return other
         kept = {written: said for written, said in self.entries.items() if written.lower() not in other._any_case}
         return Lexicon(kept | other.entries)
 
@@ -87,30 +90,42 @@ class Lexicon:
         return len(self.entries)
 
     def apply(self, span: Span) -> list[Span]:
-        """The span, cut around the words that are listed. The longest entry wins."""
-        if span.manner.settled or not self.entries:
+        """The span, cut around the words that are listed, which get their respellings or sounds."""
+        if span.manner.fixed_reading or not self.entries:
             return [span]
-        plain = Traced.of(span.text).rewritten(_PLAIN)
-        text = plain.text
-        words = _Words(plain.text)
-        spans = [replace(span, text="")]
-        done = 0
+        pieces = []
         copied = 0
-        for start in sorted(words.edges):
-            for stop in (start + length for length in self._lengths if start >= done and start + length in words.edges):
-                said = self.entries.get(text[start:stop]) or self._any_case.get(text[start:stop].lower())
-                if said and words.are_whole(start, stop):
-                    first = plain.origins[start][0]
-                    last = plain.origins[stop - 1][1]
-                    spans += [Span(span.text[copied:first], span.manner), _said(span.text[first:last], said, span)]
-                    done = stop
-                    copied = last
+        for start, stop, said in self._matches(span.text):
+            pieces.append(Span(span.text[copied:start], span.manner))
+            pieces.append(_listed_span(span.text[start:stop], said, span.manner))
+            copied = stop
+        if not pieces:
+            return [span]
+        opening = replace(span, text="")  # it keeps any break that comes before the span
+        return [opening, *pieces, Span(span.text[copied:], span.manner)]
+
+    def _matches(self, text: str) -> Iterator[tuple[int, int, str]]:
+        """The start and stop of each listed word in the text, and how it is said. The longest entry wins."""
+        plain = Traced.of(text).rewritten(_PLAIN)
+        boundaries = _WordBoundaries(plain.text)
+        matched_to = 0
+        for start in sorted(boundaries.edges):
+            if start < matched_to:
+                continue
+            for length in self._lengths:
+                stop = start + length
+                if stop not in boundaries.edges:
+                    continue
+                written = plain.text[start:stop]
+                said = self.entries.get(written) or self._any_case.get(written.lower())
+                if said and boundaries.are_whole(start, stop):
+                    yield plain.origins[start][0], plain.origins[stop - 1][1], said
+                    matched_to = stop
                     break
-        return [*spans, Span(span.text[copied:], span.manner)] if done else [span]
 
 
-class _Words:
-    """Where a text's words may begin and end. Japanese has no spaces, so its dictionary is asked once it matters."""
+class _WordBoundaries:
+    """Where a text's words may begin and end. Japanese has no spaces, so there its dictionary is asked."""
 
     def __init__(self, text: str) -> None:
         self.text = text
@@ -125,19 +140,20 @@ class _Words:
 
     @cached_property
     def _japanese(self) -> tuple[set[int], set[tuple[int, int]]]:
-        from studio.text.japanese.dictionary import extents
+        """The edges of the words that the dictionary finds, and the spans of those that are affixes."""
+        from studio.text.japanese.dictionary import word_spans
 
-        words = list(extents(self.text))
+        words = list(word_spans(self.text))
         edges = {at for word in words for at in (word.start, word.stop)}
         return edges, {(word.start, word.stop) for word in words if word.is_affix}
 
 
-def _said(written: str, said: str, within: Span) -> Span:
+def _listed_span(written: str, said: str, manner: Manner) -> Span:
     if re.fullmatch(_IPA, said):
-        return Span(written, replace(within.manner, sounds=said))
+        return Span(written, replace(manner, sounds=said))
     # In NIGH-kee the capitals mark stress, and are no letters to spell.
     said = re.sub(r"\b[A-Z]{2,}(?=-[a-z])|(?<=[a-z]-)[A-Z]{2,}\b", lambda stressed: stressed[0].lower(), said)
-    return Span(said, within.manner, typed=written)
+    return Span(said, manner, typed=written)
 
 
 def _composed(cluster: str) -> str:
@@ -152,6 +168,9 @@ def _checked(written: object, said: object) -> tuple[str, str]:
         )
     if max(len(written), len(said)) > LONGEST_ENTRY:
         raise StudioError(f"The entry for {written[:40]} is longer than {LONGEST_ENTRY} characters. Shorten it.")
-    if re.fullmatch(_IPA, said := said.strip()):
-        get_language("en").sounds(said)
-    return " ".join((written if written.isascii() else rewrite(written, _PLAIN)).split()), said
+    said = said.strip()
+    if re.fullmatch(_IPA, said):
+        get_language("en").sounds(said)  # it raises for what is not IPA
+    if not written.isascii():
+        written = rewrite(written, _PLAIN)
+    return " ".join(written.split()), said

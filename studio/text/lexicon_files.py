@@ -3,7 +3,7 @@
 import csv
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from studio.core.errors import StudioError
 
@@ -15,7 +15,7 @@ _HEADERS = [
     for written in ("word", "term", "text", "written", "grapheme")
     for said in ("pronunciation", "respelling", "say", "spoken", "ipa", "phoneme", "alias")
 ]
-_MARKS = ("\t", "=>", "->", "→", "=", ": ", ";", ",", "|", ":", "＝＞", "⇒", "＝", "：", "；", "，", "｜", "、")
+_SEPARATORS = ("\t", "=>", "->", "→", "=", ": ", ";", ",", "|", ":", "＝＞", "⇒", "＝", "：", "；", "，", "｜", "、")
 _SPACES = (" ", "\u3000")
 _COMMENT = re.compile(r'"[^"]*"|(?<=[\s,;])(?P<mark>[#＃]|//)')
 _JSON = r"""\s*+(?:\{|\[\s*+[\[\]{"'])"""
@@ -24,10 +24,12 @@ _XML = r"\s*+(?:<[?!]|<lexicon\b|<[A-Za-z].*</[\w:-]+>\s*$)"
 
 def entries_in(text: str) -> Iterator[Entry]:
     text = text.lstrip("\ufeff")
-    body = re.sub(r"\A(?:\s*+(?:#|//).*+)++", "", text)
+    body = re.sub(r"\A(?:\s*+(?:#|//).*+)++", "", text)  # less the comments that open it
     if re.match(_JSON, body):
         return _json(body)
-    return _pls(body) if re.match(_XML, body) else _lines(text)
+    if re.match(_XML, body):
+        return _pls(body)
+    return _lines(text)
 
 
 def _json(text: str) -> Iterator[Entry]:
@@ -38,14 +40,22 @@ def _json(text: str) -> Iterator[Entry]:
         raise StudioError(f"The pronunciation list is not valid JSON ({error}). Correct it.") from None
     for number, item in enumerate(items, 1):
         if isinstance(items, list) and isinstance(item, tuple):
-            named = {name.lower(): value for name, value in item}
-            item = next(([named[name] for name in names] for names in _HEADERS if named.keys() >= set(names)), None)
+            item = _named_pair(item)
         if not (isinstance(item, list | tuple) and len(item) == 2 and all(isinstance(each, str) for each in item)):
             raise StudioError(
                 f"Entry {number} of the pronunciation list is not a word and how to say it, both as text. "
                 'Write the list like: {"Nike": "nigh-kee"}'
             )
         yield f"Entry {number}", item[0], item[1]
+
+
+def _named_pair(fields: Iterable[tuple[str, object]]) -> tuple[object, object] | None:
+    """The word and how to say it, from an object such as {"word": "Nike", "say": "nigh-kee"}."""
+    named = {name.lower(): value for name, value in fields}
+    for written, said in _HEADERS:
+        if written in named and said in named:
+            return named[written], named[said]
+    return None
 
 
 def _pls(text: str) -> Iterator[Entry]:
@@ -63,13 +73,15 @@ def _pls(text: str) -> Iterator[Entry]:
     for number, lexeme in enumerate(root.findall("{*}lexeme"), 1):
         place = f"Lexeme {number}"
         graphemes = lexeme.findall("{*}grapheme")
-        ways = [way for way in lexeme if way.tag.endswith(("alias", "phoneme"))]
-        if not (graphemes and ways):
+        pronunciations = [child for child in lexeme if child.tag.endswith(("alias", "phoneme"))]
+        if not (graphemes and pronunciations):
             raise StudioError(f"{place} of the pronunciation list needs a <grapheme>, and an <alias> or a <phoneme>.")
-        way = next((way for way in ways if way.get("prefer") == "true"), ways[0])
-        said = (way.text or "").strip()
-        if way.tag.endswith("phoneme"):
-            if (alphabet := way.get("alphabet") or root.get("alphabet", "ipa")).lower() != "ipa":
+        preferred = [each for each in pronunciations if each.get("prefer") == "true"]
+        pronunciation = (preferred or pronunciations)[0]
+        said = (pronunciation.text or "").strip()
+        if pronunciation.tag.endswith("phoneme"):
+            alphabet = pronunciation.get("alphabet") or root.get("alphabet", "ipa")
+            if alphabet.lower() != "ipa":
                 raise StudioError(f"{place} of the pronunciation list is in {alphabet}. Use IPA, or an <alias>.")
             said = f"/{said.strip('/')}/"
         for grapheme in graphemes:
@@ -87,20 +99,29 @@ def _lines(text: str) -> Iterator[Entry]:
 
 
 def _rows(text: str) -> Iterator[tuple[int, list[str]]]:
-    """A table that names its columns may have others, in any order."""
+    """Each entry's line number and cells. A table that names its columns may have others, in any order."""
     from studio.core.textfile import find_table
 
     try:
         rows, header, (written, said) = find_table(text, _HEADERS, "")
     except StudioError:
-        for number, line in enumerate(text.splitlines(), 1):
-            if line.strip(" \u3000\t,;|-") and not re.match(r"\s*(?:[#＃](?!\w)|// |sep=.$)", line):
-                yield number, _cells(_without_comment(line.strip()[:_LONGEST_LINE]))
+        yield from _rows_without_header(text)
         return
     for number, cells in rows:
-        if "".join(cells).strip(" -:") and not cells[0].startswith("# "):
-            named = dict(zip(header, cells, strict=False))
-            yield number, [named.get(written, "").strip(), re.split(r"\s[#＃]", named.get(said, ""))[0].strip()]
+        is_blank = not "".join(cells).strip(" -:")  # or the rule under a Markdown table's header
+        if is_blank or cells[0].startswith("# "):
+            continue
+        named = dict(zip(header, cells, strict=False))
+        before_comment = re.split(r"\s[#＃]", named.get(said, ""))[0]
+        yield number, [named.get(written, "").strip(), before_comment.strip()]
+
+
+def _rows_without_header(text: str) -> Iterator[tuple[int, list[str]]]:
+    for number, line in enumerate(text.splitlines(), 1):
+        is_blank = not line.strip(" \u3000\t,;|-")
+        is_comment = re.match(r"\s*(?:[#＃](?!\w)|// |sep=.$)", line)
+        if not (is_blank or is_comment):
+            yield number, _cells(_without_comment(line.strip()[:_LONGEST_LINE]))
 
 
 def _without_comment(line: str) -> str:
@@ -121,7 +142,7 @@ def _without_comment(line: str) -> str:
 
 def _separator(line: str) -> str:
     unquoted = re.sub(r'"[^"]*"', '""', line)
-    return next((mark for mark in (*_MARKS, *_SPACES) if mark in unquoted), "\t")
+    return next((mark for mark in (*_SEPARATORS, *_SPACES) if mark in unquoted), "\t")
 
 
 def _cells(line: str) -> list[str]:

@@ -1,17 +1,18 @@
-"""A whole text, checked and taken through its language's path."""
+"""A whole text, checked and turned into the chunks that the models speak."""
 
 import re
 from dataclasses import replace
+from itertools import chain
 
 from studio.core.errors import StudioError
+from studio.text.alignment import with_typed
 from studio.text.chunk import LONGEST_CHUNK, Chunk
 from studio.text.languages import by_script, get_language, refuse_other_script
 from studio.text.lexicon import Lexicon, LexiconSource
-from studio.text.markup import paragraphs
-from studio.text.paragraph import Paragraph, Placed
+from studio.text.markup import plain_paragraphs
+from studio.text.paragraph import Paragraph, TracedChunk
 from studio.text.ssml import parse
 from studio.text.traced import Origin
-from studio.text.typed import with_typed
 
 MAX_CHARACTERS = 20_000
 MAX_SPOKEN_CHARACTERS = 100_000  # figures and symbols grow when written out; prose never comes near this
@@ -31,33 +32,40 @@ def language_of(text: str) -> str:
         )
     if not text.strip():
         raise StudioError("The text is empty. Type something to say.")
-    return by_script(re.sub(r"</?[A-Za-z?][^<>]*+>", " ", text))
+    without_tags = re.sub(r"</?[A-Za-z?][^<>]*+>", " ", text)
+    return by_script(without_tags)
 
 
 def normalize(text: str, language: str | None = None, *, lexicon: LexiconSource = None) -> str:
     """The text as a person would read it aloud: plain words and marks, with a blank line between paragraphs."""
-    return "\n\n".join(filter(None, (paragraph.spoken.text for paragraph in _read(text, language, lexicon)[0])))
+    paragraphs, _ = _read(text, language, lexicon)
+    return "\n\n".join(paragraph.spoken.text for paragraph in paragraphs if paragraph.spoken.text)
 
 
 def prepare(
     text: str, language: str | None = None, longest: int = LONGEST_CHUNK, lexicon: LexiconSource = None
 ) -> list[Chunk]:
     """Check, normalise, split and pronounce a text, into the pieces that a model speaks one at a time."""
-    read, notes = _read(text, language, lexicon)
+    paragraphs, notes = _read(text, language, lexicon)
     chunks: list[Chunk] = []
     origins: list[Origin] = []
-    silence = None  # that the breaks since the last chunk ask for, in place of its own pause
-    for item in (item for paragraph in read for item in paragraph.chunks(longest, notes)):
-        if not isinstance(item, Placed):
+    silence = None  # seconds of the breaks since the last chunk, which replace its usual pause
+    for item in chain.from_iterable(paragraph.chunks(longest, notes) for paragraph in paragraphs):
+        if not isinstance(item, TracedChunk):
             silence = (silence or 0.0) + item
             continue
-        if silence is not None and chunks:
-            chunks[-1] = replace(chunks[-1], pause=silence)
-        chunks.append(item.chunk if chunks else replace(item.chunk, lead=silence or 0.0))
+        chunk = item.chunk
+        if silence is not None:
+            if chunks:
+                chunks[-1] = replace(chunks[-1], pause=silence)
+            else:
+                chunk = replace(chunk, lead=silence)
+        chunks.append(chunk)
         origins += item.origins
         silence = None
     chunks[-1] = replace(chunks[-1], pause=silence or 0.0)
-    return with_typed(chunks, origins, "".join(paragraph.typed for paragraph in read).rstrip())
+    typed = "".join(paragraph.typed for paragraph in paragraphs)
+    return with_typed(chunks, origins, typed.rstrip())
 
 
 def pronounce(text: str, language: str | None = None, *, lexicon: LexiconSource = None) -> list[tuple[str, str]]:
@@ -67,6 +75,7 @@ def pronounce(text: str, language: str | None = None, *, lexicon: LexiconSource 
 
 
 def _read(text: str, code: str | None, lexicon: LexiconSource) -> tuple[list[Paragraph], tuple[str, ...]]:
+    """The text's paragraphs, written out, and the notes on how they were read."""
     found = language_of(text)
     language = get_language(found if code is None else code)
     listed = Lexicon.of(lexicon)
@@ -75,17 +84,20 @@ def _read(text: str, code: str | None, lexicon: LexiconSource) -> tuple[list[Par
     script = parse(text, language)
     if language.code == "en":
         refuse_other_script(script.text)
-    read = []
-    length = typed = 0
-    for plain in script.spans(paragraphs(script)):
-        spans = [piece for span in plain for piece in listed.apply(span)]
-        _check_length(length + sum(len(span.text) for span in spans))
-        read.append(Paragraph(spans, language, script.notes, typed))
-        typed += len(read[-1].typed)
-        _check_length(length := length + len(read[-1].spoken.text))
-    if not length:
+    paragraphs = []
+    spoken_length = 0
+    typed_length = 0
+    for unlisted in script.spans(plain_paragraphs(script)):
+        spans = [piece for span in unlisted for piece in listed.apply(span)]
+        _check_length(spoken_length + sum(len(span.text) for span in spans))  # respellings alone may pass the limit
+        paragraph = Paragraph(spans, language, script.notes, start=typed_length)
+        paragraphs.append(paragraph)
+        typed_length += len(paragraph.typed)
+        spoken_length += len(paragraph.spoken.text)
+        _check_length(spoken_length)
+    if not spoken_length:
         raise NothingToSay("The text has nothing to say, only marks or emoji. Add some words or numbers.")
-    return read, tuple(dict.fromkeys(script.notes))
+    return paragraphs, tuple(dict.fromkeys(script.notes))
 
 
 def _check_length(length: int) -> None:

@@ -27,9 +27,14 @@ def expand(text: Traced, rules: Iterable[Rule]) -> Traced:
 
 def _spaced(say: Callable[[Match], str]) -> Callable[[Match], str]:
     def replace(found: Match) -> str:
-        if (words := say(found)) == found[0]:
+        words = say(found)
+        if words == found[0]:
             return words
-        return " " * before(found)[-1:].isalnum() + words + " " * after(found)[:1].isalnum()
+        if before(found)[-1:].isalnum():
+            words = " " + words
+        if after(found)[:1].isalnum():
+            words += " "
+        return words
 
     return replace
 

@@ -10,13 +10,15 @@ _FIRST_MARKER = 0xF0000
 
 @dataclass(frozen=True)
 class Manner:
+    """How some words are to be said, as SSML or the pronunciation list asks."""
+
     voice: str | None = None
     semitones: float = 0.0
     decibels: float = 0.0
     stretch: float = 1.0
     silent: bool = False
     sounds: str | None = None  # as the author wrote them
-    settled: bool = False  # the author said how it is read, so the pronunciation list leaves it alone
+    fixed_reading: bool = False  # SSML says how it is read, so the pronunciation list leaves it alone
 
     @property
     def changed(self) -> bool:
@@ -38,11 +40,14 @@ class Span:
 
 @dataclass
 class Script:
-    """`text` has a marker wherever a span opens, and one for each stand-in."""
+    """A text in which private characters, called markers, hold the place of what Markdown must not touch.
+
+    A marker either opens a span, where an SSML tag stood, or is a placeholder for some text.
+    """
 
     text: str = ""
     openings: dict[str, Span] = field(default_factory=dict)
-    stand_ins: dict[str, Span] = field(default_factory=dict)
+    placeholders: dict[str, Span] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
     def open(self, manner: Manner, pause: float | None = None, opens_sentence: bool = False) -> None:
@@ -50,15 +55,15 @@ class Script:
         self.openings[marker] = Span("", manner, pause, opens_sentence)
         self.text += marker
 
-    def stand_in(self, typed: str, said: str) -> str:
+    def placeholder(self, typed: str, said: str) -> str:
         """A marker for something that is shown one way and read another, and is not to be taken for markup."""
         marker = self._new_marker()
-        self.stand_ins[marker] = Span(said, typed=typed)
+        self.placeholders[marker] = Span(said, typed=typed)
         return marker
 
     def said(self, text: str) -> str:
-        """Some of the text, with its stand-ins as they are read."""
-        return "".join(self.stand_ins[each].text if each in self.stand_ins else each for each in text)
+        """Some of the text, with its placeholders as they are read."""
+        return "".join(self.placeholders[each].text if each in self.placeholders else each for each in text)
 
     def spans(self, paragraphs: Iterable[str]) -> Iterator[list[Span]]:
         """Those of each paragraph that was made from `text`. A manner lasts from one paragraph into the next."""
@@ -69,14 +74,14 @@ class Script:
             for piece in rest:
                 marker = piece[0]
                 text = piece[1:]
-                if marker not in self.stand_ins:
+                if marker not in self.placeholders:
                     spans.append(replace(self.openings.get(marker, Span("", manner)), text=text))
                     manner = spans[-1].manner
-                elif manner.settled:  # an alias or a pronunciation stays in one piece
+                elif manner.fixed_reading:  # an alias or a pronunciation stays in one piece
                     spans[-1] = replace(spans[-1], text=spans[-1].text + self.said(piece))
                 else:
-                    spans += [replace(self.stand_ins[marker], manner=manner), Span(text, manner)]
+                    spans += [replace(self.placeholders[marker], manner=manner), Span(text, manner)]
             yield spans
 
     def _new_marker(self) -> str:
-        return chr(_FIRST_MARKER + len(self.openings) + len(self.stand_ins))
+        return chr(_FIRST_MARKER + len(self.openings) + len(self.placeholders))

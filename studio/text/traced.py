@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 Origin = tuple[int, int]  # the start and stop of some typed characters
 Replacement = str | Callable[[re.Match[str]], str]
-_ANCHOR = re.compile(r"[A-Za-z]+|\d+|[^\W_]")
+_WORD_OR_FIGURE = re.compile(r"[A-Za-z]+|\d+|[^\W_]")
 
 
 @dataclass(frozen=True)
@@ -31,9 +31,10 @@ class Traced:
         return self.edited(_edits(self.text, pattern, replacement))
 
     def rewritten(self, rules: Iterable[tuple[str, Replacement]]) -> "Traced":
+        traced = self
         for pattern, replacement in rules:
-            self = self.sub(pattern, replacement)
-        return self
+            traced = traced.sub(pattern, replacement)
+        return traced
 
     def edited(self, edits: Iterable[tuple[int, int, str]]) -> "Traced":
         """Each edit is the start and stop of a stretch, and what takes its place. They come in order."""
@@ -51,14 +52,18 @@ class Traced:
             return self.origins[start:stop]
         origins = list[Origin]()
         done = start
-        for was, now in _kept(old, new):
-            origins += [self._whole(done, start + was.start())] * (now.start() - len(origins))
-            origins += self.origins[start + was.start() : start + was.end()]
-            done = start + was.end()
-        return origins + [self._whole(done, stop)] * (len(new) - len(origins))
+        for in_old, in_new in _common_words(old, new):
+            word_start = start + in_old.start()
+            word_stop = start + in_old.end()
+            changed_length = in_new.start() - len(origins)
+            origins += [self._whole(done, word_start)] * changed_length
+            origins += self.origins[word_start:word_stop]
+            done = word_stop
+        changed_length = len(new) - len(origins)
+        return origins + [self._whole(done, stop)] * changed_length
 
     def _whole(self, start: int, stop: int) -> Origin:
-        """The origin of a stretch, less the spaces around it. What comes from nothing belongs to its neighbour."""
+        """The origin of a stretch, less the spaces around it. An insertion takes that of the character before."""
         stretch = self.text[start:stop]
         if not stretch.strip(" ,"):
             return self.origins[max(0, start - 1)]
@@ -74,15 +79,15 @@ def _edits(text: str, pattern: str, replacement: Replacement) -> Iterator[tuple[
             yield found.start(), found.end(), new
 
 
-def _kept(old: str, new: str) -> Iterator[tuple[re.Match[str], re.Match[str]]]:
+def _common_words(old: str, new: str) -> Iterator[tuple[re.Match[str], re.Match[str]]]:
     """The words and figures that both have, in the same order."""
-    before = list(_ANCHOR.finditer(old))
-    after = list(_ANCHOR.finditer(new))
+    before = list(_WORD_OR_FIGURE.finditer(old))
+    after = list(_WORD_OR_FIGURE.finditer(new))
     old_words = [word[0].lower() for word in before]
     new_words = [word[0].lower() for word in after]
     if set(old_words).isdisjoint(new_words):
         return
     from rapidfuzz.distance import LCSseq
 
-    for was, now, count in LCSseq.editops(old_words, new_words).as_matching_blocks():
-        yield from zip(before[was : was + count], after[now : now + count], strict=True)
+    for old_at, new_at, count in LCSseq.editops(old_words, new_words).as_matching_blocks():
+        yield from zip(before[old_at : old_at + count], after[new_at : new_at + count], strict=True)

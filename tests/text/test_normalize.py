@@ -8,7 +8,7 @@ import pytest
 
 from studio import StudioError
 from studio.text import MAX_CHARACTERS, normalize, prepare
-from studio.text.english.normalize.letters import LETTER_NAMES
+from studio.text.english.wordlists import LETTER_NAMES
 
 with Path(__file__).with_name("readings.tsv").open(encoding="utf-8") as file:
     READINGS = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))

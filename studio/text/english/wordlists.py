@@ -1,6 +1,10 @@
-"""The word lists that the rules share. All entries are in lower case."""
+"""The word lists that normalising and pronouncing share. Their words are in lower case."""
 
-from studio.text.rules import word_set
+from studio.text.rules import table, word_set
+
+# Spellings that espeak-ng and a model reading characters both say as the letter.
+LETTER_NAMES = table("""A=eigh, B=bee, C=see, D=dee, E=ee, F=ef, G=jee, H=aitch, I=eye, J=jay, K=kay, L=ell, M=em,
+    N=en, O=oh, P=pee, Q=cue, R=ar, S=ess, T=tee, U=yoo, V=vee, W=double-yoo, X=ex, Y=why, Z=zee""")
 
 # Two or three capitals are letters unless they are here.
 SHORT_WORDS = word_set("""ah am an as at aw be by do eh go ha he hi if in is it lo me my no of oh on or ow ox so to uh
@@ -53,4 +57,4 @@ _CLASSES = {
     "stop": ". ! ? ; :",
 }
 CLASS_OF = {word: kind for kind, words in _CLASSES.items() for word in words.split()}
-CLASS_OF |= {word: word for word in ("to", "as", "it", "her", "than", ",", "-", "'d")}
+CLASS_OF |= {word: word for word in ("to", "as", "it", "her", "than", ",", "-", "'d")}  # each is a class of its own

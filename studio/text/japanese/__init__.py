@@ -9,14 +9,14 @@ from studio.text.japanese.figures import read
 from studio.text.japanese.kana import spelled_in_kana
 from studio.text.japanese.phrases import AccentPhrase, analyse, phonemes_of
 from studio.text.japanese.split import sentences
-from studio.text.language import Given, Language
+from studio.text.language import Language, Pronunciation
 from studio.text.symbols import SYMBOLS as ENGLISH
 from studio.text.symbols import token_ids
 from studio.text.traced import Traced
 
 # Each sound has the place of the nearest English one, so that a model can start from English weights.
 SYMBOLS = ENGLISH.translate(str.maketrans("ɑɛɔŋˈʃʤʧθfT", "aeoɴʔɕʥʨʦɸɾ"))
-_ASKED = ("semitones", "decibels", "stretch", "given", "silent", "typed")
+_KEPT_FIELDS = ("semitones", "decibels", "stretch", "given", "silent", "typed")  # when a word gets another reading
 
 
 @dataclass(frozen=True)
@@ -41,8 +41,8 @@ def phrases_of(chunk: Chunk) -> tuple[AccentPhrase, ...]:
 def rephrased(chunk: Chunk, phrases: Sequence[AccentPhrase]) -> Chunk:
     """The chunk with other readings or accents for its phrases."""
     phonemes = phonemes_of(phrases)
-    moved = zip(chunk.words, words_of(phrases), strict=True)
-    words = tuple(replace(new, **{name: getattr(old, name) for name in _ASKED}) for old, new in moved)
+    pairs = zip(chunk.words, words_of(phrases), strict=True)
+    words = tuple(replace(new, **{name: getattr(old, name) for name in _KEPT_FIELDS}) for old, new in pairs)
     return replace(chunk, phonemes=phonemes, tokens=tuple(token_ids(phonemes, SYMBOLS)), words=words)
 
 
@@ -60,7 +60,7 @@ class Japanese(Language):
     def split(self, spoken: str, longest: int) -> Iterator[list[str]]:
         return sentences(spoken, longest)
 
-    def pronounce(self, text: str, given: Sequence[Given] = ()) -> tuple[str, tuple[Word, ...]]:
+    def pronounce(self, text: str, given: Sequence[Pronunciation] = ()) -> tuple[str, tuple[Word, ...]]:
         for start, stop, kana in sorted(given, reverse=True):
             text = text[:start] + kana + text[stop:]
         phrases = analyse(text)

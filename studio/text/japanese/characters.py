@@ -53,7 +53,9 @@ def fold(paragraph: Traced, notes: list[str]) -> Traced:
 
     text = paragraph.rewritten([*_BEFORE_FOLDING, (CLUSTER, folded), *SINGLE_SPACES])
     if foreign:
-        shown = "".join(foreign[:12]) + "…" * (len(foreign) > 12)
+        shown = "".join(foreign[:12])
+        if len(foreign) > 12:
+            shown += "…"
         notes.append(f"Left out, since it is neither Japanese nor in Latin letters: {shown}")
     return text
 

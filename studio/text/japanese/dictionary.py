@@ -8,13 +8,20 @@ from studio.core.cache import fork_safe_lock
 from studio.text.japanese.characters import KANJI
 
 _LOCK = fork_safe_lock()  # Sudachi, which OpenJTalk's package consults, cannot be shared between threads
+# The dictionary's names for parts of speech.
+_NOUN = "名詞"
+_PREFIX = "接頭詞"
+_SUFFIX = "接尾"
+_COUNTER = "助数詞"
+_PERSON = "人名"
+
 _PARTICLES = "はがをのにでともへ"
 # The dictionary lists some nouns together with an honorific or a particle, as 中さん and 中は, to fix their readings.
 _ENDING = re.compile(f"(?<=.)(?:さん|くん|君|ちゃん)$|(?<=[{KANJI}])[{_PARTICLES}]$")
 _NO_NAME = re.compile("[おご御]?[皆父母兄姉爺婆奥嬢客赤坊諸主暴][さちく君]")  # 母さん is one word
 
 
-class Extent(NamedTuple):
+class WordSpan(NamedTuple):
     start: int
     stop: int
     is_affix: bool  # as 中 is in 工事中. A counter is a word of its own.
@@ -29,20 +36,22 @@ def readings(sentence: str) -> list[dict[str, Any]]:
         return list(map(dict, pyopenjtalk.run_frontend(sentence)))
 
 
-def extents(text: str) -> Iterator[Extent]:
-    """Those of the words, in a text of any length."""
+def word_spans(text: str) -> Iterator[WordSpan]:
+    """Where each word lies, in a text of any length."""
     for clause in re.finditer(r"\w{1,500}", text):
         for word in _words(clause[0]):
-            start, stop = (clause.start() + at for at in word["char_span"])
+            start = clause.start() + word["char_span"][0]
+            stop = clause.start() + word["char_span"][1]
             _, part, kind, detail, *_ = word["features"]
-            if part == "名詞" and (ending := _ENDING.search(word["surface"])) and not _NO_NAME.match(word["surface"]):
-                yield Extent(start, stop - len(ending[0]), False)
+            ending = _ENDING.search(word["surface"])
+            if ending and part == _NOUN and not _NO_NAME.match(word["surface"]):
+                yield WordSpan(start, stop - len(ending[0]), is_affix=False)
             # Nothing is an affix to a particle, whatever the dictionary guesses.
-            is_prefix = part == "接頭詞" and text[stop : stop + 1] not in _PARTICLES
+            is_prefix = part == _PREFIX and text[stop : stop + 1] not in _PARTICLES
             is_suffix = (
-                kind == "接尾" and detail not in ("助数詞", "人名") and text[start - 1 : start] not in _PARTICLES
+                kind == _SUFFIX and detail not in (_COUNTER, _PERSON) and text[start - 1 : start] not in _PARTICLES
             )
-            yield Extent(start, stop, is_prefix or is_suffix)
+            yield WordSpan(start, stop, is_affix=is_prefix or is_suffix)
 
 
 def _words(text: str) -> list[Any]:
@@ -53,7 +62,8 @@ def _words(text: str) -> list[Any]:
 
 
 def _is_word(text: str) -> bool:
-    return [word["is_unknown"] for word in _words(text)] == [False]
+    words = _words(text)
+    return len(words) == 1 and not words[0]["is_unknown"]
 
 
 def _before_repeat(place: re.Match[str]) -> str:

@@ -29,12 +29,23 @@ _IN_ADDRESS = {
 
 
 def _counted(counters: str, found: Match) -> str:
+    """Each group of the match with its counter, as in 3月5日."""
     return "".join(f"{int(n)}{counter}" for n, counter in zip(found.groups(), counters, strict=True))
 
 
 def _time(found: Match) -> str:
     hours, minutes, seconds = (int(n or 0) for n in found.groups())
-    return f"{hours}時" + f"{minutes}分" * bool(minutes) + f"{seconds}秒" * bool(seconds)
+    said = f"{hours}時"
+    if minutes:
+        said += f"{minutes}分"
+    if seconds:
+        said += f"{seconds}秒"
+    return said
+
+
+def _fraction(found: Match) -> str:
+    top, bottom = found.groups()
+    return f"{bottom}分の{top}" if int(top) < int(bottom) else found[0]
 
 
 def _lap_time(found: Match) -> str:
@@ -52,7 +63,7 @@ _FIGURES: list[Rule] = [
     (rf"{_ALONE}(\d{{4}})[/.-]{_MONTH}[/.-]{_DAY}{_ENDS}", lambda date: _counted("年月日", date)),
     (rf"{_ALONE}{_MONTH}/{_DAY}(?=\([月火水木金土日]|から|まで|には|~| \d\d?:)", lambda date: _counted("月日", date)),
     (rf"(?<=日~){_MONTH}/{_DAY}{_ENDS}", lambda date: _counted("月日", date)),
-    (rf"{_ALONE}([1-9])/([2-9]|10+){_ENDS}", lambda n: f"{n[2]}分の{n[1]}" if int(n[1]) < int(n[2]) else n[0]),
+    (rf"{_ALONE}([1-9])/([2-9]|10+){_ENDS}", _fraction),
     (rf"{_ALONE}{_MONTH}/{_DAY}{_ENDS}", lambda date: _counted("月日", date)),
     (r"(?<![\d:])(?:(\d\d?):)?(\d\d?):([0-5]\d)(\.\d+)秒?", _lap_time),
     (r"(?<![\d:])([01]?\d|2[0-4]):([0-5]\d)(?::([0-5]\d))?(?![\d:])", _time),

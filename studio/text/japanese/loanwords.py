@@ -26,6 +26,6 @@ def katakana_for(word: str) -> str:
     """A word that could be romanised Japanese is read as that, and any other as English."""
     if re.fullmatch(_ROMAJI, word.lower()):
         return kana_of(rewrite(word.lower(), _FROM_ROMAJI))
-    from studio.text.phonemes import phonemize
+    from studio.text.english.pronounce.phonemes import phonemize
 
     return kana_of(rewrite(phonemize(word), _FROM_ENGLISH))

@@ -22,23 +22,27 @@ _ANYWHERE = 200
 
 
 def sentences(spoken: str, longest: int) -> Iterator[list[str]]:
-    for start, end in pairwise([0, *(found.end() for found in _SENTENCE_END.finditer(spoken)), len(spoken)]):
-        if parts := list(filter(has_words, _parts(spoken[start:end], longest * _MORAE_A_LETTER))):
+    ends = [found.end() for found in _SENTENCE_END.finditer(spoken)]
+    for start, end in pairwise([0, *ends, len(spoken)]):
+        parts = [part for part in _parts(spoken[start:end], longest * _MORAE_A_LETTER) if has_words(part)]
+        if parts:
             yield parts
 
 
 def _morae(character: str) -> float:
     """A guess, good enough to balance parts by."""
-    return 3 if character in "123456789" else 1.8 if re.match(f"[{KANJI}A-Z]", character) else 1
+    if character in "123456789":
+        return 3
+    return 1.8 if re.match(f"[{KANJI}A-Z]", character) else 1
 
 
-def _parts(sentence: str, most: float) -> Iterator[str]:
-    said = [0, *accumulate(map(_morae, sentence))]
+def _parts(sentence: str, most_morae: float) -> Iterator[str]:
+    said = [0, *accumulate(map(_morae, sentence))]  # morae before each character
     costs = {found.start(): cost for pattern, cost in reversed(_BREATHS) for found in re.finditer(pattern, sentence)}
     start = 0
-    while (left := said[-1] - said[start]) > most:
-        even = said[start] + left / math.ceil(left / most)
-        reach = range(start + 1, bisect_right(said, said[start] + most))
+    while (left := said[-1] - said[start]) > most_morae:
+        even = said[start] + left / math.ceil(left / most_morae)
+        reach = range(start + 1, bisect_right(said, said[start] + most_morae))
         cut = min(reach, key=lambda at: costs.get(at, _ANYWHERE) + abs(said[at] - even))
         yield sentence[start:cut].rstrip("、 ") + "、"
         start = cut

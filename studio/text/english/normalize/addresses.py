@@ -1,10 +1,11 @@
-"""Street addresses: the house number, the points of the compass, the state and the ZIP code."""
+"""Street addresses, and web addresses, e-mail addresses and file names, which are read piece by piece."""
 
 import re
 
+from studio.text.english.normalize.letters import spell
 from studio.text.english.normalize.numbers import code, label
 from studio.text.english.wordlists import CLASS_OF
-from studio.text.rules import Match, Rule, any_of, before, table
+from studio.text.rules import Match, Rule, any_of, before, table, word_set
 
 _COMPASS = table("N=North, S=South, E=East, W=West, NE=Northeast, NW=Northwest, SE=Southeast, SW=Southwest")
 _STATES = table("""AL=Alabama, AK=Alaska, AZ=Arizona, AR=Arkansas, CA=California, CO=Colorado, CT=Connecticut,
@@ -25,22 +26,63 @@ _STREET = (
     r"(?:\.?,? (?P<last>[NS]\.?[EW]|[NSEW](?![.\w]))\b)?"
 )
 
+MARK_NAMES = {
+    ".": "dot", "/": "slash", "-": "dash", "_": "underscore", "@": "at", ":": "colon", "?": "question mark",
+    "#": "hash", "~": "tilde", "\\": "backslash", ",": "comma", ";": "semicolon", "!": "exclamation mark",
+}  # fmt: skip
+_ENDINGS = """com org net edu gov io ai co uk de fr ca au eu dev app info biz tv txt pdf csv tsv json md py js html css
+    png jpg jpeg gif wav mp3 mp4 zip doc docx xls xlsx exe yaml yml toml xml sh"""
+_SAID_AS_WORDS = word_set("co me in it is to my of on go")
+_TAIL = r"""[^\s<>"()\[\]]*[^\s<>"()\[\].,;:?!'*]"""
+_HOST = r"(?<![\w.@-])(?:[A-Za-z\d_-]++\.){1,8}"
+
 
 def _street(found: Match) -> str:
     house, first, name, last = found.group("house", "first", "name", "last")
     words = name.split()
     is_title = words[-1] in ("St", "Dr") and words[0].lower() in CLASS_OF
-    if is_title or not (house or name[0].isdigit() or not re.search(r"[A-Z][a-z]*\.? $", before(found))):
-        return found[0]  # George W. Bush Highway
-    points = [_COMPASS[point.replace(".", "")] if point else "" for point in (first, last)]
-    return " ".join(filter(None, [house and label(house), points[0], name, points[1]]))
+    is_numbered = house or name[0].isdigit()
+    continues_name = not is_numbered and re.search(r"[A-Z][a-z]*\.? $", before(found))  # George W. Bush Highway
+    if is_title or continues_name:
+        return found[0]
+    said = [label(house) if house else "", _compass_point(first), name, _compass_point(last)]
+    return " ".join(filter(None, said))
 
 
-def _state(found: Match) -> str:
+def _compass_point(letters: str | None) -> str:
+    return _COMPASS[letters.replace(".", "")] if letters else ""
+
+
+def _state_and_zip_code(found: Match) -> str:
     return f"{_STATES[found[1]]}, {', '.join(map(code, found[2].split('-')))}"
 
 
-RULES: list[Rule] = [
-    (_STREET, _street),
-    (rf"(?:(?<=[a-z], )|(?<=[a-z] )(?!ID|OR|IN|OK))({any_of(_STATES)}),? (\d{{5}}(?:-\d{{4}})?)\b", _state),
+def _web_piece(piece: str) -> str:
+    if piece.isdigit():
+        return label(piece) if len(piece) in (1, 2, 4) else code(piece)
+    if piece.isalpha() and piece.isascii():
+        is_spelled = piece.lower() == "edu" or (len(piece) <= 2 and piece.lower() not in _SAID_AS_WORDS)
+        return spell(piece) if is_spelled else piece
+    return MARK_NAMES.get(piece, piece)
+
+
+def _web_address(found: Match) -> str:
+    address = re.sub(r"(?i)^(?:https?://|mailto:)", "", found[0]).rstrip("/")
+    return " ".join(map(_web_piece, re.findall(r"[A-Za-z]+|\d+|.", address)))
+
+
+STREET_RULES: list[Rule] = [
+    (_STREET, _street),  # 708 N 1st St
+    # Austin, TX 78701
+    (
+        rf"(?:(?<=[a-z], )|(?<=[a-z] )(?!ID|OR|IN|OK))({any_of(_STATES)}),? (\d{{5}}(?:-\d{{4}})?)\b",
+        _state_and_zip_code,
+    ),
+]
+WEB_RULES: list[Rule] = [
+    (rf"(?i)\b(?:(?:https?|ftp|file)://|www\.){_TAIL}", _web_address),  # https://example.org/faq
+    (rf"(?<![\w.+&-])(?:mailto:)?[\w.+&-]++@[\w-]++(?:\.[\w-]++)++(?:/{_TAIL})?", _web_address),  # ann@example.org
+    (rf"{_HOST}(?:{'|'.join(_ENDINGS.split())}|COM|ORG|NET)\b(?:[/:]{_TAIL})?", _web_address),  # example.org, notes.txt
+    (rf"\b[A-Z]:\\{_TAIL}|(?<!\S)~?/[A-Za-z]++/{_TAIL}", _web_address),  # C:\Users, /usr/bin
+    (r"(?<![\w.])\.(?=(?:NET|com|org|env|pdf|txt|csv|wav)\b)", " dot "),  # .NET
 ]

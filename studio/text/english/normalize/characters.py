@@ -1,9 +1,12 @@
-"""Fold Unicode to ASCII, keeping the symbols that are read aloud."""
+"""The first step and the last: `fold` turns Unicode into ASCII, and `tidy` leaves only what the models know."""
 
+import math
+import re
 import unicodedata
+from itertools import pairwise
 
 from studio.text.english.normalize import foreign, spelling
-from studio.text.rules import SINGLE_SPACES, Rule
+from studio.text.rules import SINGLE_SPACES, Match, Rule
 from studio.text.traced import Traced
 
 _KEPT = "°©®§¶‰′″–✓✔✗✘♯♭❤"  # beside every mathematical and currency symbol
@@ -24,18 +27,24 @@ _MARKS = {
     "➡": "→",
 }
 _DIGITS: list[Rule] = [
-    (r"(?<=\d)[\u2009\u202f\xa0](?=\d{3}\b)", ","),
-    ("[⁻⁰¹²³⁴-⁹]+", r"^\g<0>"),
-    ("[¼-¾⅐-⅞]", r" \g<0>"),
+    (r"(?<=\d)[\u2009\u202f\xa0](?=\d{3}\b)", ","),  # a thin space between thousands
+    ("[⁻⁰¹²³⁴-⁹]+", r"^\g<0>"),  # powers
+    ("[¼-¾⅐-⅞]", r" \g<0>"),  # fractions
 ]
+
+LONGEST_WORD = 48  # longer than any in a dictionary
+_LONG_WORD = rf"[A-Za-z'-]{{{LONGEST_WORD + 1},}}"
 
 
 def fold(text: Traced, notes: list[str]) -> Traced:
     """ASCII with single spaces, plus symbols and lone Greek letters. Emoji and invisible characters go."""
-    text = spelling.joined(text.sub(r".?[^\x00-\x7f]+", lambda run: unicodedata.normalize("NFC", run[0])))
+    text = text.sub(r".?[^\x00-\x7f]+", lambda run: unicodedata.normalize("NFC", run[0]))
+    text = spelling.join_broken_words(text)
     foreign.note_language(text.text, notes)
     if not (text.text.isascii() and text.text.isprintable()):
-        text = foreign.romanised(spelling.accented(text).rewritten(_DIGITS), notes)
+        text = spelling.respell_accented_words(text)
+        text = text.rewritten(_DIGITS)
+        text = foreign.romanised(text, notes)
         text = text.sub("[^ -~]", lambda character: _fold_character(character[0]))
     return text.rewritten(SINGLE_SPACES)
 
@@ -56,3 +65,34 @@ def _fold_character(character: str) -> str:
     if kind[0] in "PN" or name.startswith(("LATIN", "MODIFIER LETTER", "NEGATIVE SQUARED LATIN", "NEGATIVE CIRCLED")):
         return anyascii(character)
     return character if kind in ("Sm", "Sc") or name.startswith("GREEK") else " "
+
+
+def tidy(text: Traced) -> Traced:
+    """Words, single spaces and single marks, ending as a sentence does. Empty if there are no words."""
+    return text.rewritten(_TIDYING)
+
+
+def _strongest_mark(run: Match) -> str:
+    return next((mark for mark in "?!.;:," if mark in run[0]), "") + " "
+
+
+def _in_pieces(word: Match) -> str:
+    """An overlong word is cut at its hyphens, or else into even pieces."""
+    if "-" in word[0]:
+        return re.sub(_LONG_WORD, _in_pieces, word[0].replace("-", " "))
+    letters = word[0].replace("'", "")
+    count = math.ceil(len(letters) / (LONGEST_WORD // 2))
+    edges = [len(letters) * piece // count for piece in range(count + 1)]
+    return " ".join(letters[start:stop] for start, stop in pairwise(edges))
+
+
+_TIDYING: list[Rule] = [
+    (r"\.(?: ?\.)++", "…"),
+    (r"…(?=[\"' ]*+[A-Z][a-z])", "."),  # trailing off, then a new sentence
+    (r"--+|(?<!\S)-(?!\S)|[…–()\[\]{}|]", ","),  # dashes and brackets are pauses
+    (r"(?<![A-Za-z])['-]|['-](?![A-Za-z])|[^A-Za-z',.;:?!-]", " "),  # whatever is not in the alphabet
+    (r"[ ,.;:?!]{2,}|[,.;:?!]", _strongest_mark),  # one mark of several
+    (_LONG_WORD, _in_pieces),
+    (r"^[ ,.;:?!]+|[ ,;:]+$", ""),
+    (r"(?<=[A-Za-z])$", "."),
+]

@@ -10,9 +10,9 @@ from studio.text.languages import script_of
 from studio.text.rules import word_set
 from studio.text.traced import Traced
 
-# Letter by letter, the others would lose their vowels.
+# The scripts that can be romanised letter by letter. Others, such as Arabic, would lose their vowels.
 _ROMANISED = word_set("Cyrillic Greek Armenian Georgian Hangul Chinese Hiragana Katakana Katakana-Hiragana")
-_AT_HOME = ("Latin", "Modifier", "Caron", "Combining", "Variation", "Space")
+_NOT_FOREIGN = ("Latin", "Modifier", "Caron", "Combining", "Variation", "Space")
 # Common words of each that English lacks.
 _LANGUAGES = {
     "German": word_set("""der das und ist nicht ein eine einen ich sie wir mit auf für sich dem des auch wie es ihr
@@ -27,10 +27,11 @@ _LANGUAGES = {
     "Portuguese": word_set("o os uma e é que não de da você muito obrigado olá bom para está eu tudo bem"),
     "Dutch": word_set("het een en ik niet dat zijn je voor maar ook hoe gaat goed dank wij deze de naar"),
 }
-_IN_NAMES = word_set("de la le les el los las del der des du di da della et en un lo")
+_NAME_PARTICLES = word_set("de la le les el los las del der des du di da della et en un lo")
 
 
 def note_language(text: str, notes: list[str]) -> None:
+    """Adds a note for each sentence that seems to be in another language."""
     for sentence in re.split(r"(?<=[a-z]{3}[.?!]) (?=.{30})", text):
         words = re.findall(r"(?<![\w./@-])[^\W\d_]++(?:'[^\W\d_]++)?", sentence.replace("’", "'"))
         evidence = {name: _evidence(words, common) for name, common in _LANGUAGES.items()}
@@ -38,19 +39,23 @@ def note_language(text: str, notes: list[str]) -> None:
         if not evidence[name]:
             continue
         english = sum(word.lower() in CLASS_OF and len(word) > 1 for word in words)
-        strange = sum(word.islower() and not is_listed(word) for word in words)
-        if evidence[name] + 0.7 * strange >= max(1, len(words) / 4, 2 * english + 0.5):
+        unknown = sum(word.islower() and not is_listed(word) for word in words)
+        if evidence[name] + 0.7 * unknown >= max(1, len(words) / 4, 2 * english + 0.5):
             notes.append(f"The text looks like {name}, which no voice speaks, so it is read as English.")
 
 
 def _evidence(words: list[str], common: frozenset[str]) -> float:
-    """The particles of Rio de la Plata count for little."""
-    hits = {
-        word.lower(): 0.3 if len(word) == 1 or (word.lower() in _IN_NAMES and following[0].isupper()) else 1
-        for word, following in pairwise([*words, "."])
-        if word.lower() in common and not (word.isupper() and len(word) > 1)
-    }
-    return sum(hits.values()) - 0.7 * ({"de", "la"} <= hits.keys())
+    """How many of a language's common words there are. The particles of Rio de la Plata count for little."""
+    weights = {}
+    for word, following in pairwise([*words, "."]):
+        if word.lower() not in common or (word.isupper() and len(word) > 1):
+            continue
+        is_in_name = word.lower() in _NAME_PARTICLES and following[0].isupper()
+        weights[word.lower()] = 0.3 if len(word) == 1 or is_in_name else 1
+    evidence = sum(weights.values())
+    if "de" in weights and "la" in weights:
+        evidence -= 0.7
+    return evidence
 
 
 def romanised(text: Traced, notes: list[str]) -> Traced:
@@ -64,7 +69,7 @@ def romanised(text: Traced, notes: list[str]) -> Traced:
     for is_foreign, characters in groupby(text.text, _is_foreign):
         word = "".join(characters)
         start = stop
-        stop = stop + len(word)
+        stop += len(word)
         scripts = {script_of(letter) for letter in word if letter.isalpha()}
         if not (is_foreign and scripts) or (scripts == {"Greek"} and len(word) == 1):
             continue
@@ -79,11 +84,13 @@ def romanised(text: Traced, notes: list[str]) -> Traced:
     for words, fate in ((said, "read in Latin letters"), (dropped, "left out")):
         if words:
             shown = " ".join(words)
-            notes.append(f"Words in another script are {fate}: {shown[:40]}{'…' * (len(shown) > 40)}")
+            if len(shown) > 40:
+                shown = shown[:40] + "…"
+            notes.append(f"Words in another script are {fate}: {shown}")
     return text.edited(edits)
 
 
 def _is_foreign(character: str) -> bool:
     if character.isascii() or unicodedata.category(character)[0] not in "LM":
         return False
-    return script_of(character) not in _AT_HOME
+    return script_of(character) not in _NOT_FOREIGN

@@ -30,11 +30,10 @@ def digits(figures: str) -> str:
 
 def code(figures: str) -> str:
     """Digit by digit, with a breath after every four of a long run."""
-    return (
-        digits(figures)
-        if len(figures) < 7
-        else ", ".join(map(digits, re.findall(r"^\d{3}(?=\d{4}$)|\d{5}$|\d{1,4}", figures)))
-    )
+    if len(figures) < 7:
+        return digits(figures)
+    groups = re.findall(r"^\d{3}(?=\d{4}$)|\d{5}$|\d{1,4}", figures)
+    return ", ".join(map(digits, groups))
 
 
 def number(written: str) -> str:
@@ -67,7 +66,9 @@ def label(figures: str) -> str:
 
 
 def plural(words: str) -> str:
-    return words[:-1] + "ies" if words.endswith("y") else words + ("es" if words.endswith("x") else "s")
+    if words.endswith("y"):
+        return words[:-1] + "ies"
+    return words + ("es" if words.endswith("x") else "s")
 
 
 def fraction(top: int, bottom: int) -> str:

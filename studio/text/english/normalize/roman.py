@@ -51,56 +51,84 @@ def _is_letters(numeral: str, word: str, left: str, right: str) -> bool:
 
 
 def _lower_case(found: Match) -> str:
-    """Of the numerals in lower case, iv is more often the drip. It needs a label, a list or others of its kind."""
-    left = before(found)
-    right = after(found)
-    if found[0] == "iv":
-        label = re.search(r"([A-Za-z]+)\.? $", left)
-        is_labelled = label and label[1].lower() in _LABELS | _RULERS | _PAGES and not re.match(_INTRAVENOUS, right)
-        is_item = right.startswith(")") or (re.search(r"(?:^|[.:;] )$", left) and right.startswith((".", ":")))
-        if not (is_labelled or is_item or re.search(r"\b(?:iii?|vi{0,2}|ix)\b", f"{left} {right}")):
-            return spell("iv")
+    if found[0] == "iv" and not _iv_is_numeral(before(found), after(found)):
+        return spell("iv")
     return cardinal(value(found[0]))
 
 
-def _read(found: Match) -> str:
+def _iv_is_numeral(left: str, right: str) -> bool:
+    """It more often means intravenous, so it needs a label, a list or other numerals beside it."""
+    is_labelled = _last_word(left).lower() in _LABELS | _RULERS | _PAGES and not re.match(_INTRAVENOUS, right)
+    opens_item = re.search(r"(?:^|[.:;] )$", left) and right.startswith((".", ":"))
+    has_neighbours = re.search(r"\b(?:iii?|vi{0,2}|ix)\b", f"{left} {right}")
+    return bool(is_labelled or opens_item or right.startswith(")") or has_neighbours)
+
+
+def _last_word(left: str) -> str:
+    found = re.search(r"([A-Za-z]+)\.? $", left)
+    return found[1] if found else ""
+
+
+def _is_pronoun(word: str, left: str, right: str) -> bool:
+    """Whether the I after `word` is the pronoun, as it nearly always is."""
+    if left.lower().endswith("world war "):
+        return False
+    if not word.istitle():
+        return True
+    ends_name = re.match(r"[.,;:?!)]|$|'s| (?:of|and|is|to|in)\b", right)
+    verbs = "was|died|ruled|reigned" if re.search(_ROYAL, left) else "ruled|reigned|was crowned"
+    reigns = word.lower() not in CLASS_OF and re.match(rf" (?:{verbs})\b", right)
+    return not (ends_name or reigns)
+
+
+def _is_regnal(found: Match, word: str) -> bool:
+    """Whether the numeral after `word` numbers a ruler or an heir."""
     numeral = found[0]
     left = before(found)
     right = after(found)
-    if not numeral:
-        return numeral
-    name = re.search(r"([A-Za-z]+)\.? $", left)
-    word = name[1] if name else ""
-    small = not numeral.strip("IVX")
-    if numeral == "I":  # nearly always the pronoun
-        closes = re.match(r"[.,;:?!)]|$|'s| (?:of|and|is|to|in)\b", right) and word.istitle()
-        verbs = "was|died|ruled|reigned" if re.search(_ROYAL, left) else "ruled|reigned|was crowned"
-        reigns = word.istitle() and word.lower() not in CLASS_OF and re.match(rf" (?:{verbs})\b", right)
-        if not (closes or reigns or left.lower().endswith("world war ")):
-            return numeral
-    if _is_letters(numeral, word, left, right):
-        return numeral
-    if word.lower() in _LABELS and (small or (len(numeral) > 1 and (word[0].isupper() or numeral not in _ALSO_WORDS))):
-        return cardinal(value(numeral))
     surname = re.match(r"\. ([A-Z][a-z]*)", right)
     is_initial = len(numeral) == 1 and surname and surname[1].lower() not in SENTENCE_OPENERS
+    if is_initial or re.search(_SERIES, left):
+        return False
     is_ruler = word[:1].isupper() and (word.lower() in _RULERS or re.search(_ROYAL, left))
-    is_name = word.istitle() and len(word) > 3 and word.lower() not in CLASS_OF
-    if is_name and (numeral != "I" or right[:3] in (" of", " ru", " re")):
-        reigns = re.search(_REIGN, "".join(in_sentence(found))) or re.match(" of [A-Z][a-z]", right)
-        is_ruler = is_ruler or reigns or (len(numeral) > 1 and not is_listed(word))
     is_heir = numeral in ("II", "III", "IV") and re.search(r"\b[A-Z](?:[a-z]+|\.) [A-Z][a-z]+,? $", left)
-    if small and not is_initial and (is_ruler or is_heir) and not re.search(_SERIES, left):
+    if is_ruler or is_heir:
+        return True
+    is_name = word.istitle() and len(word) > 3 and word.lower() not in CLASS_OF
+    if not is_name or (numeral == "I" and not right.startswith((" of", " ru", " re"))):
+        return False
+    if re.search(_REIGN, "".join(in_sentence(found))) or re.match(" of [A-Z][a-z]", right):
+        return True
+    return len(numeral) > 1 and not is_listed(word)
+
+
+def _upper_case(found: Match) -> str:
+    numeral = found[0]
+    if not numeral:  # every part of the pattern is optional
+        return numeral
+    left = before(found)
+    right = after(found)
+    word = _last_word(left)
+    if (numeral == "I" and _is_pronoun(word, left, right)) or _is_letters(numeral, word, left, right):
+        return numeral
+    is_small = set(numeral) <= set("IVX")
+    if word.lower() in _LABELS:
+        is_unmistakable = len(numeral) > 1 and (word[0].isupper() or numeral not in _ALSO_WORDS)
+        if is_small or is_unmistakable:
+            return cardinal(value(numeral))
+    if is_small and _is_regnal(found, word):
         return "the " + ordinal(value(numeral))
     if len(numeral) == 1 or numeral in ("XX", "XXX") or (numeral in ("IV", "VI", "XI") and not word.istitle()):
         return numeral
-    if small:
-        return (ordinal if right.lower().startswith(" century") else cardinal)(value(numeral))
-    return in_pairs(value(numeral)) if len(numeral) > 3 else numeral
+    if not is_small:
+        return in_pairs(value(numeral)) if len(numeral) > 3 else numeral  # a year
+    if right.lower().startswith(" century"):
+        return ordinal(value(numeral))
+    return cardinal(value(numeral))
 
 
 RULES: list[Rule] = [
     (r"\bWW(I{1,2}|[12])\b", lambda found: "World War " + ("one" if found[1] in ("I", "1") else "two")),
-    (rf"(?<![\w'.&-]){NUMERAL}(?![\w&]|-[A-Za-z]|\.[A-Z])", _read),
+    (rf"(?<![\w'.&-]){NUMERAL}(?![\w&]|-[A-Za-z]|\.[A-Z])", _upper_case),
     (r"(?<![\w'])(?:iii?|iv|viii?|ix|xiii?|xiv|xvi{0,3}|xix)\b|(?<=\()i(?=\))", _lower_case),
 ]

@@ -3,9 +3,9 @@
 import re
 
 from studio.text.english.normalize import numbers, roman
+from studio.text.english.normalize.addresses import MARK_NAMES
 from studio.text.english.normalize.dates import MONTHS, year
 from studio.text.english.normalize.letters import spell
-from studio.text.english.normalize.web import MARK_NAMES
 
 _READ_AS_USUAL = ("currency", "unit", "measure", "address", "name", "net", "url", "email")
 
@@ -16,13 +16,11 @@ def say_as(written: str, kind: str, layout: str) -> str | None:
     if kind in ("digits", "number_digit"):
         return re.sub(r"\d+", lambda run: f" {numbers.digits(run[0])} ", written).replace("-", ",").strip()
     if kind == "telephone":
-        groups = re.findall(r"\d+|[A-Za-z]+", written)
-        said = [numbers.code(group) if group.isdigit() else group for group in groups]
-        return "plus " * written.startswith("+") + ", ".join(said)
+        return _telephone(written)
     if kind in ("cardinal", "number", "ordinal"):
-        return _number(written, kind == "ordinal" or layout == "ordinal")
-    if kind == "fraction" and (found := re.fullmatch(r"(?:(\d{1,9})[ +])?(\d{1,9})/([2-9]|[1-9]\d{1,8})", written)):
-        return f"{found[1]} and " * bool(found[1]) + numbers.fraction(int(found[2]), int(found[3]))
+        return _number(written, is_ordinal=kind == "ordinal" or layout == "ordinal")
+    if kind == "fraction":
+        return _fraction(written)
     if kind == "date":
         return _date(written, layout)
     if kind == "time":
@@ -36,14 +34,34 @@ def _character(character: str) -> str:
     return MARK_NAMES.get(character, character)
 
 
-def _number(written: str, ranks: bool) -> str | None:
+def _telephone(written: str) -> str:
+    groups = re.findall(r"\d+|[A-Za-z]+", written)
+    said = ", ".join(numbers.code(group) if group.isdigit() else group for group in groups)
+    return "plus " + said if written.startswith("+") else said
+
+
+def _fraction(written: str) -> str | None:
+    found = re.fullmatch(r"(?:(\d{1,9})[ +])?(\d{1,9})/([2-9]|[1-9]\d{1,8})", written)
+    if not found:
+        return None
+    whole, top, bottom = found.groups()
+    said = numbers.fraction(int(top), int(bottom))
+    return f"{whole} and {said}" if whole else said
+
+
+def _number(written: str, is_ordinal: bool) -> str | None:
     if re.fullmatch(f"(?i){roman.NUMERAL}", written):
         written = str(roman.value(written))
     found = re.fullmatch(r"(-?)(\d{1,21})(\.\d+)?(?:st|nd|rd|th|\.)?", re.sub("[, ]", "", written))
-    if not found or (ranks and found[3]):
+    if not found:
         return None
-    said = (numbers.ordinal if ranks else numbers.cardinal)(int(found[2]))
-    return "minus " * bool(found[1]) + said + (f" point {numbers.digits(found[3][1:])}" if found[3] else "")
+    minus, whole, decimals = found.groups()
+    if is_ordinal and decimals:
+        return None
+    said = numbers.ordinal(int(whole)) if is_ordinal else numbers.cardinal(int(whole))
+    if decimals:
+        said += " point " + numbers.digits(decimals[1:])
+    return "minus " + said if minus else said
 
 
 def _date(written: str, layout: str) -> str | None:
@@ -55,12 +73,19 @@ def _date(written: str, layout: str) -> str | None:
         widths = {"y": "(.{4})", "m": "(..)", "d": "(..)"}
         found = re.fullmatch("".join(widths[field] for field in order), fields[0])
         fields = list(found.groups()) if found else []
-    order = order or ("y" if len(fields) == 1 else "md")
+    if not order:
+        order = "y" if len(fields) == 1 else "md"
     if len(fields) != len(order) or max(map(len, fields)) > 4:
         return None
     date = dict(zip(order, fields, strict=True))
     if not (1 <= int(date.get("m", 1)) <= 12 and 1 <= int(date.get("d", 1)) <= 31):
         return None
-    said = [MONTHS[int(date["m"]) - 1]] if "m" in date else []
-    said += [numbers.ordinal(int(date["d"])) + "," * ("y" in date)] if "d" in date else []
-    return " ".join(said + ([year(date["y"])] if "y" in date else []))
+    said = []
+    if "m" in date:
+        said.append(MONTHS[int(date["m"]) - 1])
+    if "d" in date:
+        day = numbers.ordinal(int(date["d"]))
+        said.append(day + "," if "y" in date else day)
+    if "y" in date:
+        said.append(year(date["y"]))
+    return " ".join(said)

@@ -7,27 +7,31 @@ from studio.text.english.pronounce.dictionary import entries, is_listed
 from studio.text.rules import Match, Rule, table
 from studio.text.traced import Traced
 
-# Without their accents these are other words. Their sounds are in `dictionary.OWN`.
+# Without their accents these are other words. Their sounds are in `dictionary.ADDED_WORDS`.
 _ACCENTED = table("""résumé=rezoomay, resumé=rezoomay, exposé=expozay, rosé=rozay, pâté=pahtay, paté=pahtay,
     lamé=lahmay, saké=sahkay, maté=mahtay""")
+_TRIPLED = r"(?i)([a-z])\1\1+"
 
 
-def joined(text: Traced) -> Traced:
+def join_broken_words(text: Traced) -> Traced:
     """Mends nega- tive, and leaves well-known and pre- and postwar."""
-
-    def join(found: Match) -> str:
-        head, gap, tail = found.groups()
-        halves = is_listed(head) and is_listed(tail)
-        if gap == " ":
-            is_one = is_listed(head + tail) and not (halves and len(tail) > 4) and tail not in ("and", "or", "to", "a")
-            return head + tail if is_one and tail.islower() else found[0]
-        is_one = is_listed(head + tail) or not (halves or tail.istitle() or (head.isupper() and tail.islower()))
-        return head + "-" * (not is_one) + tail
-
-    return text.sub(r"(?<![^\W\d])([^\W\d]++)-([ \n])([^\W\d]++)", join) if "-" in text.text else text
+    if "-" not in text.text:
+        return text
+    return text.sub(r"(?<![^\W\d])([^\W\d]++)-([ \n])([^\W\d]++)", _joined)
 
 
-def accented(text: Traced) -> Traced:
+def _joined(found: Match) -> str:
+    head, gap, tail = found.groups()
+    both_are_words = is_listed(head) and is_listed(tail)
+    if gap == "\n":
+        is_compound = both_are_words or tail.istitle() or (head.isupper() and tail.islower())
+        return f"{head}-{tail}" if is_compound and not is_listed(head + tail) else head + tail
+    # A space may be where a line once ended, but it is less sure.
+    stands_alone = (both_are_words and len(tail) > 4) or tail in ("and", "or", "to", "a") or not tail.islower()
+    return head + tail if is_listed(head + tail) and not stands_alone else found[0]
+
+
+def respell_accented_words(text: Traced) -> Traced:
     """A final é is heard, though the plain letters may not show it."""
 
     def respell(found: Match) -> str:
@@ -35,7 +39,8 @@ def accented(text: Traced) -> Traced:
         plain = unicodedata.normalize("NFKD", word).encode("ascii", "ignore").decode()
         if word.lower() in _ACCENTED:
             return _ACCENTED[word.lower()] + ending.lower()
-        if any(re.search("(?:EY|IY)[012]$", entry) for entry in entries(plain)[:1]):
+        listed = entries(plain)
+        if listed and re.search("(?:EY|IY)[012]$", listed[0]):  # the dictionary sounds the final e already
             return found[0]
         return re.sub("(?i)ée?$", "ay", word) + ending
 
@@ -44,12 +49,13 @@ def accented(text: Traced) -> Traced:
 
 def _drawn_out(found: Match) -> str:
     """Sooo and yesss are said as the words that they draw out."""
-    shorter = [re.sub(r"(?i)([a-z])\1\1+", run, found[0]) for run in (r"\1", r"\1\1")]
     if not re.search("(?i)[aeiouy]", found[0]) or len(set(found[0].lower())) == 1 or is_listed(found[0]):
         return found[0]
-    if shorter[1].lower() in ("good", "cool", "ooh", "too", "see", "all", "off", "hello", "well", "soon"):
-        return shorter[1]
-    return next(filter(is_listed, shorter), found[0])
+    single = re.sub(_TRIPLED, r"\1", found[0])
+    double = re.sub(_TRIPLED, r"\1\1", found[0])
+    if double.lower() in ("good", "cool", "ooh", "too", "see", "all", "off", "hello", "well", "soon"):
+        return double
+    return next(filter(is_listed, (single, double)), found[0])
 
 
 RULES: list[Rule] = [

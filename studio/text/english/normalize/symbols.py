@@ -7,14 +7,18 @@ from studio.text.english.normalize.letters import spell
 from studio.text.english.normalize.quantities import CURRENCIES
 from studio.text.rules import Match, Rule, any_of, table
 
-_NAMES = {
-    **table("""&=and, +=plus, @=at, %=percent, °=degrees, ©=copyright, §=section, §§=sections, ¶=paragraph, ‰=per mille,
+_NAMES = table("""&=and, +=plus, @=at, %=percent, °=degrees, ©=copyright, §=section, §§=sections, ¶=paragraph, ‰=per mille,
     ×=times, ÷=divided by, ±=plus or minus, +/-=plus or minus, ≈=approximately, ≠=is not equal to, ∞=infinity, →=to,
     ->=to, ←=from, ⇒=implies, √=the square root of, ∑=the sum of, ∫=the integral of, ∈=in, ∆=delta, ♯=sharp, ♭=flat,
     ≤=less than or equal to, ≥=greater than or equal to, ✓=check, ✔=check, ✗=cross, ✘=cross, &&=and, λ=lambda,
-    Λ=lambda, π=pie, μ=mew"""),
-    **{"=": "equals", "==": "equals", "!=": "is not equal to", "=>": "to"},
-    **{"<=": "less than or equal to", ">=": "greater than or equal to"},
+    Λ=lambda, π=pie, μ=mew""")
+_NAMES |= {  # `table` cannot hold an equals sign
+    "=": "equals",
+    "==": "equals",
+    "!=": "is not equal to",
+    "=>": "to",
+    "<=": "less than or equal to",
+    ">=": "greater than or equal to",
 }
 
 
@@ -29,23 +33,23 @@ def _unusual(found: Match) -> str:
 RULES: list[Rule] = [
     (r"\b(I|[Ww]e) ?❤", r"\1 love "),
     (r"(?<!\S)(?:[:;]-?[()DP]|=\))(?![\w(])|[-=+~*#_]{3,}|[′❤]", " "),  # smileys and rules are decoration
-    (r"\b([A-Z]{1,2})&([A-Z])\b", lambda found: f"{spell(found[1])} and {spell(found[2])}"),
+    (r"\b([A-Z]{1,2})&([A-Z])\b", lambda found: f"{spell(found[1])} and {spell(found[2])}"),  # R&D
     (r"\bkm/h\b", "kilometers per hour"),
-    (r"(?<=[a-z])\((e?s)\)", r"\1"),
-    (r"(?<=\b[A-G])#", " sharp "),
+    (r"(?<=[a-z])\((e?s)\)", r"\1"),  # word(s)
+    (r"(?<=\b[A-G])#", " sharp "),  # C#
     (r"#(?=[A-Za-z])", " hashtag "),
     (r"#", " hash "),
     (any_of(_NAMES), lambda found: f" {_NAMES[found[0]]} "),
-    (r"(?:(?<![<\w])<|</)(?=[A-Za-z])([^<>]++)>", r" \1 "),
+    (r"(?:(?<![<\w])<|</)(?=[A-Za-z])([^<>]++)>", r" \1 "),  # the brackets of a tag are silent
     (r"(?<![<>])<(?=[ \w])", " less than "),
     (r"(?<![<>])>(?=[ \w])", " greater than "),
     (r"(?<=\w)(?: \* |\*(?=\w\b))(?=\w)", " times "),
     (r"(?<=\w) ?\^ ?(?=[\w(])", " to the power of "),
     (r"(?<![\w~])~ ?(?=\w)", " about "),
-    (r"(?i)\b(he|his|him|yes|true|on)/(?=(?:she|her|no|false|off)\b)", r"\1 or "),
+    (r"(?i)\b(he|his|him|yes|true|on)/(?=(?:she|her|no|false|off)\b)", r"\1 or "),  # yes/no
     (r"(?<=\w)(?: ?/ ?)(?=\w)|(?<!\S)/(?=[A-Za-z])", " slash "),
     (r"(?<=\w)\\(?=\w)", " backslash "),
     (r"(?<=[a-z])\.(?=[a-z])", " dot "),
-    (r"(?<=[A-Za-z])–(?=[A-Z])", " "),
+    (r"(?<=[A-Za-z])–(?=[A-Z])", " "),  # Paris–Rome
     (r"\$|[^ -~–]", lambda found: f" {_unusual(found)} "),
 ]

@@ -65,14 +65,16 @@ def _started(library: ctypes.CDLL, data: Path) -> ctypes.CDLL:
 
 def say(words: str) -> str:
     """The symbols of some words without marks."""
-    text = ctypes.c_char_p(encoded := words.encode())
+    encoded = words.encode()
+    text = ctypes.c_char_p(encoded)  # espeak-ng moves this on by a clause at each call
     clauses = []
     with _LOCK:
         while text.value is not None and encoded:
             clauses.append(_library().espeak_TextToPhonemes(ctypes.byref(text), _UTF8, _TIED_IPA) or b"")
     ours = _ESPEAK_SYMBOL.sub(lambda match: _FROM_ESPEAK[match[0]], b" ".join(clauses).decode())
     # What is left over marks length, nasality and ties, which the models do not tell apart.
-    return " ".join("".join(filter(SOUNDS.__contains__, ours)).replace("ɹɹ", "ɹ").split())
+    sounds = "".join(symbol for symbol in ours if symbol in SOUNDS)
+    return " ".join(sounds.replace("ɹɹ", "ɹ").split())
 
 
 alone = lru_cache(maxsize=50_000)(say)  # for single words

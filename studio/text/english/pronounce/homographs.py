@@ -11,21 +11,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from studio.core.paths import CHECKPOINTS
-from studio.text.english.pronounce.collocations import settled_sense
-from studio.text.english.pronounce.context import Context, plain, tokens_of
+from studio.text.english.pronounce.context import Context, plain, settled_sense, tokens_of
 from studio.text.english.pronounce.ipa import with_s
-from studio.text.language import Given
+from studio.text.language import Pronunciation
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 FOLDER = CHECKPOINTS / "homographs"
 NEIGHBOURS = (-2, -1, 1, 2)
+_INT8_SCALE = 127
 
 
 class Sense(NamedTuple):
     name: str  # the word, then anything after an underscore
-    role: str
+    role: str  # its part of speech
     sounds: str
 
     @property
@@ -58,22 +58,26 @@ class Classifier:
         nothing = np.zeros(self.vectors.shape[1])
         near = [self.vectors[rows[at + step]] if at + step in rows else nothing for step in NEIGHBOURS]
         others = [row for place, row in rows.items() if place != at and len(tokens[place]) > 3]
-        return np.concatenate(near) / 127, self.vectors[others].sum(0) / 127 / max(len(others), 1) ** 0.5
+        topic = self.vectors[others].sum(0) / _INT8_SCALE / max(len(others), 1) ** 0.5
+        return np.concatenate(near) / _INT8_SCALE, topic
 
     def choose(self, options: list[Sense], tokens: list[str], at: int) -> Sense:
         context = Context(tokens, at)
         if settled := settled_sense(context.words, at):
             return next(sense for sense in options if sense.name == settled)
-        allowed = ([sense for sense in options if sense.role == role] for role in context.roles())
+        for role in context.roles():
+            if allowed := [sense for sense in options if sense.role == role]:
+                options = allowed
+                break
         names = context.features()
-        (near, topic) = self.surroundings(tokens, at)
+        near, topic = self.surroundings(tokens, at)
 
         def score(sense: Sense) -> float:
             owners = (sense.name, *sense.roles)
             sparse = sum(self.weights.get(f"{owner} {name}", 0) for owner in owners for name in names)
             return float(sparse + self.dense[sense.name] @ topic + sum(self.dense[role] @ near for role in sense.roles))
 
-        return max(next(filter(None, allowed), options), key=score)
+        return max(options, key=score)
 
 
 @cache
@@ -81,18 +85,21 @@ def load(folder: Path = FOLDER) -> Classifier:
     from safetensors.numpy import load_file
 
     tensors = load_file(folder / "model.safetensors")
-    words, names = (tensors.pop(name).tobytes().decode().split("\n") for name in ("words", "features"))
+    words = tensors.pop("words").tobytes().decode().split("\n")
+    names = tensors.pop("features").tobytes().decode().split("\n")
     weights = dict(zip(names, tensors.pop("weights").tolist(), strict=True))
-    return Classifier({word: row for row, word in enumerate(words)}, tensors.pop("vectors"), weights, tensors)
+    vocabulary = {word: row for row, word in enumerate(words)}
+    vectors = tensors.pop("vectors")
+    return Classifier(vocabulary, vectors, weights, dense=tensors)
 
 
-def chosen(text: str) -> Iterator[Given]:
+def chosen(text: str) -> Iterator[Pronunciation]:
     """The sounds of each homograph in normalised text. One in -s, such as records, is judged as its stem."""
     found = tokens_of(text)
     tokens = [token[0] for token in found]
     for at, token in enumerate(found):
         word = token[0].lower()
         if word in senses():
-            yield Given(*token.span(), load().choose(senses()[word], tokens, at).sounds)
+            yield Pronunciation(*token.span(), load().choose(senses()[word], tokens, at).sounds)
         elif word.endswith("s") and {sense.role for sense in senses().get(word[:-1], [])} == {"noun", "verb"}:
-            yield Given(*token.span(), with_s(load().choose(senses()[word[:-1]], tokens, at).sounds))
+            yield Pronunciation(*token.span(), with_s(load().choose(senses()[word[:-1]], tokens, at).sounds))

@@ -38,4 +38,6 @@ def from_ipa(written: str) -> str:
 
 def with_s(sounds: str) -> str:
     """The plural or the possessive."""
-    return sounds + ("ᵻz" if sounds[-1] in "szʃʒʧʤ" else "s" if sounds[-1] in "ptkfθ" else "z")
+    if sounds[-1] in "szʃʒʧʤ":
+        return sounds + "ᵻz"
+    return sounds + ("s" if sounds[-1] in "ptkfθ" else "z")
