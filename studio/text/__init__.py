@@ -1,10 +1,22 @@
-"""From what people type to what a model reads: `normalize` gives the spoken form, `prepare` cuts it into chunks."""
+"""From what people type to what a model reads: `normalize` gives the spoken form, and `prepare` cuts it into chunks.
+
+`reading` takes a text through `ssml`, `markup` and `lexicon`, which every language shares. Then `paragraph` has the
+text's `language` write it out, split it and pronounce it, and `alignment` finds what was typed for each word.
+"""
 
 from studio.text.chunk import LONGEST_CHUNK, Chunk, Word
 from studio.text.languages import LANGUAGES, get_language
 from studio.text.lexicon import Lexicon, LexiconSource
-from studio.text.passages import Passage, passages
-from studio.text.reading import MAX_CHARACTERS, NothingToSay, language_of, normalize, prepare, pronounce
+from studio.text.reading import (
+    MAX_CHARACTERS,
+    NothingToSay,
+    Passage,
+    language_of,
+    normalize,
+    passages,
+    prepare,
+    pronounce,
+)
 
 __all__ = [
     "LANGUAGES",

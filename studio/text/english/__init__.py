@@ -10,7 +10,6 @@ from studio.text.english.pronounce import phonemes
 from studio.text.english.pronounce.ipa import from_ipa
 from studio.text.english.split import sentences
 from studio.text.language import Language, Pronunciation
-from studio.text.rules import expand
 from studio.text.symbols import SYMBOLS
 from studio.text.traced import Traced
 

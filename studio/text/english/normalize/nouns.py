@@ -7,9 +7,9 @@ from studio.text.rules import Match, after, before, word_set
 
 _PLURALS = word_set("""people men women children feet teeth mice cattle sheep fish deer staff police personnel percent
     folk aircraft species households euro yen yuan""")
-_NOT_NOUNS = word_set("""onwards onward towards afterwards upwards downwards forwards backwards outwards inwards sideways
-    perhaps besides indoors outdoors overseas downstairs upstairs marks brings seems remains looks begins ends makes
-    takes means goes comes gives says sees feels equals weighs lies north south east west ahead apart above below
+_NOT_NOUNS = word_set("""onwards onward towards afterwards upwards downwards forwards backwards outwards inwards
+    sideways perhaps besides indoors outdoors overseas downstairs upstairs marks brings seems remains looks begins ends
+    makes takes means goes comes gives says sees feels equals weighs lies north south east west ahead apart above below
     beneath downstream upstream offshore inland outside inside underground overhead uphill downhill further farther
     later earlier today tomorrow yesterday tonight last next here there instead alone anyway again right left home plus
     minus times went took came made gave saw felt lay stood fell rose left spent lost won paid sent cost all cash""")

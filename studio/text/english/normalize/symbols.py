@@ -7,11 +7,11 @@ from studio.text.english.normalize.letters import spell
 from studio.text.english.normalize.quantities import CURRENCIES
 from studio.text.rules import Match, Rule, any_of, table
 
-_NAMES = table("""&=and, +=plus, @=at, %=percent, °=degrees, ©=copyright, §=section, §§=sections, ¶=paragraph, ‰=per mille,
+_NAMES = table("""&=and, +=plus, @=at, %=percent, °=degrees, ©=copyright, §=section, §§=sections, ¶=paragraph,
     ×=times, ÷=divided by, ±=plus or minus, +/-=plus or minus, ≈=approximately, ≠=is not equal to, ∞=infinity, →=to,
     ->=to, ←=from, ⇒=implies, √=the square root of, ∑=the sum of, ∫=the integral of, ∈=in, ∆=delta, ♯=sharp, ♭=flat,
     ≤=less than or equal to, ≥=greater than or equal to, ✓=check, ✔=check, ✗=cross, ✘=cross, &&=and, λ=lambda,
-    Λ=lambda, π=pie, μ=mew""")
+    Λ=lambda, π=pie, μ=mew, ‰=per mille""")
 _NAMES |= {  # `table` cannot hold an equals sign
     "=": "equals",
     "==": "equals",
