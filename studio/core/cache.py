@@ -12,14 +12,14 @@ _CACHES: "weakref.WeakSet[Cache]" = weakref.WeakSet()
 
 
 def fork_safe_lock() -> threading.Lock:
-    """For a module's lock that is held only briefly: a fork waits for it."""
+    """A lock that a fork waits for, so that the child never finds it held. Make one for a module, not for each call."""
     lock = threading.Lock()
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release)
     return lock
 
 
-_BOOKKEEPING = fork_safe_lock()
+_LOCK = fork_safe_lock()  # guards every cache's tables, and is never held while a value is made
 
 
 class Cache:
@@ -32,20 +32,21 @@ class Cache:
         _CACHES.add(self)
 
     def clear(self) -> None:
-        with _BOOKKEEPING:
+        with _LOCK:
             self._values.clear()
 
     def get(self, key: Hashable, make: Callable[[], T]) -> T:
-        with _BOOKKEEPING:
+        with _LOCK:
             if key in self._values:
                 self._values.move_to_end(key)
                 return self._values[key]
             making = self._making.setdefault(key, threading.Lock())
         try:
             with making:
-                if (value := self._values.get(key)) is None:
+                value = self._values.get(key)  # another thread may have made it meanwhile
+                if value is None:
                     value = make()
-                with _BOOKKEEPING:
+                with _LOCK:
                     self._values[key] = value
                     if self._limit and len(self._values) > self._limit:
                         self._values.popitem(last=False)
@@ -55,6 +56,7 @@ class Cache:
 
 
 def _forget_other_threads() -> None:
+    """A child process has only the thread that forked, so the others' locks would never be released."""
     for cache in _CACHES:
         cache._making.clear()
 

@@ -67,7 +67,7 @@ def read_checkpoint(folder: Path) -> Checkpoint:
         if version > FORMAT:
             raise StudioError(f"The checkpoint in {folder} was saved by a newer studio. Upgrade this one to open it.")
         if version == 1:
-            config = _described(config)
+            config = _from_format_1(config)
         if "voices" in config:
             config["voices"] = tuple(BuiltInVoice(**voice) for voice in config["voices"])
         return Checkpoint(folder, version, config.pop("kind"), features, config)
@@ -75,22 +75,35 @@ def read_checkpoint(folder: Path) -> Checkpoint:
         raise damaged(folder, error) from error
 
 
-def _described(config: dict[str, Any]) -> dict[str, Any]:
+def _from_format_1(config: dict[str, Any]) -> dict[str, Any]:
     """Format 1 left to the code what format 2 writes down. These are the values that the code had."""
     speakers = ("af_heart", "af_bella", "af_sarah", "bf_emma", "am_michael", "am_fenrir", "am_puck", "bm_george")
-    voices = [{"name": s[3:], "gender": "female" if s[1] == "f" else "male", "speaker": s} for s in speakers]
-    speech: dict[str, Any] = {"language": "en", "voices": voices}
+    voices = [
+        {"name": speaker[3:], "gender": "female" if speaker[1] == "f" else "male", "speaker": speaker}
+        for speaker in speakers
+    ]
     axes = ["pitch", "speed", "volume"]
-    mel = speech | {"symbols": "_^ !,.:;?AITWYObdfhijklmnpstuvwzæðŋɐɑɔəɛɜɡɪɹʃʊʌʒʤʧˈˌθᵊᵻ"}
-    mel |= {"text_width": 192, "frame_width": 320}
+    speech: dict[str, Any] = {"language": "en", "voices": voices}
+    mel = speech | {
+        "symbols": "_^ !,.:;?AITWYObdfhijklmnpstuvwzæðŋɐɑɔəɛɜɡɪɹʃʊʌʒʤʧˈˌθᵊᵻ",
+        "text_width": 192,
+        "frame_width": 320,
+    }
+    # The kind of model is told by a setting that only its config has.
     by_setting: dict[str, dict[str, Any]] = {
         "codes": mel | {"kind": "stable-tts"},
         "thresholds": mel | {"kind": "pl-tts", "axes": axes},
         "style_tokens": mel | {"kind": "gst-bert-tts"},
         "bert": speech | {"kind": "e3-tts", "symbols": "_^ abcdefghijklmnopqrstuvwxyz,;:'?!.-*", "width": 320},
-        "llm": {"kind": "pl-tts-style", "axes": axes, "limits": False}
-        | {"instruction": "Name the gender, pitch, speed and volume."},
+        "llm": {
+            "kind": "pl-tts-style",
+            "axes": axes,
+            "limits": False,
+            "instruction": "Name the gender, pitch, speed and volume.",
+        },
         "trainable_prior": {"kind": "vocoder"},
     }
-    config = next((known for setting, known in by_setting.items() if setting in config), {"kind": ""}) | config
-    return {name: value for name, value in config.items() if name != "thresholds"}
+    defaults = next((values for setting, values in by_setting.items() if setting in config), {"kind": ""})
+    upgraded = defaults | config
+    upgraded.pop("thresholds", None)
+    return upgraded

@@ -2,4 +2,4 @@
 
 
 class StudioError(Exception):
-    """Something the user can mend. The message names the cause and the mend."""
+    """Something that the user can put right. The message names the cause, and says what to do."""

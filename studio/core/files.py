@@ -1,4 +1,4 @@
-"""Whole files: checking a name before the work, writing so that no half is ever found, and telling of a change."""
+"""Writing files: checking a name before the work starts, and writing so that no half-written file is ever found."""
 
 import hashlib
 import os
@@ -38,7 +38,7 @@ def prepare_output(path: str | PathLike[str], suffixes: Collection[str] = ()) ->
         check_suffix(path, suffixes)
     if _WINDOWS and portable_name(path.name) != path.name:
         raise StudioError(f"Windows does not allow the name {path.name}. Use another.")
-    with _explained(path):
+    with _write_errors_explained(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         with suppress(FileNotFoundError):
             path.stat()  # fails for a name that is too long
@@ -55,10 +55,10 @@ def prepare_output(path: str | PathLike[str], suffixes: Collection[str] = ()) ->
 
 
 def write_file(path: str | PathLike[str], content: bytes | memoryview | str) -> Path:
-    """`write_atomically` for content at hand, with a failure put in the user's terms. Text is written as UTF-8."""
+    """`write_atomically` for content in memory. A failure raises `StudioError`. Text is written as UTF-8."""
     path = Path(path)
     data = content.encode() if isinstance(content, str) else content
-    with _explained(path):
+    with _write_errors_explained(path):
         write_atomically(path, lambda partial: partial.write_bytes(data))
     return path
 
@@ -96,7 +96,7 @@ def sweep_partials(folder: Path, below: bool = True) -> None:
     """Removes the half-written files that killed processes left in a folder and, unless told not to, below it."""
     for path in folder.glob("**/.*.partial" if below else ".*.partial"):
         with suppress(OSError):
-            if (named := _PARTIAL.fullmatch(path.name)) and not (named[1] and _may_be_writing(int(named[1]), path)):
+            if _is_abandoned(path):
                 path.unlink()
 
 
@@ -106,7 +106,7 @@ def file_digest(path: Path) -> str:
 
 
 @contextmanager
-def _explained(path: Path) -> Iterator[None]:
+def _write_errors_explained(path: Path) -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError) as error:
@@ -123,6 +123,14 @@ def _is_stream(path: Path) -> bool:
 
 def _partial_beside(path: Path) -> Path:
     return path.with_name(f".{os.getpid()}-{secrets.token_hex(8)}.partial")
+
+
+def _is_abandoned(path: Path) -> bool:
+    named = _PARTIAL.fullmatch(path.name)
+    if not named:
+        return False  # it is another program's
+    process = named[1]
+    return process is None or not _may_be_writing(int(process), path)
 
 
 def _may_be_writing(process: int, partial: Path) -> bool:
@@ -144,8 +152,9 @@ def _sync(path: Path) -> None:
 
 def _replace(partial: Path, path: Path) -> None:
     """Windows refuses while a reader or a virus scanner has either file open, which seldom lasts."""
-    for seconds in _WAITS if _WINDOWS else ():
-        with suppress(PermissionError):
-            return os.replace(partial, path)
-        time.sleep(seconds)
+    if _WINDOWS:
+        for seconds in _WAITS:
+            with suppress(PermissionError):
+                return os.replace(partial, path)
+            time.sleep(seconds)
     os.replace(partial, path)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from itertools import product
 from pathlib import Path
 
 from studio.core.errors import StudioError
@@ -38,16 +37,23 @@ def locate(name: str) -> Path:
     """The folder of a model. The network is touched only if it is not on disk yet."""
     if Path(name).is_dir():
         return Path(name)
-    from huggingface_hub import snapshot_download
     from huggingface_hub.errors import LocalEntryNotFoundError
 
     mend = "Check the name, the connection and the free disk space, then run `tts-studio download`."
     with _downloading(name, mend):
-        for offline, weights in product((True, False), _WEIGHTS):
-            with suppress(*[LocalEntryNotFoundError] * offline):
-                folder = Path(
-                    snapshot_download(name, allow_patterns=[*_DESCRIPTIONS, weights], local_files_only=offline)
-                )
-                if any(folder.glob(weights)):
+        for weights in _WEIGHTS:
+            with suppress(LocalEntryNotFoundError):
+                if folder := _snapshot(name, weights, offline=True):
                     return folder
+        for weights in _WEIGHTS:
+            if folder := _snapshot(name, weights, offline=False):
+                return folder
     raise StudioError(f"{name} holds no weights that transformers can load. Check the name.")
+
+
+def _snapshot(name: str, weights: str, *, offline: bool) -> Path | None:
+    """The repository's folder in the cache, if it has files that match the pattern `weights`."""
+    from huggingface_hub import snapshot_download
+
+    folder = Path(snapshot_download(name, allow_patterns=[*_DESCRIPTIONS, weights], local_files_only=offline))
+    return folder if any(folder.glob(weights)) else None

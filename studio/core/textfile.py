@@ -37,7 +37,8 @@ def decode_text(data: bytes, name: str) -> str:
 
 def _refuse_ambiguous(data: bytes, name: str) -> None:
     """Nearly any bytes are valid Windows-1252, so those that also read well another way are not taken for it."""
-    if "\ufffd" not in (japanese := data.decode("cp932", "replace")) and _JAPANESE_WORD.search(japanese):
+    japanese = data.decode("cp932", "replace")
+    if "\ufffd" not in japanese and _JAPANESE_WORD.search(japanese):
         raise StudioError(f"{name} could be in Shift-JIS or in Windows-1252. Save it as UTF-8.")
     if stray := _STRAY_UTF8.search(data):
         line = len(data[: stray.end()].splitlines())
@@ -46,8 +47,9 @@ def _refuse_ambiguous(data: bytes, name: str) -> None:
 
 def read_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
     """The file may be gzipped."""
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
-        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
+        with opener(path, "rb") as file:
             data = file.read(max_bytes + 1)
     except OSError as error:
         raise StudioError(f"{path} cannot be read ({error.strerror or error}). Check the path.") from error
@@ -61,7 +63,7 @@ def read_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
 def find_table(text: str, layouts: Sequence[list[str]], mend: str) -> tuple[Rows, list[str], list[str]]:
     """The rows under the first line that names every column of a layout, that line's names, and the layout."""
     lines = io.StringIO(text, newline="").readlines()
-    closest = layouts[-1]
+    fewest_missing = layouts[-1]
     for delimiter in ",;\t|":
         reader = csv.reader(lines[:_HEADER_WITHIN], delimiter=delimiter, skipinitialspace=True)
         for row in reader:
@@ -70,8 +72,8 @@ def find_table(text: str, layouts: Sequence[list[str]], mend: str) -> tuple[Rows
                 missing = [name for name in layout if name not in header]
                 if not missing:
                     return _rows(lines, reader.line_num, delimiter, len(header)), header, layout
-                closest = min(closest, missing, key=len)
-    raise StudioError(f"no column is called {' or '.join(closest)}. {mend}")
+                fewest_missing = min(fewest_missing, missing, key=len)
+    raise StudioError(f"no column is called {' or '.join(fewest_missing)}. {mend}")
 
 
 def _rows(lines: list[str], skipped: int, delimiter: str, width: int) -> Rows:
@@ -81,8 +83,9 @@ def _rows(lines: list[str], skipped: int, delimiter: str, width: int) -> Rows:
     start = 0
     try:
         for cells in reader:
-            if len(spanned := lines[start : reader.line_num]) > 1:
-                next(csv.reader(spanned, reader.dialect, strict=True))
+            spanned = lines[start : reader.line_num]
+            if len(spanned) > 1:
+                next(csv.reader(spanned, reader.dialect, strict=True))  # raises unless the quote is properly closed
                 if all(line.count(delimiter) >= width - 1 for line in spanned if line.strip()):
                     raise csv.Error("each line of the cell is a whole row")
             if cells:

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ValidationError
 
 from studio.core.errors import StudioError
 
-Settings = TypeVar("Settings", bound=BaseModel)
+Model = TypeVar("Model", bound=BaseModel)
 
 _SHOWN = 10
 _COLLECTIONS: dict[type, str] = {dict: "settings", list: "a list"}
@@ -36,7 +36,7 @@ _REASONS = {
 }
 
 
-def validated(model: type[Settings], settings: Any, labels: Mapping[str, str] | None = None) -> Settings:
+def validated(model: type[Model], settings: Any, labels: Mapping[str, str] | None = None) -> Model:
     """The settings as a `model`, or an error that names each wrong one. `labels` are a form's names for them."""
     try:
         return model.model_validate(settings)
@@ -45,8 +45,9 @@ def validated(model: type[Settings], settings: Any, labels: Mapping[str, str] | 
         # A list whose entries are wrong is also reported as too short.
         faults = [each for each in faults if each["type"] != "too_short"] or faults
         lines = [_sentence(fault, labels or {}) for fault in faults[:_SHOWN]]
-        more = [f"There are {len(faults) - _SHOWN} more faults."] if faults[_SHOWN:] else []
-        raise StudioError("\n".join(lines + more)) from error
+        if len(faults) > _SHOWN:
+            lines.append(f"There are {len(faults) - _SHOWN} more faults.")
+        raise StudioError("\n".join(lines)) from error
 
 
 def _sentence(fault: Mapping[str, Any], labels: Mapping[str, str]) -> str:

@@ -18,8 +18,8 @@ MAX_DOCUMENT_BYTES = 2_000_000
 _MAX_VALUES = 200_000
 _NULLS = ("~", "null")
 _QUOTED = 80  # characters of a faulty line
-# By words of the parser's own complaint.
-_MENDS = {
+# What to do about a fault, by words of the parser's complaint.
+_ADVICE = {
     "mapping values are not allowed": "Put quotes round text that has a colon, or check the indentation.",
     "could not find expected ':'": "Put a colon and a plain space after each setting's name.",
     "tab character": "Indent with spaces, and delete the tab.",
@@ -63,7 +63,7 @@ def read_yaml(path: Path, example: str, lists: Collection[str] = ()) -> dict[str
     text = read_text(path, MAX_DOCUMENT_BYTES)
     try:
         document = yaml.load(text, _Loader) or {}  # type: ignore[arg-type]
-        settings = _expand(document, [_MAX_VALUES])
+        settings = _without_empty_settings(document)
     except (yaml.MarkedYAMLError, ReaderError) as error:
         raise StudioError(f"{path.name} is not valid YAML {_fault(error, text)}") from error
     except RecursionError as error:
@@ -84,15 +84,26 @@ def _fault(error: yaml.MarkedYAMLError | ReaderError, text: str) -> str:
     complaint = str(error.problem)
     if error.context and error.context_mark:
         complaint = f"{error.context} from line {error.context_mark.line + 1}, {complaint}"
-    mend = next((mend for words, mend in _MENDS.items() if words in complaint), "")
-    return f"at line {number}, “{lines[number - 1].strip()[:_QUOTED]}”: {complaint}. {mend}".strip()
+    advice = next((advice for words, advice in _ADVICE.items() if words in complaint), "")
+    quoted = lines[number - 1].strip()[:_QUOTED]
+    return f"at line {number}, “{quoted}”: {complaint}. {advice}".strip()
 
 
-def _expand(value: Any, budget: list[int]) -> Any:
-    """Drops empty settings, counting as it goes: a few aliases can stand for billions of values."""
-    budget[0] -= 1 + (len(value) // 100 if isinstance(value, str) else 0)
-    if budget[0] < 0:
-        raise RecursionError
-    if isinstance(value, dict):
-        return {key: _expand(inner, budget) for key, inner in value.items() if inner != ""}
-    return [_expand(inner, budget) for inner in value] if isinstance(value, list) else value
+def _without_empty_settings(document: Any) -> Any:
+    """It counts the values as it goes, since a few aliases can stand for billions."""
+    size = 0
+
+    def copy(value: Any) -> Any:
+        nonlocal size
+        size += 1
+        if isinstance(value, str):
+            size += len(value) // 100
+        if size > _MAX_VALUES:
+            raise RecursionError
+        if isinstance(value, dict):
+            return {key: copy(inner) for key, inner in value.items() if inner != ""}
+        if isinstance(value, list):
+            return [copy(inner) for inner in value]
+        return value
+
+    return copy(document)
