@@ -31,7 +31,8 @@ def mix_down(channels: Samples) -> Samples:
     centred = channels - channels.mean(1, keepdims=True)  # an offset is not sound
     products = centred @ centred.T
     power = products.diagonal()
-    weights = (power >= _DEAD * power.max()) * np.where(products[power.argmax()] < 0, -1, 1)
+    polarity = np.where(products[power.argmax()] < 0, -1, 1)
+    weights = np.where(power >= _DEAD * power.max(), polarity, 0)
     return (weights / np.abs(weights).sum()).astype(np.float32) @ channels
 
 
@@ -52,7 +53,7 @@ class Channels:
         return offsets + np.outer(gains, mono - mix.mean())
 
     def following(self, mono: Samples) -> "Channels | None":
-        """These channels, changed wherever their mix has been since, as by a watermark. None if it was cut."""
+        """These channels, with any change to their mix, such as a watermark, made in them too. None if it was cut."""
         if len(mono) != len(self.mono):
             return None
         changed = np.flatnonzero(mono != self.mono)

@@ -12,7 +12,8 @@ from studio.audio.voice import MAX_SECONDS
 from studio.core.errors import StudioError
 
 Clip = str | PathLike[str] | Recording | Take
-_SHORTEST, _LOWEST_RATE = 0.25, 4000  # seconds, Hz
+_SHORTEST = 0.25  # seconds
+_LOWEST_RATE = 4000  # Hz
 _SILENT_PEAK = 1e-4
 
 
@@ -26,7 +27,8 @@ def open_clip(clip: Clip, name: str | None = None) -> Recording:
     if isinstance(clip, str | PathLike):
         recording = read_audio(clip, MAX_SECONDS, name)
     elif isinstance(clip, Recording | Take):
-        recording = Recording(clip.audio, clip.sample_rate, clip.channels and clip.channels.following(clip.audio))
+        channels = clip.channels.following(clip.audio) if clip.channels else None
+        recording = Recording(clip.audio, clip.sample_rate, channels)
     else:
         raise StudioError(f"{name} is a {type(clip).__name__}, not a recording. Pass the path of an audio file.")
     if recording.seconds > MAX_SECONDS:

@@ -17,11 +17,12 @@ from studio.audio.wav import cut_short, wav_files
 from studio.core.errors import StudioError
 
 MAX_RATE = 384_000  # Hz
-MAX_CHANNELS = MAX_TRACKS = 8
+MAX_CHANNELS = 8
+MAX_TRACKS = 8
 _LONGEST_PACKET = 20  # seconds; Ogg gives the last packet of some files a negative length, wrapped round
 _LOUDEST = 1e6  # of a sample; full scale is 1
 _SAMPLES_A_SECOND = 2 * 96_000  # over all channels, of a recording at the limit: this bounds the memory
-_LIVELIER = 4  # a later track is taken for the speech if its level varies this many times as much
+_MORE_VARIED = 4  # a later track is taken for the speech if its level varies this many times as much
 # Playlists are left out: they would make the decoder open other files or addresses.
 _CONTAINERS = "wav,w64,flac,mp3,mov,aac,ogg,matroska,aiff,caf"
 _COUNTED = ("flac", "aiff")  # containers whose header counts the samples
@@ -45,10 +46,11 @@ def decode(file: BinaryIO, max_seconds: float, name: str) -> tuple[Channels, int
         if len(tracks) > MAX_TRACKS:
             raise StudioError(f"{name} has more than {MAX_TRACKS} sound tracks. Export the one with the speech.")
         files = _parts(file, kind, name)
-        chosen = _track(files, tracks[0], max_seconds, name)
+        chosen = _decode_track(files, tracks[0], max_seconds, name)
         for index in tracks[1:]:
-            other = _track(files, index, max_seconds, name)
-            chosen = other if _liveliness(*other) > _LIVELIER * _liveliness(*chosen) else chosen
+            other = _decode_track(files, index, max_seconds, name)
+            if _level_variation(*other) > _MORE_VARIED * _level_variation(*chosen):
+                chosen = other
     except (av.FFmpegError, IndexError, ValueError) as error:
         raise StudioError(
             f"{name} is damaged or is not audio. Save it again as WAV, FLAC, MP3, M4A, Ogg, Opus or WebM."
@@ -76,28 +78,31 @@ def _between_tags(data: bytes) -> Iterator[bytes]:
     at = 0
     while tag := _ID3.search(data, at):
         yield data[at : tag.start()]
-        at = tag.end() + sum(byte << 7 * place for place, byte in enumerate(reversed(tag[1])))
+        size = sum(byte << 7 * place for place, byte in enumerate(reversed(tag[1])))  # seven bits to a byte
+        at = tag.end() + size
     yield data[at:]
 
 
-def _liveliness(channels: Channels, rate: int) -> float:
+def _level_variation(channels: Channels, rate: int) -> float:
     levels = frame_db(channels.mono - channels.mono.mean(), min(len(channels.mono), rate // 50 + 1))
     return float(np.std(10 ** (levels / 20)))
 
 
-def _track(files: list[BinaryIO], index: int, max_seconds: float, name: str) -> tuple[Channels, int]:
+def _decode_track(files: list[BinaryIO], index: int, max_seconds: float, name: str) -> tuple[Channels, int]:
     with _open(files[0]) as container:
         codec = container.streams.audio[index].codec_context.name
     with closing(_frames(files, index, max_seconds, name)) as frames:
-        if (first := next(frames, None)) is None:
+        first = next(frames, None)
+        if first is None:
             raise StudioError(f"{name} is damaged or empty: it holds no sound. Record or export it again.")
         kind = first.format.planar.name
         rate = first.sample_rate
         blocks: list[np.ndarray] = []
         # Joined files may change rate or channels on the way, and are brought to those of the first.
-        for _, run in groupby(chain([first], frames), lambda f: (f.format.name, f.layout.name, f.sample_rate)):
+        for _, run in groupby(chain([first], frames), _format_of):
             converter = av.AudioResampler(_HELD_AS.get(kind, kind), first.layout, rate)
-            blocks += [block.to_ndarray() for frame in chain(run, [None]) for block in converter.resample(frame)]
+            for frame in chain(run, [None]):  # None flushes the converter
+                blocks += [block.to_ndarray() for block in converter.resample(frame)]
         samples = np.concatenate(blocks, axis=1)
         encoding = _ENCODINGS.get(kind, "DOUBLE")
         blocks.clear()
@@ -109,9 +114,13 @@ def _track(files: list[BinaryIO], index: int, max_seconds: float, name: str) -> 
     return Channels(samples, encoding, mix_down(audio)), rate
 
 
+def _format_of(frame: av.AudioFrame) -> tuple[str, str, int]:
+    return frame.format.name, frame.layout.name, frame.sample_rate
+
+
 def _frames(files: list[BinaryIO], index: int, max_seconds: float, name: str) -> Generator[av.AudioFrame, None, None]:
-    decoded = 0.0
-    densest = 0
+    decoded = 0.0  # seconds
+    densest = 0  # the most samples a second so far, over all channels
     for file in files:
         with _open(file) as container:
             stream = container.streams.audio[index]
@@ -140,7 +149,8 @@ def _packets(container: InputContainer, stream: av.AudioStream, max_seconds: flo
     for packet in container.demux(stream):
         packets.append(packet)
         seconds = (packet.duration or 0) * float(stream.time_base or 0)
-        declared += seconds if 0 < seconds < _LONGEST_PACKET else 0
+        if 0 < seconds < _LONGEST_PACKET:
+            declared += seconds
         _check_length(declared - 1, max_seconds, name)
     return packets
 

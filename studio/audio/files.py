@@ -72,10 +72,13 @@ def write_audio(
     path: str | PathLike[str], audio: Samples, sample_rate: int = SAMPLE_RATE, channels: Channels | None = None
 ) -> Path:
     """Writes 16-bit mono or, given the `channels` that `audio` is the mix of, those in their own sample format."""
-    check_suffix(path := Path(path), WRITTEN)
-    kept = channels and channels.following(audio)
-    samples, encoding = (kept.samples, kept.encoding) if kept else (to_pcm16(audio)[None], "PCM_16")
-    return write_file(path, _encode(path, samples, encoding, sample_rate))
+    path = Path(path)
+    check_suffix(path, WRITTEN)
+    if channels:
+        channels = channels.following(audio)
+    if channels:
+        return write_file(path, _encode(path, channels.samples, channels.encoding, sample_rate))
+    return write_file(path, _encode(path, to_pcm16(audio)[None], "PCM_16", sample_rate))
 
 
 def prepare_audio_output(path: str | PathLike[str], like: Recording | None = None) -> list[str]:
@@ -86,7 +89,8 @@ def prepare_audio_output(path: str | PathLike[str], like: Recording | None = Non
     samples = like.channels.samples
     encoding = like.channels.encoding
     suffix = path.suffix.lower()
-    _encode(path, np.stack([samples.min(1), samples.max(1)], 1), encoding, like.sample_rate)  # a trial
+    extremes = np.stack([samples.min(1), samples.max(1)], 1)
+    _encode(path, extremes, encoding, like.sample_rate)  # raises if the format cannot hold them
     if suffix in _LOSSY or (suffix == ".flac" and encoding not in _IN_FLAC):
         return [f"A {suffix} file cannot keep this recording sample for sample. A .wav file can."]
     return []

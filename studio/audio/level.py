@@ -22,11 +22,12 @@ def speech_db(audio: Samples) -> float:
 
 
 def quiet_stretches(audio: Samples, shortest: int = 12) -> list[tuple[int, int]]:
-    """The first and last-plus-one frame of each pause: far under the speech, or close to the noise."""
-    raw = frame_db(np.diff(audio, prepend=audio[:1]) + 0.2 * audio)  # less rumble, more hiss
-    levels = np.convolve(np.pad(raw, 1, "edge"), np.ones(3) / 3, "valid")
+    """The start and stop, in frames, of each pause: far under the speech, or close to the noise."""
+    pre_emphasised = np.diff(audio, prepend=audio[:1]) + 0.2 * audio  # less rumble, more hiss
+    levels = np.convolve(np.pad(frame_db(pre_emphasised), 1, "edge"), np.ones(3) / 3, "valid")
     floor, loud = np.percentile(levels, [5, 90])
-    quiet = levels < max(loud - 27, min(floor + 5, loud - 10))
+    near_noise = min(floor + 5, loud - 10)
+    quiet = levels < max(loud - 27, near_noise)
     edges = np.flatnonzero(np.diff(quiet, prepend=False, append=False)).reshape(-1, 2)
     return [(start, end) for start, end in edges.tolist() if end - start >= shortest]
 

@@ -19,4 +19,6 @@ def track_pitch(audio: Samples, sample_rate: int = SAMPLE_RATE) -> tuple[Samples
     found = f0 > 0
     if not found.any():
         return np.full(len(times), _UNVOICED_LOG_F0, np.float32), np.zeros(len(times), bool)
-    return np.interp(times, at[found], np.log(f0[found])).astype(np.float32), np.interp(times, at, found, 0, 0) > 0.99
+    log_f0 = np.interp(times, at[found], np.log(f0[found])).astype(np.float32)
+    voiced = np.interp(times, at, found, left=0, right=0) > 0.99  # Praat's frames on both sides are voiced
+    return log_f0, voiced

@@ -25,6 +25,7 @@ def pause_depth_db(audio: Samples) -> float:
 def bandwidth_hz(audio: Samples, sample_rate: int) -> float:
     """The frequency above which the long-term spectrum stays 60 dB under its peak."""
     size = min(len(audio), sample_rate // 50)
-    frames = sliding_window_view(audio - audio.mean(), size)[:: max(size // 2, len(audio) // _SPECTRA)]
+    hop = max(size // 2, len(audio) // _SPECTRA)
+    frames = sliding_window_view(audio - audio.mean(), size)[::hop]
     spectrum = np.square(np.abs(np.fft.rfft(frames * np.blackman(size)))).mean(0)
     return float(np.flatnonzero(spectrum >= 1e-6 * spectrum.max())[-1] * sample_rate / size)

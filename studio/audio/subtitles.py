@@ -12,7 +12,8 @@ from studio.core.files import write_file
 
 SUBTITLES = (".srt", ".vtt")
 _LINE = 42  # columns; a cue has two lines at most
-_LONGEST_CUE, _LONGEST_GAP = 7.0, 1.0  # seconds
+_LONGEST_CUE = 7.0  # seconds
+_LONGEST_GAP = 1.0  # seconds between two words of one cue
 _WIDE = "[\u3000-\u9fff\uff00-\uffef]"
 
 
@@ -53,13 +54,18 @@ def write_subtitles(path: Path, words: Sequence[TypedWord]) -> Path:
     return write_file(path, subtitles(words, path.suffix))
 
 
-def subtitles(words: Sequence[TimedWord], suffix: str) -> str:
-    web = suffix.lower() == ".vtt"
-    blocks = ["WEBVTT"] if web else []
-    for number, cue in enumerate(_cues([TypedWord(**vars(word)) for word in words if word.text]), 1):
-        times = " --> ".join(_clock(seconds, "." if web else ",") for seconds in (cue[0].start, cue[-1].end))
+def subtitles(words: Sequence[TypedWord], suffix: str) -> str:
+    """The text of a WebVTT file if `suffix` is .vtt, and otherwise of an SRT file."""
+    is_vtt = suffix.lower() == ".vtt"
+    decimal_point = "." if is_vtt else ","
+    blocks = ["WEBVTT"] if is_vtt else []
+    for number, cue in enumerate(_cues([word for word in words if word.text]), 1):
+        start = _timestamp(cue[0].start, decimal_point)
+        end = _timestamp(cue[-1].end, decimal_point)
         text = "\n".join(_lines(cue))
-        blocks.append(f"{number}\n{times}\n{html.escape(text, quote=False) if web else text}")
+        if is_vtt:
+            text = html.escape(text, quote=False)
+        blocks.append(f"{number}\n{start} --> {end}\n{text}")
     return "\n\n".join(blocks) + "\n"
 
 
@@ -82,12 +88,13 @@ def _has_room(cue: list[TypedWord], word: TypedWord) -> bool:
 
 
 def _lines(cue: Sequence[TypedWord]) -> list[str]:
-    """They break only between words, or at a space, so that a figure or an address stays whole."""
+    """Lines break only between words, or at a space, so that a figure or an address stays whole."""
     lines = [""]
-    for piece in (piece for word in cue for piece in re.split("(?<= )", word.text + word.gap) if piece):
-        if lines[-1] and _columns(lines[-1] + piece.rstrip()) > _LINE:
-            lines.append("")
-        lines[-1] += piece
+    for word in cue:
+        for piece in re.findall("[^ ]* |[^ ]+", word.text + word.gap):
+            if lines[-1] and _columns(lines[-1] + piece.rstrip()) > _LINE:
+                lines.append("")
+            lines[-1] += piece
     return [line.strip() for line in lines if line.strip()]
 
 
@@ -95,6 +102,6 @@ def _columns(text: str) -> int:
     return sum(2 if east_asian_width(character) in "WF" else 1 for character in text)
 
 
-def _clock(seconds: float, point: str) -> str:
+def _timestamp(seconds: float, point: str) -> str:
     whole, milliseconds = divmod(round(1000 * seconds), 1000)
     return f"{whole // 3600:02}:{whole // 60 % 60:02}:{whole % 60:02}{point}{milliseconds:03}"

@@ -75,8 +75,8 @@ def join_takes(pieces: Sequence[Take], text: str | None = None) -> Take:
     typed: list[TypedWord] = []
     offset = 0.0
     for piece in pieces:
-        words += _later(piece.words, offset)
-        typed += _later(piece.typed, offset)
+        words += _delayed(piece.words, offset)
+        typed += _delayed(piece.typed, offset)
         offset += piece.seconds
     return replace(
         pieces[0],
@@ -92,7 +92,7 @@ def join_takes(pieces: Sequence[Take], text: str | None = None) -> Take:
     )
 
 
-def _later(words: Iterable[W], seconds: float) -> list[W]:
+def _delayed(words: Iterable[W], seconds: float) -> list[W]:
     return [replace(word, start=word.start + seconds, end=word.end + seconds) for word in words]
 
 

@@ -8,7 +8,7 @@ import parselmouth
 from studio.audio import MAX_F0, MIN_F0, Samples
 from studio.core.cache import fork_safe_lock
 
-_LONGEST = 3  # times, in one pass of Praat's
+_LONGEST = 3  # the most that Praat lengthens a sound in one pass
 _PRAAT = fork_safe_lock()  # its choice of segments in unvoiced sound comes from one global generator
 
 
@@ -17,8 +17,9 @@ def change_tempo(audio: Samples, rate: int, speed: float) -> Samples:
     if speed == 1:
         return audio
     length = round(len(audio) / speed)
-    passes = 1 + (1 / speed > _LONGEST)
-    sound = parselmouth.Sound(np.pad(audio.astype(np.float64), (0, math.ceil(4 * rate / MIN_F0))), rate)
+    passes = 2 if 1 / speed > _LONGEST else 1
+    padding = math.ceil(4 * rate / MIN_F0)  # four of the longest pitch periods
+    sound = parselmouth.Sound(np.pad(audio.astype(np.float64), (0, padding)), rate)
     with _PRAAT:
         parselmouth.praat.run("random_initializeWithSeedUnsafelyButPredictably (1)")
         for _ in range(passes):

@@ -18,7 +18,8 @@ from studio.core.errors import StudioError
 from studio.core.files import write_file
 
 FORMAT = 2  # 1 had no checksum
-MIN_SECONDS, MAX_SECONDS = 3, 600  # of a voice's clips, in all
+MIN_SECONDS = 3  # of a voice's clips, in all
+MAX_SECONDS = 600
 MAX_STEPS = 5000
 MAX_CLIPS = 1000
 MAX_NAME = 80
@@ -53,9 +54,8 @@ class Voice:
     @cached_property
     def clips_identity(self) -> str:
         """A digest of what there is to learn from, which a voice shares with its zero-shot form."""
-        digest = hashlib.sha256(
-            json.dumps([self.clean, [(clip.text, len(clip.audio)) for clip in self.clips]]).encode()
-        )
+        outline = [(clip.text, len(clip.audio)) for clip in self.clips]
+        digest = hashlib.sha256(json.dumps([self.clean, outline]).encode())
         for clip in self.clips:
             digest.update(clip.audio.tobytes())
         return digest.hexdigest()
@@ -118,7 +118,8 @@ def _checked(about: dict, arrays: dict[str, np.ndarray]) -> Voice:
     kinds = {"name": str, "steps": int, "prior_preservation": bool, "clean": bool, "seed": int, "weights": str}
     texts = about["transcripts"]
     notes = about["notes"]
-    if any(type(about[key]) is not kind for key, kind in kinds.items()) or {*map(type, texts + notes)} != {str}:
+    settings_fit = all(type(about[key]) is kind for key, kind in kinds.items())
+    if not settings_fit or {type(text) for text in texts + notes} != {str}:
         raise ValueError("a setting has the wrong type")
     pcm = [arrays[f"clip.{index}"] for index in range(len(texts))]
     tensors = {key.removeprefix("fit."): array for key, array in arrays.items() if key.startswith("fit.")}
@@ -126,8 +127,11 @@ def _checked(about: dict, arrays: dict[str, np.ndarray]) -> Voice:
         raise ValueError("a clip is not audio")
     if not all(array.dtype == np.float16 and np.isfinite(array).all() for array in tensors.values()):
         raise ValueError("its weights are not numbers")
-    if not all(clip.any() for clip in pcm) or (tensors and not any(array.any() for array in tensors.values())):
-        raise ValueError("its contents are zeros")  # which is all that can be told of a file with no checksum
+    # Format 1 has no checksum, so zeros are the only damage that can be found in it.
+    has_zeroed_clip = not all(clip.any() for clip in pcm)
+    has_zeroed_weights = tensors and not any(array.any() for array in tensors.values())
+    if has_zeroed_clip or has_zeroed_weights:
+        raise ValueError("its contents are zeros")
     clips = tuple(VoiceClip(from_pcm16(clip), text) for clip, text in zip(pcm, texts, strict=True))
     voice = Voice(clips=clips, notes=tuple(notes), tensors=tensors, **{key: about[key] for key in kinds})
     sizes_hold = 0 < len(clips) <= MAX_CLIPS and voice.seconds <= MAX_SECONDS + 1 and len(voice.name) <= MAX_NAME

@@ -1,4 +1,4 @@
-"""Holds a WAV file to its header. FFmpeg reads what the header and the bytes agree on, and is silent on the rest."""
+"""Checks a WAV file's length against its header. Where the two disagree, FFmpeg reads the shorter without a word."""
 
 import re
 
@@ -25,7 +25,7 @@ def wav_files(data: bytes, name: str) -> list[bytes]:
 def _check_length(file: bytes, name: str) -> None:
     at = len(b"RIFFsizeWAVE")
     while (chunk := _CHUNK.match(file, at)) and chunk[1] != b"data":
-        at = _end(chunk) + _size(chunk) % 2
+        at = _end(chunk) + _size(chunk) % 2  # chunks are padded to an even size
     if not chunk or not 0 < _size(chunk) < _UNKNOWN_SIZE:
         return
     if _end(chunk) > len(file) + _SLACK:
@@ -41,7 +41,9 @@ def cut_short(name: str, share: float) -> StudioError:
 
 def _unexplained(file: bytes, at: int) -> int:
     """How many of the bytes from `at` are neither chunks, nor tags, nor padding."""
-    while (padding := _PADDING.match(file, at)) and not _TAG.match(file, padding.end()):
+    while padding := _PADDING.match(file, at):
+        if _TAG.match(file, padding.end()):
+            break
         chunk = _CHUNK.match(file, padding.end())
         if not chunk or _end(chunk) > len(file) + _SLACK:
             return len(file) - padding.end()
