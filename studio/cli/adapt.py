@@ -19,18 +19,28 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from studio.audio.voice import MAX_NAME
-    from studio.cli.making import open_studio, show_progress, spare_inputs, tell
+    from studio.cli.making import open_studio, refuse_overwriting, show_progress, tell
     from studio.core.files import prepare_output
 
-    spare_inputs(prepare_output(args.output), *args.clips)
+    refuse_overwriting(prepare_output(args.output), *args.clips)
     studio = open_studio(args)
     reports = studio.examine(args.clips, args.transcripts, progress=show_progress)
-    for report in (report for report in reports if not report.problem):
+    for report in reports:
+        if report.problem:
+            continue  # the voice's notes name it
         print(
             f"{report.name}: {report.speech_seconds:.1f} s of speech, {report.snr_db:.0f} dB over the noise, "
             f'{report.clipped_share:.1%} clipped, up to {report.bandwidth_hz / 1000:.1f} kHz: "{report.transcript}"'
         )
     name = args.name or args.output.stem[:MAX_NAME]
-    voice = studio.adapt(reports, None, args.steps, args.prior_preservation, name, args.seed, args.clean, show_progress)
+    voice = studio.adapt(
+        reports,
+        steps=args.steps,
+        prior_preservation=args.prior_preservation,
+        name=name,
+        seed=args.seed,
+        clean=args.clean,
+        progress=show_progress,
+    )
     tell(*voice.notes)
     print(f"{voice.save(args.output)}: the voice, with its clips and transcripts inside")

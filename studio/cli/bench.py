@@ -1,4 +1,4 @@
-"""tts-studio bench sentences.txt --suite sentences --json scores.json"""
+"""`tts-studio bench sentences.txt --suite sentences --json scores.json`."""
 
 import argparse
 

@@ -23,18 +23,18 @@ def run(args: argparse.Namespace) -> None:
     lineup = args.systems.lineup(language_of(text), args.models)
     paths = {system.name: prepare_output(args.output / portable_name(f"{system.name}.wav")) for system in lineup}
     studio = making.open_studio(args)
-    voice = making.fitted(studio, voice, args)
+    voice = making.fit_voice(studio, voice, args)
     failures = []
     made = False
     for model, path in paths.items():  # each is saved as it comes, and one failing leaves the others
         try:
             take = studio.speak(
-                text, model, voice, args.style, args.seed, progress=making.show_progress, speed=args.speed
+                text, model, voice, style=args.style, seed=args.seed, speed=args.speed, progress=making.show_progress
             )
-            making.deliver(take, path)
+            making.save_take(take, path)
             made = True
-        except LanguageNotSpoken as calm:
-            making.tell(str(calm))
+        except LanguageNotSpoken as unspoken:
+            making.tell(str(unspoken))
         except StudioError as error:
             failures.append(str(error))
     if failures or not made:

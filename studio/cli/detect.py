@@ -3,6 +3,7 @@
 import argparse
 import dataclasses
 import json
+from collections.abc import Iterable
 
 from studio.core.errors import StudioError
 
@@ -27,11 +28,16 @@ def run(args: argparse.Namespace) -> None:
             failures.append(str(error))
             continue
         found[name] = dataclasses.asdict(detection)
-        places = ", ".join(f"{begin:.1f} to {end:.1f} s" for begin, end in detection.stretches)
-        hint = f"possibly edited at {places} (noise can look the same)" if places else "no watermark found"
         if not args.json:
-            print(f"{name}: {'watermarked' if detection.marked else hint}")
+            print(f"{name}: {_verdict(detection.marked, detection.stretches)}")
     if args.json:
         print(json.dumps(found))
     if failures:
         raise StudioError("\n".join(failures))
+
+
+def _verdict(marked: bool, stretches: Iterable[tuple[float, float]]) -> str:
+    if marked:
+        return "watermarked"
+    places = ", ".join(f"{begin:.1f} to {end:.1f} s" for begin, end in stretches)
+    return f"possibly edited at {places} (noise can look the same)" if places else "no watermark found"

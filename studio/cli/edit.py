@@ -17,14 +17,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from studio.audio.clips import open_clip
     from studio.audio.files import prepare_audio_output
-    from studio.cli.making import deliver, open_studio, show_progress, spare_inputs, tell
+    from studio.cli.making import open_studio, refuse_overwriting, save_take, show_progress, tell
 
     if args.text is None:
         print(open_studio(args).transcribe(args.clip))
         return
-    spare_inputs(args.output, args.clip)
+    refuse_overwriting(args.output, args.clip)
     tell(*prepare_audio_output(args.output, open_clip(args.clip)))
-    take = open_studio(args).edit(args.clip, args.text, args.transcript, args.seed, show_progress)
-    deliver(take, args.output)
+    studio = open_studio(args)
+    take = studio.edit(args.clip, args.text, transcript=args.transcript, seed=args.seed, progress=show_progress)
+    save_take(take, args.output)
     for start, end in take.spans:
         print(f"changed from {start:.2f} to {end:.2f} s")

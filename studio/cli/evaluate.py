@@ -1,4 +1,4 @@
-"""tts-studio evaluate sentences.txt --suite speech cloning --voices voices/ -o scores.csv"""
+"""`tts-studio evaluate sentences.txt --suite speech cloning --voices voices/ -o scores.csv`."""
 
 import argparse
 from collections.abc import Mapping

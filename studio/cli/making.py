@@ -32,8 +32,8 @@ def show_progress(progress: Progress) -> None:
 
 
 @cache
-def _engine() -> "type[Studio]":
-    """Torch brings so many lasting objects that looking them over for garbage would take a fifth of a short run."""
+def _import_engine() -> "type[Studio]":
+    """Torch makes so many long-lived objects that collecting garbage among them would take a fifth of a short run."""
     gc.disable()
     from studio.engine.studio import Studio
 
@@ -46,7 +46,7 @@ def open_studio(args: argparse.Namespace) -> "Studio":
     """With the command's `--systems` and `--lexicon`, if it has them. Their faults are found before torch loads."""
     systems = load_registry(getattr(args, "systems", None), getattr(args, "checkpoints", None))
     lexicon = Lexicon.of(getattr(args, "lexicon", None))
-    return _engine()(args.device, systems=systems, lexicon=lexicon)
+    return _import_engine()(args.device, systems=systems, lexicon=lexicon)
 
 
 def text_of(args: argparse.Namespace) -> str:
@@ -54,7 +54,9 @@ def text_of(args: argparse.Namespace) -> str:
         raise StudioError("Give the text, or a file with --file, but not both.")
     if args.file:
         return read_text(args.file)
-    return decode_text(sys.stdin.buffer.read(), "Standard input") if args.text == "-" else args.text
+    if args.text == "-":
+        return decode_text(sys.stdin.buffer.read(), "Standard input")
+    return args.text
 
 
 def voice_of(args: argparse.Namespace) -> str | Voice | None:
@@ -62,7 +64,7 @@ def voice_of(args: argparse.Namespace) -> str | Voice | None:
     return Voice.load(args.voice) if is_file else args.voice
 
 
-def fitted(studio: "Studio", voice: str | Voice | None, args: argparse.Namespace) -> str | Voice | None:
+def fit_voice(studio: "Studio", voice: str | Voice | None, args: argparse.Namespace) -> str | Voice | None:
     """A voice file that was made for other weights is fitted again, and the result takes its place."""
     if not isinstance(voice, Voice) or studio.is_fitted(voice):
         return voice
@@ -75,11 +77,11 @@ def fitted(studio: "Studio", voice: str | Voice | None, args: argparse.Namespace
     return voice
 
 
-def spare_inputs(output: Path, *inputs: Path) -> None:
+def refuse_overwriting(output: Path, *inputs: Path) -> None:
     if any(output.exists() and source.exists() and output.samefile(source) for source in inputs):
         raise StudioError(f"{output} is also an input, and would be lost. Name another --output.")
 
 
-def deliver(take: Take, path: Path) -> None:
+def save_take(take: Take, path: Path) -> None:
     tell(*take.notes)
     print(f"{take.save(path)}: {take.seconds:.1f} s of speech, made in {take.compute_seconds:.2f} s")

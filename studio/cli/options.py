@@ -10,7 +10,8 @@ N = TypeVar("N", int, float)
 
 def positive(kind: type[N]) -> Callable[[str], N]:
     def number(text: str) -> N:
-        if not (value := kind(text)) > 0:
+        value = kind(text)
+        if not value > 0:  # this refuses NaN too
             raise argparse.ArgumentTypeError("must be above zero")
         return value
 

@@ -38,13 +38,15 @@ def run(args: argparse.Namespace) -> None:
 
     rendering = Rendering(args.output, sentences, args.title)
     studio = making.open_studio(args)
-    asked = {"voice": making.fitted(studio, voice, args), "style": style, "seed": args.seed, "speed": args.speed}
-    makers = [*map(from_folder, folders), *(from_system(studio, each, sentences, **asked) for each in systems.values())]
+    asked = {"voice": making.fit_voice(studio, voice, args), "style": style, "seed": args.seed, "speed": args.speed}
+    makers = [from_folder(folder) for folder in folders]
+    makers += [from_system(studio, system, sentences, **asked) for system in systems.values()]
     for maker in makers:
         if left := len(sentences) - len(maker.sentences):
             making.tell(f"{maker.column.title} does not speak the language of {left} of the sentences.")
     failures = rendering.run(makers, lambda progress: making.tell(progress.message), style=style, speed=args.speed)
-    making.tell(*dict.fromkeys(note for m in makers for sample in m.column.clips.values() for note in sample.notes))
+    samples = [sample for maker in makers for sample in maker.column.clips.values()]
+    making.tell(*dict.fromkeys(note for sample in samples for note in sample.notes))
     print(f"{args.output / PAGE}: {rendering.made} samples made, {rendering.kept} kept from before")
     if failures:
         raise StudioError("\n".join([*failures, "Run the same command again to make what is missing."]))

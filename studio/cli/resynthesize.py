@@ -17,9 +17,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from studio.audio.files import prepare_audio_output
-    from studio.cli.making import deliver, open_studio, show_progress, spare_inputs
+    from studio.cli.making import open_studio, refuse_overwriting, save_take, show_progress
 
-    spare_inputs(args.output, args.clip)
+    refuse_overwriting(args.output, args.clip)
     prepare_audio_output(args.output)
-    settings = (args.features, args.iterations, args.vocoder, args.seed)
-    deliver(open_studio(args).resynthesize(args.clip, *settings, show_progress), args.output)
+    take = open_studio(args).resynthesize(
+        args.clip,
+        features=args.features,
+        iterations=args.iterations,
+        vocoder=args.vocoder,
+        seed=args.seed,
+        progress=show_progress,
+    )
+    save_take(take, args.output)

@@ -23,13 +23,25 @@ def run(args: argparse.Namespace) -> None:
 
     text = making.text_of(args)
     voice = making.voice_of(args)
-    for output, suffixes in ((args.output, SAVED), (args.subtitles, SUBTITLES)):
-        if output:
-            making.spare_inputs(prepare_output(output, suffixes), *filter(None, [args.file]))
+    inputs = [args.file] if args.file else []
+    making.refuse_overwriting(prepare_output(args.output, SAVED), *inputs)
+    if args.subtitles:
+        making.refuse_overwriting(prepare_output(args.subtitles, SUBTITLES), *inputs)
     studio = making.open_studio(args)
-    model = args.model and studio.systems.named(args.model).name
-    settings = {name: getattr(args, name) for name in ("style", "seed", "steps", "iterations", "speed", "predictor")}
-    take = studio.speak(text, model, making.fitted(studio, voice, args), progress=making.show_progress, **settings)
-    making.deliver(take, args.output)
+    model = studio.systems.named(args.model).name if args.model else None
+    voice = making.fit_voice(studio, voice, args)
+    take = studio.speak(
+        text,
+        model,
+        voice,
+        style=args.style,
+        seed=args.seed,
+        steps=args.steps,
+        iterations=args.iterations,
+        speed=args.speed,
+        predictor=args.predictor,
+        progress=making.show_progress,
+    )
+    making.save_take(take, args.output)
     if args.subtitles:
         print(f"{take.save(args.subtitles)}: its subtitles")

@@ -12,7 +12,11 @@ from studio.training.recipes import RECIPES, find_recipe
 
 def _setting(text: str) -> tuple[str, Any]:
     name, _, value = text.partition("=")
-    return name, int(value) if value.isdigit() else {"true": True, "false": False}.get(value.lower(), value)
+    if value.isdigit():
+        return name, int(value)
+    if value.lower() in ("true", "false"):
+        return name, value.lower() == "true"
+    return name, value
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -59,7 +63,8 @@ def run(args: argparse.Namespace) -> None:
     data = Data(args.corpus, args.noise, device)
     source = out if args.resume else args.start
     model = loop.build_model(kind, data, source, args.resume, dict(args.set), args.voices).to(device)
-    recipe = kind(model, data, args.batch or (kind.gpu_batch if device.type == "cuda" else kind.cpu_batch))
+    usual_batch = kind.gpu_batch if device.type == "cuda" else kind.cpu_batch
+    recipe = kind(model, data, args.batch or usual_batch)
     training = loop.Run(recipe, out, args.rate, args.seed)
     if args.resume:
         training.resume()
