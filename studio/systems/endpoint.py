@@ -4,7 +4,7 @@ import io
 import json
 import os
 import time
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from bs4 import BeautifulSoup
@@ -15,10 +15,16 @@ from studio.core.errors import StudioError
 from studio.systems.protocol import NamedVoice, OutsideSource
 from studio.systems.results import in_background, seconds_allowed, too_slow, without_secrets
 
+if TYPE_CHECKING:
+    import httpx
+
 _PATH = "/audio/speech"
-_MODEL, _VOICE = "tts-1", "alloy"  # OpenAI's own, which other servers accept too
-_TRIES, _FIRST_WAIT = 4, 0.5  # seconds, doubling
-_PASSING = (429, 502, 503)
+# OpenAI's own names, which other servers accept too.
+_MODEL = "tts-1"
+_VOICE = "alloy"
+_TRIES = 4
+_FIRST_WAIT = 0.5  # seconds, doubling with each try
+_RETRIED_STATUSES = (429, 502, 503)
 _MAX_BYTES = 200 << 20
 _LONGEST_MESSAGE = 100_000  # characters
 _MESSAGE_FIELDS = ("message", "msg", "detail", "error", "errors")
@@ -39,7 +45,8 @@ class EndpointSource(OutsideSource):
             raise StudioError("`url` must start with http:// or https://, like http://127.0.0.1:8880/v1.")
         if parts.username or parts.password or (key_from and not key_from.isidentifier()):
             raise StudioError("a key does not belong in this file. Under `key_from`, name the variable that holds it.")
-        self._url = parts._replace(path=parts.path.rstrip("/").removesuffix(_PATH) + _PATH).geturl()
+        base_path = parts.path.rstrip("/").removesuffix(_PATH)
+        self._url = parts._replace(path=base_path + _PATH).geturl()
         self._host = parts.hostname if "." in parts.hostname else parts.netloc  # a bare name may be a common word
         self._model = model or _MODEL
         self._key_from = key_from
@@ -54,8 +61,10 @@ class EndpointSource(OutsideSource):
 
     def speak(self, text: str, **inputs: Any) -> tuple[Samples, int]:
         body = {"model": self._model, "input": text, "voice": inputs["voice"], "response_format": "wav"}
-        body |= {"instructions": inputs["style"]} if inputs["style"] else {}
-        body |= {"speed": inputs["speed"]} if inputs["speed"] != 1 else {}
+        if inputs["style"]:
+            body["instructions"] = inputs["style"]
+        if inputs["speed"] != 1:
+            body["speed"] = inputs["speed"]
         seconds = seconds_allowed(self._timeout, text)
         try:
             data = in_background(lambda: self._post(body, seconds)).result(seconds)
@@ -70,34 +79,40 @@ class EndpointSource(OutsideSource):
         return recording.audio, recording.sample_rate
 
     def _post(self, body: dict[str, Any], seconds: float) -> bytes:
+        """The server's answer. A server that is busy is asked again, while there is time."""
+        deadline = time.monotonic() + seconds
+        for attempt in range(_TRIES):
+            response, data = self._post_once(body, seconds, deadline)
+            if response.is_success:
+                return data
+            retry_after = response.headers.get("retry-after", "")
+            wait = int(retry_after) if retry_after.isdecimal() else _FIRST_WAIT * 2**attempt
+            is_last = attempt == _TRIES - 1 or time.monotonic() + wait > deadline
+            if is_last or response.status_code not in _RETRIED_STATUSES:
+                break
+            time.sleep(wait)
+        raise StudioError(self._refusal(response.status_code, data))
+
+    def _post_once(self, body: dict[str, Any], seconds: float, deadline: float) -> "tuple[httpx.Response, bytes]":
         import httpx
 
         key = self._key()
-        deadline = time.monotonic() + seconds
         headers = {"Authorization": f"Bearer {key}"} if key else {}
-        for attempt in range(_TRIES):
-            data = bytearray()
-            try:
-                with httpx.stream("POST", self._url, json=body, headers=headers, timeout=seconds) as response:
-                    for block in response.iter_bytes():
-                        data += block
-                        if time.monotonic() > deadline:
-                            raise TimeoutError
-                        if len(data) > _MAX_BYTES:
-                            raise StudioError(f"The server's answer is over {_MAX_BYTES >> 20} MB.")
-            except httpx.TimeoutException:
-                raise TimeoutError from None
-            except (httpx.HTTPError, httpx.InvalidURL) as error:
-                cause = f"The server cannot be reached, or broke off ({type(error).__name__})."
-                raise StudioError(f"{cause} Check that it runs.") from None
-            if response.is_success:
-                return bytes(data)
-            asked = response.headers.get("retry-after", "")
-            wait = int(asked) if asked.isdecimal() else _FIRST_WAIT * 2**attempt
-            if response.status_code not in _PASSING or attempt == _TRIES - 1 or time.monotonic() + wait > deadline:
-                break
-            time.sleep(wait)
-        raise StudioError(self._refusal(response.status_code, bytes(data)))
+        data = bytearray()
+        try:
+            with httpx.stream("POST", self._url, json=body, headers=headers, timeout=seconds) as response:
+                for block in response.iter_bytes():
+                    data += block
+                    if time.monotonic() > deadline:
+                        raise TimeoutError
+                    if len(data) > _MAX_BYTES:
+                        raise StudioError(f"The server's answer is over {_MAX_BYTES >> 20} MB.")
+        except httpx.TimeoutException:
+            raise TimeoutError from None
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            cause = f"The server cannot be reached, or broke off ({type(error).__name__})."
+            raise StudioError(f"{cause} Check that it runs.") from None
+        return response, bytes(data)
 
     def _refusal(self, status: int, body: bytes) -> str:
         said = self._quoted(body)

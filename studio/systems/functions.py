@@ -10,6 +10,7 @@ from contextlib import suppress
 from functools import partial
 from importlib import import_module, util
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from studio.core.errors import StudioError
@@ -24,19 +25,20 @@ _DOWNLOAD_SECONDS = 1800
 
 class _WorkerSource(OutsideSource):
     def __init__(self, loader: Callable[[], Loaded], folder: Path, timeout: float, load_seconds: float) -> None:
-        self._make = partial(Worker, loader, folder, max(timeout, load_seconds))
+        self._new_worker = partial(Worker, loader, folder, max(timeout, load_seconds))
         self._workers: dict[int, Worker] = {}
         self._timeout = timeout
-        self._tried = False
+        self._has_tried_loading = False
 
     @property
     def _worker(self) -> Worker:
-        """A fork must not share its parent's pipes."""
-        return self._workers.setdefault(os.getpid(), self._make())
+        """Each process has its own, since a fork must not share its parent's pipes."""
+        return self._workers.setdefault(os.getpid(), self._new_worker())
 
     def _loaded(self) -> Worker:
-        """One that cannot be loaded takes nothing, and says why when it is asked to speak."""
-        if not (self._tried and not self._worker.weights):
+        """The worker, started if it can be. Code that fails to load takes no inputs, and says why when it is to speak."""
+        has_failed = self._has_tried_loading and not self._worker.weights
+        if not has_failed:
             with suppress(StudioError):
                 self.load()
         return self._worker
@@ -45,7 +47,7 @@ class _WorkerSource(OutsideSource):
         try:
             self._worker.start()
         finally:
-            self._tried = True
+            self._has_tried_loading = True
 
     def weights(self, language: str) -> str:
         return self._loaded().weights
@@ -55,7 +57,7 @@ class _WorkerSource(OutsideSource):
 
 
 class FunctionSource(_WorkerSource):
-    """It takes what its parameters are named for."""
+    """A function is given those inputs that it has parameters for."""
 
     CAN_TAKE = frozenset({"voice", "style", "seed", "speed", "steps", "phonemes"})
 
@@ -86,27 +88,38 @@ def _digest(files: Iterable[Path], label: str = "") -> str:
     return hashlib.sha256(" ".join([label, *map(file_digest, sorted(files))]).encode()).hexdigest()
 
 
+def _import(place: Path | str) -> ModuleType:
+    """A module, from its file or by its name."""
+    if isinstance(place, str):
+        sys.path.insert(0, str(Path.cwd()))
+        return import_module(place)
+    sys.path.insert(0, str(place.parent))
+    spec: Any = util.spec_from_file_location(place.stem, place)
+    module = util.module_from_spec(spec)
+    sys.modules.setdefault(place.stem, module)
+    spec.loader.exec_module(module)
+    return module
+
+
 def _load_function(place: Path | str, name: str, weights: Path | None) -> Loaded:
-    sys.path.insert(0, str(place.parent if isinstance(place, Path) else Path.cwd()))
-    if isinstance(place, Path):
-        spec: Any = util.spec_from_file_location(place.stem, place)
-        module = util.module_from_spec(spec)
-        sys.modules.setdefault(place.stem, module)
-        spec.loader.exec_module(module)
-    else:
-        module = import_module(place)
-    if not callable(function := getattr(module, name, None)):
+    module = _import(place)
+    function = getattr(module, name, None)
+    if not callable(function):
         raise StudioError(f"{module.__name__} has no function called {name}.")
-    parameters = dict(list(inspect.signature(function).parameters.items())[1:])
+    parameters = list(inspect.signature(function).parameters.values())[1:]  # the first is the text
+    required = {parameter.name for parameter in parameters if parameter.default is parameter.empty}
 
     def speak(text: str, **inputs: Any) -> Any:
         """Where nothing is asked for, a parameter's default holds."""
-        required = {key for key, parameter in parameters.items() if parameter.default is parameter.empty}
-        made = function(text, **{key: value for key, value in inputs.items() if value is not None or key in required})
+        arguments = {key: value for key, value in inputs.items() if value is not None or key in required}
+        made = function(text, **arguments)
         return asyncio.run(made) if inspect.iscoroutine(made) else made
 
-    files = [Path(inspect.getfile(module)), *([weights, *weights.rglob("*")] if weights else [])]
-    return Loaded(speak, FunctionSource.CAN_TAKE & parameters.keys(), _digest(filter(Path.is_file, files), name))
+    files = [Path(inspect.getfile(module))]
+    if weights:
+        files += [weights, *weights.rglob("*")]
+    takes = FunctionSource.CAN_TAKE & {parameter.name for parameter in parameters}
+    return Loaded(speak, takes, weights=_digest(filter(Path.is_file, files), label=name))
 
 
 def _load_pipeline(model: str) -> Loaded:
@@ -114,7 +127,9 @@ def _load_pipeline(model: str) -> Loaded:
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    pipeline = transformers.pipeline("text-to-speech", model)  # type: ignore[call-overload]
+    # Left on, `use_kernels` would download native code from the hub as soon as the model is on a GPU.
+    loading = {"use_kernels": False}
+    pipeline = transformers.pipeline("text-to-speech", model, model_kwargs=loading)  # type: ignore[call-overload]
 
     def speak(text: str, seed: int) -> tuple[Any, int]:
         transformers.set_seed(seed % 2**32)

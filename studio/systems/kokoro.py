@@ -18,7 +18,8 @@ REPOSITORY = "onnx-community/Kokoro-82M-v1.0-ONNX"
 MAX_SYMBOLS = 510
 # Kokoro takes its style from recordings as long as the text. Those of short texts are hurried and less clean, so
 # sentences borrow a longer one's. A fragment keeps its own: in a long text's style it gains stray sounds at its ends.
-_SHORTEST_STYLE, _FRAGMENT = 100, 20  # symbols
+_SHORTEST_STYLE = 100  # symbols
+_LONGEST_FRAGMENT = 20
 _HALF = 128  # a style vector is timbre, then prosody
 # The tensors between the graph's two halves.
 _DURATIONS = "/encoder/Gather_output_0"
@@ -52,6 +53,11 @@ def onnx_session(model: Path | bytes, threads: int = 0) -> onnxruntime.Inference
     return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
 
+def _waveform(session: onnxruntime.InferenceSession, inputs: dict[str, np.ndarray]) -> Samples:
+    (batch,) = session.run(["waveform"], inputs)
+    return batch[0]
+
+
 class Kokoro:
     """`voices` is a folder of NAME.bin files; without it they come from the hub."""
 
@@ -64,7 +70,7 @@ class Kokoro:
     def speak(self, phonemes: str, voice: str, speed: float = 1.0) -> Samples:
         """24 kHz audio from the graph exactly as published."""
         alone = (voice, voice, 1.0)
-        return self._whole.run(None, self._inputs(phonemes, alone, alone, speed, len(phonemes)))[0][0]
+        return _waveform(self._whole, self._inputs(phonemes, alone, alone, speed, len(phonemes)))
 
     def read(
         self, phonemes: str, timbre: Blend, prosody: Blend, speed: float = 1.0, reshape: Reshape | None = None
@@ -74,14 +80,17 @@ class Kokoro:
         return self.decode(encoded), encoded.durations
 
     def decode(self, encoded: Encoded) -> Samples:
-        inputs = {name: x[None] for name, x in zip((_TEXT, _F0, _ENERGY, "style"), encoded[1:], strict=True)}
-        return self._halves[1].run(None, inputs)[0][0]
+        _, decoder = self._halves
+        inputs = {_TEXT: encoded.text, _F0: encoded.f0, _ENERGY: encoded.energy, "style": encoded.style}
+        return _waveform(decoder, {name: array[None] for name, array in inputs.items()})
 
     def encode(self, phonemes: str, timbre: Blend, prosody: Blend, speed: float, reshape: Reshape | None) -> Encoded:
-        length = len(phonemes) if len(phonemes) <= _FRAGMENT else max(len(phonemes), _SHORTEST_STYLE)
+        length = len(phonemes) if len(phonemes) <= _LONGEST_FRAGMENT else max(len(phonemes), _SHORTEST_STYLE)
         inputs = self._inputs(phonemes, timbre, prosody, speed, length)
-        durations, (f0,), (energy,), (text,) = self._halves[0].run([_DURATIONS, _F0, _ENERGY, _TEXT], inputs)
-        f0 = np.asarray(reshape(f0, durations), np.float32) if reshape else f0
+        encoder, _ = self._halves
+        durations, (f0,), (energy,), (text,) = encoder.run([_DURATIONS, _F0, _ENERGY, _TEXT], inputs)
+        if reshape:
+            f0 = np.asarray(reshape(f0, durations), np.float32)
         return Encoded(durations, text, f0, energy, inputs["style"][0])
 
     def _inputs(self, phonemes: str, timbre: Blend, prosody: Blend, speed: float, length: int) -> dict[str, np.ndarray]:
@@ -89,15 +98,17 @@ class Kokoro:
             raise StudioError(f"Kokoro reads 1 to {MAX_SYMBOLS} symbols, not {len(phonemes)}. Split the text.")
         if unknown := set(phonemes) - set(self._ids):
             raise StudioError(f"Kokoro has no symbol {' '.join(sorted(unknown))}. Pass it phonemes, not text.")
-        # A voice holds one style vector for each length of input.
-        first, second = (
-            (weight * self._voice(a) + (1 - weight) * self._voice(b))[length - 1] for a, b, weight in (timbre, prosody)
-        )
+        style = [self._style(timbre, length)[:_HALF], self._style(prosody, length)[_HALF:]]
         return {
             "input_ids": np.array([[0, *(self._ids[symbol] for symbol in phonemes), 0]], np.int64),
-            "style": np.concatenate([first[:_HALF], second[_HALF:]], dtype=np.float32)[None],
+            "style": np.concatenate(style, dtype=np.float32)[None],
             "speed": np.array([speed], np.float32),
         }
+
+    def _style(self, blend: Blend, length: int) -> Samples:
+        """A voice holds one style vector for each length of input."""
+        first, second, weight = blend
+        return weight * self._voice(first)[length - 1] + (1 - weight) * self._voice(second)[length - 1]
 
     def _voice(self, name: str) -> Samples:
         if name not in self._voices:
@@ -122,5 +133,6 @@ class Kokoro:
         between = {_DURATIONS: onnx.TensorProto.INT64} | dict.fromkeys([_F0, _ENERGY, _TEXT], onnx.TensorProto.FLOAT)
         model.graph.value_info.extend(onnx.helper.make_tensor_value_info(*item, None) for item in between.items())
         cut = onnx.utils.Extractor(model).extract_model
-        halves = cut(["input_ids", "style", "speed"], list(between)), cut([_F0, _ENERGY, _TEXT, "style"], ["waveform"])
-        return [onnx_session(half.SerializeToString(), self._threads) for half in halves]
+        encoder = cut(["input_ids", "style", "speed"], list(between))
+        decoder = cut([_F0, _ENERGY, _TEXT, "style"], ["waveform"])
+        return [onnx_session(half.SerializeToString(), self._threads) for half in (encoder, decoder)]

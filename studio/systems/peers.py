@@ -24,7 +24,10 @@ _PIPER_MODEL = "en_US-ljspeech-medium"
 def kokoro_voice(speaker: str) -> BuiltInVoice | None:
     """The voice that one of Kokoro's names stands for, such as af_heart: a language, a gender and a name."""
     found = re.fullmatch(r"[a-z]([fm])_([a-z]+)", speaker)
-    return BuiltInVoice(found[2], "female" if found[1] == "f" else "male", speaker) if found else None
+    if not found:
+        return None
+    gender = "female" if found[1] == "f" else "male"
+    return BuiltInVoice(found[2], gender, speaker)
 
 
 class _Peer(OutsideSource):
@@ -32,7 +35,7 @@ class _Peer(OutsideSource):
 
     def __init__(self, threads: int) -> None:
         self._threads = threads
-        self._made = Cache()
+        self._cache = Cache()
 
     @abstractmethod
     def _graph(self) -> Path: ...
@@ -42,13 +45,13 @@ class _Peer(OutsideSource):
 
     @property
     def _model(self) -> Any:
-        return self._made.get("model", self._open)
+        return self._cache.get("model", self._open)
 
     def load(self) -> None:
-        self._made.get("model", self._open)
+        self._cache.get("model", self._open)
 
     def weights(self, language: str) -> str:
-        return self._made.get("weights", lambda: file_digest(self._graph()))
+        return self._cache.get("weights", lambda: file_digest(self._graph()))
 
 
 class KokoroSource(_Peer):

@@ -15,8 +15,10 @@ from studio.audio import Samples
 from studio.core.errors import StudioError
 
 T = TypeVar("T")
-LOWEST_RATE, HIGHEST_RATE = 4000, 384_000  # Hz
-SHORTEST, LONGEST = 0.02, 3600  # seconds
+LOWEST_RATE = 4000  # Hz
+HIGHEST_RATE = 384_000
+SHORTEST = 0.02  # seconds
+LONGEST = 3600
 _MOST_CHANNELS = 8
 _TIMED_CHARACTERS = 500  # a timeout is for this much text
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.I)
@@ -26,13 +28,35 @@ def checked_sound(result: Any) -> tuple[Samples, int]:
     """Mono float samples and their rate, from an array, a tensor or a list, of floats or of PCM."""
     if not isinstance(result, tuple | list) or len(result) != 2:
         raise StudioError(f"It must return (samples, rate), not {type(result).__name__}.")
-    samples, rate = result
+    rate = _checked_rate(result[1])
+    array = _checked_array(result[0])
+    seconds = max(array.shape) / rate if array.size else 0
+    if not SHORTEST <= seconds <= LONGEST:
+        raise StudioError(f"Its sound lasts {seconds:.3g} seconds, and must last from {SHORTEST} to {LONGEST:,}.")
+    if not np.isfinite(array).all():
+        raise StudioError("Some of its samples are not numbers (NaN or infinity).")
+    if array.dtype.kind == "u":  # unsigned PCM is silent at the middle of its range
+        array = array - 2.0 ** (8 * array.itemsize - 1)
+    channel_axis = int(np.argmin(array.shape))
+    mono = array.mean(channel_axis) if array.ndim == 2 else array.astype(np.float64)
+    full_scale = max(np.abs(mono).max(), 1)
+    return (mono / full_scale).astype(np.float32), rate
+
+
+def _checked_rate(rate: Any) -> int:
     if not isinstance(rate, Real):
         raise StudioError(f"It must return (samples, rate), in that order, and its rate is {type(rate).__name__}.")
     if not LOWEST_RATE <= float(rate) <= HIGHEST_RATE or rate % 1:
         raise StudioError(f"Its rate must be a whole number from {LOWEST_RATE:,} to {HIGHEST_RATE:,} Hz, not {rate}.")
-    if hasattr(samples, "detach"):
-        samples = (samples.float() if samples.is_floating_point() else samples).detach().cpu()
+    return int(float(rate))
+
+
+def _checked_array(samples: Any) -> np.ndarray:
+    """Numbers in one dimension, or in two if there are several channels."""
+    if hasattr(samples, "detach"):  # a tensor
+        if samples.is_floating_point():
+            samples = samples.float()
+        samples = samples.detach().cpu()
     try:
         array = np.atleast_1d(np.squeeze(samples))
     except ValueError as error:
@@ -41,14 +65,7 @@ def checked_sound(result: Any) -> tuple[Samples, int]:
         raise StudioError(f"Its samples must be real numbers, not {array.dtype.name}.")
     if array.ndim > 2 or (array.ndim == 2 and min(array.shape) > _MOST_CHANNELS):
         raise StudioError(f"Its samples have the shape {array.shape}, which is not that of a waveform.")
-    if not SHORTEST <= (seconds := max(array.shape) / float(rate) if array.size else 0) <= LONGEST:
-        raise StudioError(f"Its sound lasts {seconds:.3g} seconds, and must last from {SHORTEST} to {LONGEST:,}.")
-    if not np.isfinite(array).all():
-        raise StudioError("Some of its samples are not numbers (NaN or infinity).")
-    if array.dtype.kind == "u":
-        array = array - 2.0 ** (8 * array.itemsize - 1)
-    mono = array.mean(int(np.argmin(array.shape))) if array.ndim == 2 else array.astype(np.float64)
-    return (mono / max(np.abs(mono).max(), 1)).astype(np.float32), int(float(rate))
+    return array
 
 
 def without_secrets(message: str, *secrets: str) -> str:

@@ -1,9 +1,10 @@
 """The axes of a style, and values that are set by hand.
 
-A style is always text, so that it travels through every interface alike. Values ride in it as `axis=value`, and take
-the place of what the words around them say of that axis: "cheerful, speed=-0.5".
+A style is always text, so that it travels through every interface alike. Values are written in it as `axis=value`, and
+take the place of what the words around them say of that axis: "cheerful, speed=-0.5".
 """
 
+import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -41,14 +42,18 @@ class Style:
 
 
 def grade(axis: str, value: float) -> str:
-    return GRADES[axis][1 + (value >= NOTICEABLE) - (value <= -NOTICEABLE)]
+    low, normal, high = GRADES[axis]
+    if value <= -NOTICEABLE:
+        return low
+    return high if value >= NOTICEABLE else normal
 
 
 def style_text(style: str | Mapping[str, object] | None) -> str:
     """A mapping may hold the axes, a `gender` and a `description`."""
     if isinstance(style, Mapping):
         settings = (f"{name}={value}" for name, value in style.items() if name != "description" and value is not None)
-        return ", ".join(filter(None, (str(style.get("description") or ""), " ".join(settings))))
+        parts = [str(style.get("description") or ""), " ".join(settings)]
+        return ", ".join(part for part in parts if part)
     if not isinstance(style, str | None):
         raise StudioError(f"The style must be text or a mapping of its values, not {type(style).__name__}.")
     return style or ""
@@ -57,7 +62,9 @@ def style_text(style: str | Mapping[str, object] | None) -> str:
 def parse_style(text: str) -> Style:
     values = {}
     gender = None
-    for name, value in ((name.lower(), value.lower()) for name, value in _SETTING.findall(text)):
+    for setting in _SETTING.finditer(text):
+        name = setting[1].lower()
+        value = setting[2].lower()
         if name == "gender":
             if value not in GENDERS:
                 raise StudioError(f"A style's gender is {' or '.join(GENDERS)}, not {value!r}.")
@@ -66,15 +73,18 @@ def parse_style(text: str) -> Style:
             values[name] = _amount(name, value)
         else:
             raise StudioError(f"A style has no value called {name!r}. Choose from: gender, {', '.join(AXES)}.")
-    words = _SETTING.sub(" ", text) if values or gender else text
-    description = " ".join(words.split()).strip(" ,;") if any(map(str.isalnum, words)) or words == text else ""
+    words = _SETTING.sub(" ", text)
+    description = " ".join(words.split()).strip(" ,;")
+    if (values or gender) and not any(map(str.isalnum, words)):
+        description = ""  # only the marks between the values are left
     return Style(description, values, gender)
 
 
 def _amount(axis: str, value: str) -> float:
     try:
-        if abs(amount := float(value.replace("−", "-").replace(",", "."))) <= WIDEST:
-            return amount
+        amount = float(value.replace("−", "-").replace(",", "."))
     except ValueError:
-        pass
+        amount = math.nan
+    if abs(amount) <= WIDEST:
+        return amount
     raise StudioError(f"A style's {axis} is a number from -{WIDEST} to {WIDEST}, where 0 is normal, not {value!r}.")

@@ -44,7 +44,7 @@ class Worker:
         self.weights = ""
 
     def start(self) -> None:
-        if self._process and self._process.poll() is None and self.weights:
+        if self._is_running() and self.weights:
             return
         with self._lock:
             self._start()
@@ -58,8 +58,11 @@ class Worker:
         finally:
             self._lock.release()
 
+    def _is_running(self) -> bool:
+        return self._process is not None and self._process.poll() is None
+
     def _start(self) -> None:
-        if self._process and self._process.poll() is None:
+        if self._is_running():
             return
         self._end()  # one that died between calls may have left children
         self._process = subprocess.Popen(
@@ -128,6 +131,7 @@ def _send(pipe: BinaryIO, message: object) -> None:
 
 def serve() -> None:
     """The worker's side. What its code prints goes to the terminal, and it ends when the studio does."""
+    # The pipes move to new descriptors, so that the code can neither read nor print into them.
     requests = os.fdopen(os.dup(0), "rb")
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -145,18 +149,20 @@ def serve() -> None:
     waiting = in_background(receive)
     while True:
         request = waiting.result()
-        waiting = in_background(receive)
+        waiting = in_background(receive)  # so that the studio's end is noticed even while the code hangs
         answer: object
         try:
-            if loaded is None:
+            if loaded is None:  # the first request is the loader
                 loaded = request()
                 answer = loaded.takes, loaded.weights
             else:
-                answer = checked_sound(loaded.speak(request[0], **request[1]))
+                text, inputs = request
+                answer = checked_sound(loaded.speak(text, **inputs))
         except StudioError as error:
             answer = StudioError(without_secrets(str(error)))
         except BaseException as error:  # sys.exit too
-            print(*(without_secrets(line) for line in traceback.format_exc().splitlines()), sep="\n", file=sys.stderr)
+            for line in traceback.format_exc().splitlines():
+                print(without_secrets(line), file=sys.stderr)
             answer = StudioError(f"{type(error).__name__}: {without_secrets(str(error))}")
         sys.stdout.flush()
         _send(answers, answer)
