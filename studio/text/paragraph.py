@@ -103,8 +103,11 @@ class Paragraph:
                 inside = cuts[bisect_right(cuts, position) : bisect_left(cuts, position + len(offsets))]
                 edges = {0, len(part)} | {offsets[cut - position] for cut in inside}
                 for start, stop in pairwise(sorted(edges)):
+                    text = part[start:stop].strip()
+                    if stop < len(part) and text[-1].isalnum():
+                        text += ","  # the mark at the cut was part of a word, as in Dr., and was read with it
                     ends_sentence = number == len(parts) and stop == len(part)
-                    yield part[start:stop].strip(), last_pause if ends_sentence else PART_PAUSE
+                    yield text, last_pause if ends_sentence else PART_PAUSE
                 position += len(offsets)
 
     def _chunk(self, part: str, position: int, starts: list[int]) -> TracedChunk:

@@ -1,6 +1,6 @@
+import random
+
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from studio import StudioError
 from studio.text import normalize, passages, prepare, pronounce
@@ -15,6 +15,7 @@ def changed(text):
     [
         ('Wait <break time="1.5s"/> for it.', [("Wait,", 1.5), ("for it.", 0)]),
         ('One.<break time="300ms"/><break time="1s"></break>Two.<break time=2s>', [("One.", 1.3), ("Two.", 2)]),
+        ("Ask Dr. <break/> Li", [("Ask Doctor,", 0.35), ("Li.", 0)]),
         ("Is it <break/> far?", [("Is it,", 0.35), ("far?", 0)]),
         ("One\n\n<break time=“1s”/>\n\n# Two", [("One.", 1), ("Two.", 0)]),
         ('One. <break strength="none"/> Two', [("One.", 0), ("Two.", 0)]),
@@ -193,26 +194,39 @@ def test_outside_systems_get_the_text_as_typed():
     assert "emphasis" in first.notes[0]
 
 
-WORDS = st.sampled_from(["cat", "Dr.", "5", "km", "$", "A", " ", " ", ",", "?", "-", "'", "\n", "*", "<break/>", "é"])
+WORDS = ["cat", "Dr.", "5", "km", "$", "A", " ", " ", ",", "?", "-", "'", "\n", "*", "<break/>", "é"]
 TAGS = ["emphasis", 'voice name="a"', 'phoneme ph="kæt ə"', 'say-as interpret-as="date"', 'sub alias="x"', "speak"]
-MARKUP = st.recursive(
-    WORDS,
-    lambda inner: (
-        st.lists(inner, max_size=6).map("".join)
-        | st.tuples(st.sampled_from(TAGS), inner).map(lambda pair: f"<{pair[0]}>{pair[1]}</{pair[0].split()[0]}>")
-    ),
-)
 
 
-@pytest.mark.slow
-@settings(derandomize=True, deadline=None, max_examples=300, database=None)
-@given(st.lists(MARKUP, min_size=2, max_size=8).map("".join))
-def test_any_markup_gives_whole_chunks_or_a_message(text):
-    try:
-        chunks = prepare(text)
-    except StudioError:
-        return
-    assert [*filter(str.isalpha, "".join(chunk.text for chunk in chunks))] == [*filter(str.isalpha, normalize(text))]
-    for chunk in chunks:
-        assert [word.text for word in chunk.words] == chunk.text.split() and chunk.text[-1] in ",.;:?!"
-        assert all(0 < word.start < word.stop < len(chunk.tokens) for word in chunk.words)
+def markup(draw, depth=3):
+    """Some words, and tags around more of the same."""
+    pieces = []
+    for _ in range(draw.randint(1, 4)):
+        if depth and draw.random() < 0.3:
+            tag = draw.choice(TAGS)
+            pieces.append(f"<{tag}>{markup(draw, depth - 1)}</{tag.split()[0]}>")
+        else:
+            pieces.append(draw.choice(WORDS))
+    return "".join(pieces)
+
+
+def letters(text):
+    return "".join(filter(str.isalpha, text))
+
+
+def test_any_markup_gives_whole_chunks_or_a_message():
+    draw = random.Random(0)
+    spoken = 0
+    for _ in range(500):
+        text = markup(draw) + markup(draw)
+        try:
+            chunks = prepare(text)
+        except StudioError:
+            continue
+        spoken += 1
+        assert letters("".join(chunk.text for chunk in chunks)) == letters(normalize(text)), text
+        for chunk in chunks:
+            assert [word.text for word in chunk.words] == chunk.text.split(), text
+            assert chunk.text[-1] in ",.;:?!", text
+            assert all(0 < word.start < word.stop < len(chunk.tokens) for word in chunk.words), text
+    assert spoken > 200
