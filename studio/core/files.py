@@ -5,6 +5,7 @@ import os
 import re
 import secrets
 import shutil
+import stat
 import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
@@ -66,6 +67,8 @@ def write_file(path: str | PathLike[str], content: bytes | memoryview | str) -> 
 def write_atomically(path: Path, write: Callable[[Path], object]) -> None:
     """A reader, or a run that was killed, finds the old file or the new one and never half of either.
 
+    A file that is replaced keeps its permissions, and a new one gets the usual ones, whatever `write` gave it.
+
     A bucket mounted by hf-mount takes a file only from start to end, through one handle, so `write` must not seek
     or reopen it. In that mount's default mode the file is in the bucket when this returns. With its advanced writes
     the upload has only been scheduled.
@@ -78,10 +81,12 @@ def write_atomically(path: Path, write: Callable[[Path], object]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = _partial_beside(path)
     try:
+        if _is_private(path):
+            partial.touch(mode=0o600)  # so that a secret cannot be read while it is written
         write(partial)
         _sync(partial)
-        with suppress(OSError):  # a private file stays private
-            shutil.copymode(path, partial)
+        with suppress(OSError):  # some file systems have no permissions
+            _set_permissions(partial, path)
         _replace(partial, path)
     except BaseException:
         with suppress(OSError):
@@ -123,6 +128,25 @@ def _is_stream(path: Path) -> bool:
 
 def _partial_beside(path: Path) -> Path:
     return path.with_name(f".{os.getpid()}-{secrets.token_hex(8)}.partial")
+
+
+def _is_private(path: Path) -> bool:
+    """Whether it exists, and only its owner may use it."""
+    return path.exists() and not path.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO)
+
+
+def _set_permissions(partial: Path, path: Path) -> None:
+    if path.exists():
+        shutil.copymode(path, partial)
+    elif _is_private(partial):
+        # safetensors renames a private temporary file into place. An empty file shows what a new one usually gets
+        # here, since the umask cannot be read without changing it for every thread.
+        trial = _partial_beside(path)
+        trial.touch()
+        try:
+            shutil.copymode(trial, partial)
+        finally:
+            trial.unlink()
 
 
 def _is_abandoned(path: Path) -> bool:

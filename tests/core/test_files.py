@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from safetensors.numpy import save_file
 
 from studio.audio.files import read_audio, write_audio
 from studio.core import files
@@ -105,11 +106,44 @@ def test_links_modes_and_pipes_stay_what_they_are(tmp_path):
     private.chmod(0o600)
     link.symlink_to(private)
     write_file(link, "né")
-    assert link.is_symlink() and private.read_bytes() == "né".encode() and stat.S_IMODE(private.stat().st_mode) == 0o600
+    assert link.is_symlink() and private.read_bytes() == "né".encode() and mode_of(private) == 0o600
     os.mkfifo(pipe)
     with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
         write_file(prepare_output(pipe), "through")
         assert reader.read() == b"through" and pipe.is_fifo()
+
+
+def mode_of(path):
+    return stat.S_IMODE(path.stat().st_mode)
+
+
+@pytest.fixture
+def set_umask():
+    if os.name == "nt":
+        pytest.skip("modes are POSIX's")
+    original = os.umask(0o022)
+    yield os.umask
+    os.umask(original)
+
+
+@pytest.mark.parametrize(("umask", "mode"), [(0o022, 0o644), (0o002, 0o664), (0o077, 0o600)])
+def test_new_weights_get_the_usual_permissions(tmp_path, set_umask, umask, mode):
+    set_umask(umask)
+    weights = tmp_path / "model.safetensors"
+    write_atomically(weights, lambda partial: save_file({"bias": np.zeros(1)}, partial))
+    assert mode_of(weights) == mode
+    assert list(tmp_path.iterdir()) == [weights]
+
+
+def test_a_secret_is_private_even_while_it_is_written(tmp_path, set_umask):
+    def write(partial):
+        partial.write_text("new")
+        assert mode_of(partial) == 0o600
+
+    secret = tmp_path / "secret"
+    secret.touch(mode=0o600)
+    write_atomically(secret, write)
+    assert (secret.read_text(), mode_of(secret)) == ("new", 0o600)
 
 
 def test_windows_waits_for_a_reader_to_close_the_file(tmp_path, monkeypatch):
