@@ -103,9 +103,9 @@ class PiperSource(_Peer):
         from studio.systems.kokoro import onnx_session
 
         try:
-            from piper import PiperConfig, PiperVoice
+            from piper_tts import PiperConfig, PiperVoice
         except ImportError as error:
-            raise StudioError("Piper is not installed. Run `pip install piper-tts`.") from error
+            raise StudioError("Piper is not installed, or is too old. Run `pip install -U piper-tts`.") from error
         config = PiperConfig.from_dict(json.loads(self._graph(".json").read_bytes()))
         return PiperVoice(onnx_session(self._graph(), self._threads), config)
 
