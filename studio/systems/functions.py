@@ -36,7 +36,7 @@ class _WorkerSource(OutsideSource):
         return self._workers.setdefault(os.getpid(), self._new_worker())
 
     def _loaded(self) -> Worker:
-        """The worker, started if it can be. Code that fails to load takes no inputs, and says why when it is to speak."""
+        """The worker, started if it can be. Code that fails to load takes no inputs, and says why when called."""
         has_failed = self._has_tried_loading and not self._worker.weights
         if not has_failed:
             with suppress(StudioError):
@@ -123,12 +123,14 @@ def _load_function(place: Path | str, name: str, weights: Path | None) -> Loaded
 
 
 def _load_pipeline(model: str) -> Loaded:
+    # Left on, `use_kernels` would download native code from the hub as soon as the model is on a GPU. The variable
+    # reaches what a pipeline loads by itself, such as SpeechT5's vocoder, and holds only in this worker.
+    os.environ["USE_HUB_KERNELS"] = "NO"
+    loading = {"use_kernels": False}
     import transformers
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    # Left on, `use_kernels` would download native code from the hub as soon as the model is on a GPU.
-    loading = {"use_kernels": False}
     pipeline = transformers.pipeline("text-to-speech", model, model_kwargs=loading)  # type: ignore[call-overload]
 
     def speak(text: str, seed: int) -> tuple[Any, int]:

@@ -13,19 +13,19 @@ import soundfile
 from studio import StudioError, Voice
 from studio.audio.level import SPEECH_DB, speech_db
 from studio.systems import SystemFailed, endpoint
-from studio.systems.results import checked_sound
+from studio.systems.functions import _load_pipeline
+from studio.systems.results import checked_sound, seconds_allowed
 
 TONE = np.sin(np.arange(16000) * 0.1)
 KEY = "sk-0123456789"
 FUNCTIONS = """
-import json, os, subprocess, sys
+import json, os, subprocess, sys, threading
 import numpy as np
 
 def plain(text):
     print("chatter on standard output")
     if text == "hang":
-        while True:
-            pass
+        threading.Event().wait()
     if text == "crash":
         os._exit(3)
     if text == "exit":
@@ -35,11 +35,12 @@ def plain(text):
     return np.sin(np.arange(16000) * 0.1) * {"nan": np.nan, "silent": 0}.get(text, 1), 16000
 
 def parent(text):
-    sleep = [sys.executable, "-S", "-c", "import time; time.sleep(60)"]
-    child = subprocess.Popen(sleep, start_new_session=text.endswith("apart"))
-    with open("child", "w") as file:
-        print(child.pid, file=file)
-    return plain(text.split()[0])
+    if text.startswith("start"):
+        sleep = [sys.executable, "-S", "-c", "import time; time.sleep(60)"]
+        child = subprocess.Popen(sleep, start_new_session=text.endswith("apart"))
+        with open("child", "w") as file:
+            print(child.pid, file=file)
+    return plain(text)
 
 async def full(text, style, voice="usual", seed=0, speed=1.0):
     with open("calls", "a") as calls:
@@ -50,6 +51,10 @@ async def full(text, style, voice="usual", seed=0, speed=1.0):
 
 @pytest.fixture
 def functions(tmp_path, monkeypatch):
+    """Only a call that hangs is held to its entry's timeout, so that a busy machine cannot fail the others."""
+    monkeypatch.setattr(
+        "studio.systems.functions.seconds_allowed", lambda timeout, text: timeout if text == "hang" else 60
+    )
     monkeypatch.setenv("MY_API_KEY", KEY)
     (tmp_path / "mine.py").write_text(FUNCTIONS)
     return tmp_path / "mine.py"
@@ -93,6 +98,10 @@ def test_what_is_not_sound_is_named(result, message):
         checked_sound(result)
 
 
+def test_a_timeout_is_for_each_500_characters():
+    assert [seconds_allowed(60, "a" * length) for length in (1, 500, 1500)] == [60, 60, 180]
+
+
 def test_a_function_gets_the_text_as_typed_and_what_its_parameters_name(studio_of, functions):
     studio = studio_of("{name: full, python: 'mine.py:full'}")
     take = studio.speak("It costs $5, друг.", "full", "any-name", "sad", seed=7, speed=2)
@@ -112,7 +121,7 @@ def test_a_function_gets_the_text_as_typed_and_what_its_parameters_name(studio_o
 
 
 def test_a_function_that_fails_hangs_or_crashes_costs_only_that_take(studio_of, functions, capfd):
-    studio = studio_of("{name: mine, python: 'mine.py:plain', timeout: 1.5}")
+    studio = studio_of("{name: mine, python: 'mine.py:plain', timeout: 0.1}")
     first = studio.speak("Hi.", "mine", "emma", "sad", seed=1, speed=0.5)
     assert (first.inputs, first.voice, len(first.notes), first.seconds) == (("text", "speed"), "", 4, 2)
     assert studio.speak("silent", "mine").notes == ("mine returned silence.",)
@@ -122,16 +131,18 @@ def test_a_function_that_fails_hangs_or_crashes_costs_only_that_take(studio_of, 
             studio.speak(text, "mine")
     functions.write_text(FUNCTIONS + "# retrained")
     takes = studio.compare("hang", models=["mine", "stable-tts"])
-    assert list(takes) == ["stable-tts"] and "no answer in 1.5 seconds" in str(takes.missing["mine"])
+    assert list(takes) == ["stable-tts"] and "no answer in 0.1 seconds" in str(takes.missing["mine"])
     assert studio.speak("Hi.", "mine").weights not in ("", first.weights)
     assert KEY not in capfd.readouterr().err
 
 
-@pytest.mark.parametrize("ending", ["hang", "hang apart", "crash", "studio killed"])
-def test_a_functions_children_end_with_it(registry_of, functions, ending):
-    source = registry_of("{name: mine, python: 'mine.py:parent', timeout: 1.5}")["mine"].source
+@pytest.mark.parametrize(
+    ("start", "ending"), [("start", "hang"), ("start apart", "hang"), ("start", "crash"), ("start", "studio killed")]
+)
+def test_a_functions_children_end_with_it(registry_of, functions, start, ending):
+    source = registry_of("{name: mine, python: 'mine.py:parent', timeout: 0.1}")["mine"].source
+    source.speak(start)
     if ending == "studio killed":
-        source.speak("Hi.")
         source._worker._process.stdin.close()
     else:
         with pytest.raises(StudioError, match=r"no answer|code 3"):
@@ -277,7 +288,8 @@ def test_a_comparison_can_be_stopped_while_a_server_stalls(studio_of, server):
         studio_of(server.entry % "timeout: 600").compare("stall", models=["served", "e3-tts"], progress=stop)
 
 
-def test_a_transformers_pipeline_speaks_and_follows_the_seed(studio_of, tmp_path):
+@pytest.fixture
+def tiny_vits(tmp_path):
     from transformers import VitsConfig, VitsModel, VitsTokenizer
 
     (tmp_path / "vocab.json").write_text(json.dumps({c: i for i, c in enumerate("_ abcdefghijklmnopqrstuvwxyz")}))
@@ -285,10 +297,25 @@ def test_a_transformers_pipeline_speaks_and_follows_the_seed(studio_of, tmp_path
     widths = {"hidden_size": 8, "ffn_dim": 8, "flow_size": 4, "spectrogram_bins": 4, "upsample_initial_channel": 32}
     config = VitsConfig(vocab_size=28, num_hidden_layers=1, initializer_range=0.3, **widths)
     VitsModel(config).save_pretrained(tmp_path / "tiny")
+    return tmp_path / "tiny"
+
+
+def test_a_transformers_pipeline_speaks_and_follows_the_seed(studio_of, tiny_vits):
     studio = studio_of("{name: tiny, pipeline: tiny}")
     first, same, other = (studio.speak("Hello there.", "tiny", seed=seed) for seed in (1, 1, 2))
     assert (first.sample_rate, len(first.weights), first.notes) == (16000, 64, ())
     assert np.array_equal(first.audio, same.audio) and not np.array_equal(first.audio, other.audio)
+
+
+def test_a_pipeline_downloads_no_kernels(tiny_vits, monkeypatch):
+    from transformers import VitsModel
+
+    asked = []
+    monkeypatch.setenv("USE_HUB_KERNELS", "YES")
+    monkeypatch.setattr(VitsModel, "set_use_kernels", lambda model, wanted, *_: asked.append(wanted))
+    _load_pipeline(str(tiny_vits))
+    VitsModel.from_pretrained(tiny_vits)  # as a pipeline loads a vocoder of its own
+    assert asked == [False, False]
 
 
 def test_kokoro_and_piper_speak_by_name(studio_of, tmp_path):
