@@ -9,4 +9,4 @@ FRAME_RATE = SAMPLE_RATE // HOP  # frames a second
 MIN_F0 = 55.0  # Hz
 MAX_F0 = 600.0
 
-Samples = NDArray[np.float32]
+type Samples = NDArray[np.float32]

@@ -11,7 +11,7 @@ from studio.audio.take import Take
 from studio.audio.voice import MAX_SECONDS
 from studio.core.errors import StudioError
 
-Clip = str | PathLike[str] | Recording | Take
+type Clip = str | PathLike[str] | Recording | Take
 _SHORTEST = 0.25  # seconds
 _LOWEST_RATE = 4000  # Hz
 _SILENT_PEAK = 1e-4

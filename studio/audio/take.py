@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
@@ -15,7 +14,6 @@ from studio.audio.subtitles import SUBTITLES, TimedWord, TypedWord, join_words, 
 from studio.core.errors import StudioError
 from studio.core.files import check_suffix
 
-W = TypeVar("W", bound=TimedWord)
 SAVED = (*WRITTEN, *SUBTITLES)
 
 
@@ -92,7 +90,7 @@ def join_takes(pieces: Sequence[Take], text: str | None = None) -> Take:
     )
 
 
-def _delayed(words: Iterable[W], seconds: float) -> list[W]:
+def _delayed[W: TimedWord](words: Iterable[W], seconds: float) -> list[W]:
     return [replace(word, start=word.start + seconds, end=word.end + seconds) for word in words]
 
 

@@ -3,12 +3,9 @@
 import argparse
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
-
-N = TypeVar("N", int, float)
 
 
-def positive(kind: type[N]) -> Callable[[str], N]:
+def positive[N: (int, float)](kind: type[N]) -> Callable[[str], N]:
     def number(text: str) -> N:
         value = kind(text)
         if not value > 0:  # this refuses NaN too

@@ -5,9 +5,8 @@ import threading
 import weakref
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+from typing import Any
 
-T = TypeVar("T")
 _CACHES: "weakref.WeakSet[Cache]" = weakref.WeakSet()
 
 
@@ -35,7 +34,7 @@ class Cache:
         with _LOCK:
             self._values.clear()
 
-    def get(self, key: Hashable, make: Callable[[], T]) -> T:
+    def get[T](self, key: Hashable, make: Callable[[], T]) -> T:
         with _LOCK:
             if key in self._values:
                 self._values.move_to_end(key)

@@ -11,7 +11,7 @@ class Progress:
     losses: Mapping[str, float] = field(default_factory=dict)
 
 
-OnProgress = Callable[[Progress], None]
+type OnProgress = Callable[[Progress], None]
 
 
 def ignore(_: Progress) -> None:

@@ -20,7 +20,7 @@ _ENCODINGS = ("utf-8", "cp1252", "cp932", "latin-1")
 _STRAY_UTF8 = re.compile(rb"[\xc2\xc3][\x80-\xbf]|\xe2[\x80-\x84][\x80-\xbf]")  # accents, curly quotes, signs
 _JAPANESE_WORD = re.compile(r"[ぁ-ヿ]|(?<![A-Za-z一-鿿])[一-鿿]+(?![A-Za-z一-鿿])")
 
-Rows = Iterator[tuple[int, list[str]]]  # each with the number of its line
+type Rows = Iterator[tuple[int, list[str]]]  # each with the number of its line
 
 
 def decode_text(data: bytes, name: str) -> str:

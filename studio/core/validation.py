@@ -1,13 +1,11 @@
 """Settings checked against a pydantic model, with its findings put as sentences that a person can act on."""
 
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
 from studio.core.errors import StudioError
-
-Model = TypeVar("Model", bound=BaseModel)
 
 _SHOWN = 10
 _COLLECTIONS: dict[type, str] = {dict: "settings", list: "a list"}
@@ -36,7 +34,7 @@ _REASONS = {
 }
 
 
-def validated(model: type[Model], settings: Any, labels: Mapping[str, str] | None = None) -> Model:
+def validated[Model: BaseModel](model: type[Model], settings: Any, labels: Mapping[str, str] | None = None) -> Model:
     """The settings as a `model`, or an error that names each wrong one. `labels` are a form's names for them."""
     try:
         return model.model_validate(settings)

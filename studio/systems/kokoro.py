@@ -27,9 +27,9 @@ _F0 = "/encoder/Reshape_output_0"
 _ENERGY = "/encoder/Reshape_1_output_0"
 _TEXT = "/encoder/MatMul_1_output_0"
 
-Blend = tuple[str, str, float]  # two voices, and the weight of the first
-Durations = NDArray[np.int64]  # 25 ms frames of the start token, each symbol and the end token
-Reshape = Callable[[Samples, Durations], Samples]  # changes f0 in Hz, which has two values a frame
+type Blend = tuple[str, str, float]  # two voices, and the weight of the first
+type Durations = NDArray[np.int64]  # 25 ms frames of the start token, each symbol and the end token
+type Reshape = Callable[[Samples, Durations], Samples]  # changes f0 in Hz, which has two values a frame
 
 
 class Encoded(NamedTuple):

@@ -7,14 +7,13 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from math import ceil
 from numbers import Real
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from studio.audio import Samples
 from studio.core.errors import StudioError
 
-T = TypeVar("T")
 LOWEST_RATE = 4000  # Hz
 HIGHEST_RATE = 384_000
 SHORTEST = 0.02  # seconds
@@ -77,7 +76,7 @@ def without_secrets(message: str, *secrets: str) -> str:
     return line if len(line) <= 400 else line[:399] + "…"
 
 
-def in_background(call: Callable[[], T]) -> "Future[T]":
+def in_background[T](call: Callable[[], T]) -> "Future[T]":
     """Runs on a thread that can be given up on: unlike a pool's, it does not hold the program open."""
     future: Future[T] = Future()
 

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TypeAlias
 
 from studio.core.errors import StudioError
 from studio.text.languages import JAPANESE, get_language
@@ -19,7 +18,7 @@ from studio.text.traced import Traced
 MAX_ENTRIES = 200_000
 LONGEST_ENTRY = 200
 MAX_FILE_BYTES = 20 * 10**6
-LexiconSource: TypeAlias = "Lexicon | Mapping[str, str] | str | os.PathLike[str] | None"
+type LexiconSource = Lexicon | Mapping[str, str] | str | os.PathLike[str] | None
 
 _IPA = r"/.+/|\[.+\]|.*[\u0250-\u02b8\u02c8\u02cc\u02d0ᵊᵻθ].*"
 _LETTER = r"[0-9A-Za-z\u00c0-\u024f\u0370-\u052f]"  # of the scripts that set words apart by spaces

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from studio.core.errors import StudioError
 
-Entry = tuple[str, str, str]  # where it stands, the word, and how to say it
+type Entry = tuple[str, str, str]  # where it stands, the word, and how to say it
 
 _LONGEST_LINE = 2000
 _HEADERS = [

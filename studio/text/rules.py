@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 
 from studio.text.traced import Replacement, Traced
 
-Match = re.Match[str]
-Rule = tuple[str, Replacement]  # a pattern and what replaces it
+type Match = re.Match[str]
+type Rule = tuple[str, Replacement]  # a pattern and what replaces it
 CONTEXT = 40  # characters that a rule sees on each side of its match; a bound keeps time linear
 CLUSTER = ".[\u0300-\u036f\u1160-\u11ff\u3099\u309a\uff9e\uff9f]*"  # a character, with those that combine with it
 SINGLE_SPACES: list[Rule] = [(r"\s{2,}|[^\S ]", " "), ("^ | $", "")]

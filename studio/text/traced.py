@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-Origin = tuple[int, int]  # the start and stop of some typed characters
-Replacement = str | Callable[[re.Match[str]], str]
+type Origin = tuple[int, int]  # the start and stop of some typed characters
+type Replacement = str | Callable[[re.Match[str]], str]
 _WORD_OR_FIGURE = re.compile(r"[A-Za-z]+|\d+|[^\W_]")
 
 

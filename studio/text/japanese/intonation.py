@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from studio.text.japanese.kana import NUCLEI
 from studio.text.japanese.phrases import AccentPhrase
 
-Floats = NDArray[np.float64]
+type Floats = NDArray[np.float64]
 
 _ALPHA = 3.0  # the phrase response's rate, per second
 _BETA = 20.0  # the accent response's

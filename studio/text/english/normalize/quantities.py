@@ -118,12 +118,16 @@ def _measure(found: Match) -> str:
         return amount + "s"  # a decade with a stray space
     if not _is_unit(found):
         return found[0]
-    ends_fraction = before(found).endswith("/")
-    follows_whole = re.search(r"\d[ -]\d+/$", before(found))  # 1/2 mile, but 2 1/2 miles
-    is_one_or_less = not follows_whole if ends_fraction else amount == "1"
-    name = _name(_UNITS[found["unit"]], single=is_one_or_less or found["gap"] == "-" or describes_noun(found))
+    single = _is_one_or_less(amount, before(found)) or found["gap"] == "-" or describes_noun(found)
+    name = _name(_UNITS[found["unit"]], single)
     power = found["power"] or {"sq": "2", "cu": "3"}.get(found["shape"])
     return f"{amount} {_raised(name, power)}{_per(found)}{full_stop(found)}"
+
+
+def _is_one_or_less(amount: str, left: str) -> bool:
+    if left.endswith("/"):  # the amount is a denominator
+        return not re.search(r"\d[ -]\d+/$", left)  # 1/2 mile, but 2 1/2 miles
+    return amount == "1"
 
 
 def _is_unit(found: Match) -> bool:
