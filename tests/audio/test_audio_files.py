@@ -136,7 +136,10 @@ def test_channels_and_sample_format_survive(tmp_path, encoding, count):
     peak = 1 if encoding.startswith("PCM") else 3
     soundfile.write(tmp_path / "in.wav", np.random.default_rng(0).uniform(-peak, peak, (900, count)), 48000, encoding)
     recording = read_audio(tmp_path / "in.wav")
-    for name in ["out.wav", *["out.flac"] * (encoding in ("PCM_U8", "PCM_16", "PCM_24"))]:
+    names = ["out.wav"]
+    if encoding in ("PCM_U8", "PCM_16", "PCM_24"):
+        names.append("out.flac")
+    for name in names:
         assert prepare_audio_output(tmp_path / name, recording) == []
         written = write_audio(tmp_path / name, recording.audio, 48000, recording.channels)
         assert np.array_equal(soundfile.read(written)[0], soundfile.read(tmp_path / "in.wav")[0])

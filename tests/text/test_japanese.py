@@ -22,9 +22,13 @@ from studio.text.japanese.phrases import analyse, phonemes_of
 
 
 def kana(text):
-    return "".join(
-        "".join(p.morae) + "、" * (p.mark == ",") for chunk in prepare(text, "ja") for p in phrases_of(chunk)
-    )
+    said = []
+    for chunk in prepare(text, "ja"):
+        for phrase in phrases_of(chunk):
+            said += phrase.morae
+            if phrase.mark == ",":
+                said.append("、")
+    return "".join(said)
 
 
 READINGS = {

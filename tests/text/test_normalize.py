@@ -75,12 +75,16 @@ def test_refusals_name_the_cause(text, message):
         ("Der Hund läuft schnell.", "German"),
         ("We met them at the station. Où est la gare, s'il vous plaît, madame?", "French"),
         ("It is so.[3]", "footnotes"),
-        ("Rio de la Plata, Los Angeles, π.", None),
-        ("She has a certain je ne sais quoi about her.", None),
     ],
 )
 def test_notes_tell_what_was_read_oddly(text, note):
-    assert [note in said for said in prepare(text)[0].notes] == [True] * bool(note)
+    (said,) = prepare(text)[0].notes
+    assert note in said
+
+
+@pytest.mark.parametrize("text", ["Rio de la Plata, Los Angeles, π.", "She has a certain je ne sais quoi about her."])
+def test_names_and_borrowed_phrases_get_no_note(text):
+    assert prepare(text)[0].notes == ()
 
 
 def test_unknown_language_lists_the_choices():
