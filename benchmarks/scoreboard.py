@@ -19,36 +19,43 @@ from studio.core.checkpoint import read_checkpoint
 from studio.core.files import write_file
 from studio.evaluation import QUALITY, SPEED
 from studio.evaluation.reports import scoreboard
-from studio.evaluation.reports.scoreboard import Result
+from studio.evaluation.reports.scoreboard import Result, Table
 from studio.systems import load_registry
+from studio.systems.declarations import DECLARATIONS
 
 PAGE = Path(__file__).parents[1] / "docs" / "scoreboard.md"
 _OPENING = (
     "# Scoreboard\n\nWritten by `python -m benchmarks.scoreboard`. The methods are in [Evaluation](evaluation.md)."
 )
-_OURS = "--systems stable-tts pl-tts gst-bert-tts e3-tts"
+_PAPER_SYSTEMS = " ".join(DECLARATIONS)
+_SUITES = QUALITY | SPEED
 _AVX2 = "ATEN_CPU_CAPABILITY=avx2 ONEDNN_MAX_CPU_ISA=AVX2 MKL_ENABLE_INSTRUCTIONS=AVX2"
 _DATA = {"voices": "voices", "styles": "libritts-p-styles.txt", "japanese": "japanese.tsv", "corpus": "held-out"}
-_TIMINGS = ("RTF", "Seconds to adapt", "Median s", "Slowest s")  # of `evaluate`, where the judges share the cores
+TIMINGS = ("RTF", "Seconds to adapt", "Median s", "Slowest s")  # of `evaluate`, where the judges share the cores
+
+
+def _command(name: str, options: str = "") -> str:
+    tool = "evaluate" if name in QUALITY else "bench"
+    data = "".join(f" --{option} {_DATA[option]}" for option in _SUITES[name].needs)
+    return f"tts-studio {tool} sentences.txt --suite {name}{data} {options}".strip()
 
 
 def _suite(name: str, options: str = "") -> tuple[str, str]:
-    tool, suite = ("evaluate", QUALITY[name]) if name in QUALITY else ("bench", SPEED[name])
-    data = "".join(f" --{option} {_DATA[option]}" for option in suite.needs)
-    return suite.heading, f"tts-studio {tool} sentences.txt --suite {name}{data} {options}".strip()
+    """Its heading and its command."""
+    return _SUITES[name].heading, _command(name, options)
 
 
 COMMANDS = dict(
     [
         _suite("speech", "--limit 48 --second-judges"),
         _suite("sentences", "--limit 24"),
-        ("Speed without AVX-512", f"{_AVX2} {_suite('sentences', f'--limit 12 {_OURS} piper')[1]}"),
+        ("Speed without AVX-512", f"{_AVX2} " + _command("sentences", f"--limit 12 --systems {_PAPER_SYSTEMS} piper")),
         _suite("long", "--limit 60"),
         _suite("jobs", "--limit 3"),
         _suite("busy"),
         ("In the browser", "python -m benchmarks.browser"),
         _suite("cold"),
-        _suite("robustness", f"--limit 12 {_OURS}"),
+        _suite("robustness", f"--limit 12 --systems {_PAPER_SYSTEMS}"),
         _suite("style", "--limit 200"),
         _suite("axes", "--limit 16"),
         _suite("steering", "--limit 16"),
@@ -74,29 +81,28 @@ def measure(command: str, data: Path) -> Result:
     settings = dict(word.split("=") for word in words if "=" in word)
     tool, *arguments = words[len(settings) :]
     if tool == "tts-studio":
-        arguments = [
-            "-m",
-            "studio",
-            *arguments,
-            *["--kokoro-voices", "kokoro-voices"] * (data / "kokoro-voices").is_dir(),
-        ]
+        arguments = ["-m", "studio", *arguments]
+        if (data / "kokoro-voices").is_dir():
+            arguments += ["--kokoro-voices", "kokoro-voices"]
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "result.json"
         environment = os.environ | settings | {"PYTHONPATH": str(PAGE.parents[1])}
         subprocess.run([sys.executable, *arguments, "--json", path], cwd=data, env=environment, check=True)
         (result,) = scoreboard.load(path).values()
-    hidden = _TIMINGS if "evaluate" in arguments else ()
-    tables = [
-        replace(table, rows=[{name: cell for name, cell in row.items() if name not in hidden} for row in table.rows])
-        for table in result.tables
-    ]
-    return replace(result, command=command, tables=tables)
+    if "evaluate" in arguments:
+        result = replace(result, tables=[_without_timings(table) for table in result.tables])
+    return replace(result, command=command)
+
+
+def _without_timings(table: Table) -> Table:
+    rows = [{name: cell for name, cell in row.items() if name not in TIMINGS} for row in table.rows]
+    return replace(table, rows=rows)
 
 
 def shipped_weights() -> dict[str, str]:
     """Digests, by the names that results give them: a system's title, or else a checkpoint's folder."""
     registry = load_registry(None, None)
-    folders = {name for suite in (QUALITY | SPEED).values() for name in suite.uses if name not in registry}
+    folders = {name for suite in _SUITES.values() for name in suite.uses if name not in registry}
     digests = {name: read_checkpoint(registry.checkpoints / name).digest for name in folders}
     return digests | {system.title: system.weights() for system in registry.values()}
 
@@ -105,12 +111,14 @@ def outdated(results: dict[str, Result]) -> list[str]:
     """The headings that are missing, or were measured with another command or on other weights than are shipped."""
     shipped = shipped_weights()
 
-    def holds(heading: str) -> bool:
+    def is_current(heading: str) -> bool:
         result = results.get(heading)
-        ours = result.weights.keys() & shipped.keys() if result else set()
-        return bool(ours) and result.command == COMMANDS[heading] and all(result.weights[n] == shipped[n] for n in ours)
+        if result is None or result.command != COMMANDS[heading]:
+            return False
+        ours = result.weights.keys() & shipped.keys()
+        return bool(ours) and all(result.weights[name] == shipped[name] for name in ours)
 
-    return [heading for heading in COMMANDS if not holds(heading)]
+    return [heading for heading in COMMANDS if not is_current(heading)]
 
 
 def page(results: dict[str, Result]) -> str:

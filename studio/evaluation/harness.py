@@ -10,12 +10,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from statistics import fmean
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from studio.audio.take import Take
 from studio.core.errors import StudioError
 from studio.evaluation.folders import Folder
-from studio.evaluation.inputs import Speaker, read_speakers
+from studio.evaluation.inputs import RecordedSpeaker, TranscribedClip, read_speakers
+from studio.evaluation.lineup import PEERS
 from studio.evaluation.reports.intervals import error_rate_columns, mos_columns
 from studio.evaluation.reports.scoreboard import Row
 
@@ -23,18 +24,18 @@ if TYPE_CHECKING:
     from studio.engine.studio import Studio
     from studio.evaluation.judges.learned import Judges, Sound
 
-T = TypeVar("T")
-PLAIN_STYLE = "A clear voice at a normal pace."  # what PL-TTS is told where style is not under test
+PLAIN_STYLE = "A clear voice at a normal pace."  # what a model that takes a style is told, where that is not tested
 WARM_UP = "This sentence only warms the system up, and it is never measured."
 INTERVALS = "Brackets hold 95% intervals."
 
-Speak = Callable[[str, int], Take]  # a text, and its place in the rotation of voices
+type Speak = Callable[[str, int], Take]  # a text, and its place in the rotation of voices
 
 
-def timed(function: Callable[..., T], *arguments: Any, **options: Any) -> tuple[T, float]:
+def timed[T](function: Callable[..., T], *arguments: Any, **options: Any) -> tuple[T, float]:
     """A function's result, and the seconds that it took."""
     start = time.perf_counter()
-    return function(*arguments, **options), time.perf_counter() - start
+    result = function(*arguments, **options)
+    return result, time.perf_counter() - start
 
 
 def mean(values: Sequence[float], digits: int = 2) -> float:
@@ -45,11 +46,26 @@ def percent(outcomes: Sequence[bool]) -> float:
     return round(100 * fmean(outcomes), 1)
 
 
-def steps(items: Sequence[T], label: str) -> Iterator[T]:
+def with_progress[T](items: Sequence[T], label: str) -> Iterator[T]:
     """The items, with a progress bar on a terminal."""
     from tqdm import tqdm
 
     yield from tqdm(items, label, leave=False, file=sys.stderr, disable=None)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+@dataclass(frozen=True)
+class SystemUnderTest:
+    """What speaks for one row of a table."""
+
+    title: str
+    speak: Speak
+    voices: Sequence[str] = ()  # those that it rotates over
+    style: str | None = None
+    is_peer: bool = False
 
 
 @dataclass(frozen=True)
@@ -67,15 +83,21 @@ class Harness:
     japanese: Path | None = None
     checkpoints: Path | None = None
     kokoro_voices: Path | None = None
-    weights: dict[str, str] = field(default_factory=dict)  # the digests of what this suite has measured, by title
-    failures: dict[str, str] = field(default_factory=dict)  # and why a system could not be
+    # What the running suite has found, by title: the digest of each system that it measured, and why any failed.
+    weights: dict[str, str] = field(default_factory=dict)
+    failures: dict[str, str] = field(default_factory=dict)
 
     @property
     def sentences(self) -> Sequence[str]:
         return self.all_sentences[: self.limit]
 
+    @property
+    def paper_systems(self) -> list[str]:
+        """The papers' own systems, among those that were chosen."""
+        return [name for name in self.systems if self.studio.systems[name].built_in]
+
     @cached_property
-    def speakers(self) -> list[Speaker]:
+    def speakers(self) -> list[RecordedSpeaker]:
         assert self.voices, "a suite that needs speakers says so in its entry"
         return read_speakers(self.voices)[: self.speaker_limit]
 
@@ -85,9 +107,13 @@ class Harness:
 
         return Judges(self.studio.device if self.studio.device.type == "cuda" else "cpu")
 
-    def sample(self, items: Sequence[T]) -> list[T]:
+    def sample[T](self, items: Sequence[T]) -> list[T]:
         """All the items, or a fixed random `limit` of them, in a fixed random order."""
         return random.Random(0).sample(items, len(items))[: self.limit]
+
+    def undegraded_clips(self) -> list[TranscribedClip]:
+        """A `sample` of the speakers' clean and judge clips."""
+        return self.sample([clip for speaker in self.speakers for clip in speaker.clean + speaker.judge])
 
     def sentences_for(self, speaker: int, default: int = 8) -> list[str]:
         """`limit` sentences for the speaker at this place, which differ from the others' while the file lasts."""
@@ -97,43 +123,52 @@ class Harness:
     def title(self, system: str) -> str:
         """With its name, where another system has the same title."""
         title = self.studio.systems[system].title
-        everyone = self.studio.systems.values()
-        return f"{title} ({system})" if any(s.title == title and s.name != system for s in everyone) else title
+        is_shared = any(other.title == title and other.name != system for other in self.studio.systems.values())
+        return f"{title} ({system})" if is_shared else title
+
+    def record_weights(self, system: str) -> None:
+        self.weights[self.title(system)] = self.studio.systems[system].weights()
 
     def voices_of(self, system: str) -> list[str]:
         """The English voices that a system lists."""
         return [name for name, voice in self.studio.systems[system].voices.items() if voice.language in ("", "en")]
 
-    def in_rotation(self, items: Sequence[T], system: str) -> list[tuple[T, str]]:
+    def in_rotation[T](self, items: Sequence[T], system: str) -> list[tuple[T, str]]:
         """Each item with the next of a built-in system's voices."""
         return list(zip(items, itertools.cycle(self.voices_of(system))))
 
-    def style_of(self, system: str) -> str | None:
-        entry = self.studio.systems[system]
-        return PLAIN_STYLE if entry.source.kind == "pl-tts" and "style" in entry.takes else None
-
     @contextmanager
-    def sparing_others(self, system: str) -> Iterator[None]:
+    def noting_failure(self, title: str) -> Iterator[None]:
         """A system that fails in here is noted, and the suite goes on without it."""
         try:
             yield
         except StudioError as error:
-            self.failures[self.title(system)] = f"{self.title(system)} was not measured. {error}"
-            self.weights.pop(self.title(system), None)
+            self.failures[title] = f"{title} was not measured. {error}"
+            self.weights.pop(title, None)
 
-    def warm_system(self, system: str) -> Speak:
-        """With every voice loaded and one sentence said."""
-        voices = self.voices_of(system)
-        style = self.style_of(system)
+    def warmed(self, name: str) -> SystemUnderTest:
+        """A system with every voice loaded and one sentence said."""
+        system = self.studio.systems[name]
+        voices = self.voices_of(name)
+        style = PLAIN_STYLE if system.source.declaration and "style" in system.takes else None
 
         def speak(text: str, place: int) -> Take:
-            return self.studio.speak(text, system, voices[place % len(voices)] if voices else None, style)
+            voice = voices[place % len(voices)] if voices else None
+            return self.studio.speak(text, name, voice=voice, style=style)
 
         for place in range(1, len(voices)):
             speak("Hi.", place)
         if weights := speak(WARM_UP, 0).weights:
-            self.weights[self.title(system)] = weights
-        return speak
+            self.weights[self.title(name)] = weights
+        return SystemUnderTest(self.title(name), speak, voices, style, is_peer=system.source.kind in PEERS)
+
+    def warmed_systems(self) -> list[SystemUnderTest]:
+        """Each of the chosen systems that can speak."""
+        systems = []
+        for name in self.systems:
+            with self.noting_failure(self.title(name)):
+                systems.append(self.warmed(name))
+        return systems
 
     def scores(
         self,

@@ -5,7 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
+from studio.audio import SAMPLE_RATE
 from studio.audio.files import Recording, read_audio
+from studio.audio.take import Take
 from studio.core.errors import StudioError
 from studio.core.textfile import find_table, read_text
 
@@ -14,23 +18,29 @@ _COLUMNS = ["file", "speaker", "role", "text"]
 
 
 @dataclass(frozen=True)
-class Utterance:
+class TranscribedClip:
     recording: Recording
     text: str
 
 
 @dataclass(frozen=True)
-class Speaker:
+class RecordedSpeaker:
     """Systems hear the `clean` clips or their `noisy` copies. Similarity is to the `judge` clips."""
 
     name: str
-    clean: list[Utterance]
-    noisy: list[Utterance]
-    judge: list[Utterance]
+    clean: list[TranscribedClip]
+    noisy: list[TranscribedClip]
+    judge: list[TranscribedClip]
 
 
-def recordings(utterances: Sequence[Utterance]) -> list[Recording]:
-    return [utterance.recording for utterance in utterances]
+def recordings(clips: Sequence[TranscribedClip]) -> list[Recording]:
+    return [clip.recording for clip in clips]
+
+
+def joined(clips: Sequence[Recording | Take]) -> Recording:
+    """One after another, at the studio's rate."""
+    parts = [Recording(clip.audio, clip.sample_rate).at() for clip in clips]
+    return Recording(np.concatenate(parts), SAMPLE_RATE)
 
 
 def read_lines(path: Path) -> list[str]:
@@ -41,8 +51,8 @@ def read_lines(path: Path) -> list[str]:
     return lines
 
 
-def read_speakers(folder: Path) -> list[Speaker]:
-    speakers: dict[str, Speaker] = {}
+def read_speakers(folder: Path) -> list[RecordedSpeaker]:
+    speakers: dict[str, RecordedSpeaker] = {}
     table = folder / "clips.csv"
     for row in _rows(table):
         file, name, role, text = (row.get(column, "") for column in _COLUMNS)
@@ -51,8 +61,8 @@ def read_speakers(folder: Path) -> list[Speaker]:
                 f"{table}: the row of {file or name!r} needs a file, a speaker, a text and one of the roles "
                 f"{', '.join(ROLES)}. Complete it or remove it."
             )
-        speaker = speakers.setdefault(name, Speaker(name, [], [], []))
-        getattr(speaker, role.lower()).append(Utterance(read_audio(folder / file), text))
+        speaker = speakers.setdefault(name, RecordedSpeaker(name, clean=[], noisy=[], judge=[]))
+        getattr(speaker, role.lower()).append(TranscribedClip(read_audio(folder / file), text))
     lacking = [speaker.name for speaker in speakers.values() if not (speaker.clean and speaker.judge)]
     if lacking or not speakers:
         raise StudioError(f"{table} lacks a clean or a judge clip of {', '.join(lacking) or 'anyone'}. Add them.")
@@ -63,9 +73,13 @@ def _rows(table: Path) -> list[dict[str, str]]:
     text = read_text(table)
     try:
         rows, header, _ = find_table(text, [_COLUMNS], f"Start it with the header {','.join(_COLUMNS)}.")
-        body = [[" ".join(cell.split()) for cell in cells] for _, cells in rows if "".join(cells).strip()]
+        filled = [cells for _, cells in rows if "".join(cells).strip()]
     except (csv.Error, StudioError) as error:
         raise StudioError(f"{table}: {error}") from error
-    if spilled := [cells[0] for cells in body if any(cells[len(header) :])]:
-        raise StudioError(f"{table}: the row of {spilled[0]!r} has too many cells. Put its text in quotes.")
-    return [dict(zip(header, cells, strict=False)) for cells in body]
+    found = []
+    for row in filled:
+        cells = [" ".join(cell.split()) for cell in row]
+        if any(cells[len(header) :]):
+            raise StudioError(f"{table}: the row of {cells[0]!r} has too many cells. Put its text in quotes.")
+        found.append(dict(zip(header, cells, strict=False)))
+    return found

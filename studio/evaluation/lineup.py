@@ -20,12 +20,14 @@ def read_choice(words: Sequence[str], checkpoints: Path | None = None) -> tuple[
 
 def with_peers(registry: Registry, names: Sequence[str], threads: int = 0, voices: Path | None = None) -> Registry:
     """Adds the peers among `names` that the systems file does not define. `voices` is a folder of Kokoro's."""
-    own: dict[str, dict[str, object]] = {"kokoro": {"voice_folder": voices}, "piper": {}}
-    return registry.extended(
-        {"name": name, "title": PEERS[name], "system": name, "threads": threads, **own[name]}
-        for name in PEERS
-        if name in names and name not in registry
-    )
+    entries = []
+    for name, title in PEERS.items():
+        if name in names and name not in registry:
+            entry: dict[str, object] = {"name": name, "title": title, "system": name, "threads": threads}
+            if name == "kokoro":
+                entry["voice_folder"] = voices
+            entries.append(entry)
+    return registry.extended(entries)
 
 
 def everyone(registry: Registry) -> list[str]:

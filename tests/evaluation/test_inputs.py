@@ -7,7 +7,7 @@ from studio.audio.files import write_audio
 from studio.core.errors import StudioError
 from studio.evaluation.folders import read_sentences
 from studio.evaluation.inputs import read_lines, read_speakers
-from studio.evaluation.suites.wordings import Wording, named_levels, read_wordings
+from studio.evaluation.suites.wordings import StyleWording, named_levels, read_wordings
 
 LEVELS = {-1: "low", 0: "normal", 1: "high"}
 FORMS = ["{level} {noun}", "the {noun} is {level}", "{level} in {noun}", "keep the {noun} {level}"]
@@ -86,7 +86,7 @@ def test_each_level_is_bound_to_its_own_noun(nouns, levels, forms, link):
     ],
 )
 def test_the_exclusion_rule(text, contradicts, omits):
-    wording = Wording(text, {"gender": -1, "pitch": -1, "speed": -1, "volume": -1})
+    wording = StyleWording(text, {"gender": -1, "pitch": -1, "speed": -1, "volume": -1})
     assert (wording.contradicts, wording.omits) == (contradicts, omits)
 
 

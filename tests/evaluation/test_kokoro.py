@@ -6,21 +6,12 @@ import pytest
 import torch
 
 from studio.core.errors import StudioError
-from studio.systems.kokoro import _F0, Kokoro, graph_file, onnx_session
+from studio.systems.kokoro import _F0, graph_file, onnx_session
 from studio.training.corpora.kokoro_decoder import KokoroDecoder
 from studio.training.corpora.reader import _lengthened, read_in_batches
 from studio.training.corpora.store import Origin
 
 PHONEMES = "həlˈO."
-
-
-@pytest.fixture(scope="module")
-def kokoro(tmp_path_factory):
-    """The real graph, with made-up voices: the published ones are not on every mirror of the hub."""
-    folder = tmp_path_factory.mktemp("voices")
-    for seed, name in enumerate("ab"):
-        np.random.default_rng(seed).normal(0, 0.05, (510, 256)).astype(np.float32).tofile(folder / f"{name}.bin")
-    return Kokoro(folder)
 
 
 def test_the_two_halves_are_the_published_graph_and_pitch_passes_between_them(kokoro):

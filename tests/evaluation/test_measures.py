@@ -12,7 +12,7 @@ from studio.evaluation.judges.axes import direction
 from studio.evaluation.judges.learned import RATE, Judges
 from studio.evaluation.suites.cloning import remix
 from studio.evaluation.suites.editing import change
-from studio.evaluation.suites.speakers import frechet_speaker_distance
+from studio.models.e3_tts.speaker_distance import frechet_speaker_distance
 
 
 def tone(*parts):
@@ -44,8 +44,6 @@ def test_frechet_distance_with_fewer_clips_than_channels():
 
 
 def test_acoustics_of_tones():
-    assert acoustics.median_pitch(tone((200, 1))) == pytest.approx(200, rel=0.01)
-    assert np.isnan(acoustics.median_pitch(tone((0, 1))))
     rise = acoustics.final_pitch(tone((200, 1), (300, 0.2), (0, 0.3))) - acoustics.final_pitch(tone((200, 1)))
     assert rise == pytest.approx(7.02, abs=0.1)
     assert acoustics.rms_db(tone((200, 1)).audio) == pytest.approx(-13.47, abs=0.01)

@@ -3,6 +3,7 @@ import sys
 from dataclasses import replace
 
 import pytest
+from markdown_it import MarkdownIt
 
 from benchmarks import scoreboard as published
 from studio.core.errors import StudioError
@@ -22,6 +23,19 @@ def test_a_run_replaces_its_own_heading_and_keeps_the_others(tmp_path):
     assert "| System |  MOS |\n| ------ | ---: |\n| A\\|B   | 4.10 |\n|        | 4.25 |" in scoreboard.to_markdown(
         scoreboard.load(path)
     )
+
+
+@pytest.mark.parametrize("text", ["<img src=x> & *a* _b_", "[a](b) ![c](d)", "# one | `two`", "1. ~~old~~", "- a"])
+def test_names_titles_and_notes_stay_text_in_markdown(text):
+    table = Table(title=text, rows=[{text: text}], note=text)
+    command = f"tts-studio evaluate {text}"
+    shown = scoreboard.render(text, Result(command, hardware=text, tables=[table], weights={text: "abc"}))
+    tokens = MarkdownIt().enable(["table", "strikethrough"]).parse(shown)
+    lines = [token.children for token in tokens if token.type == "inline"]
+    assert {part.type for line in lines for part in line} == {"text", "code_inline"}
+    heading, facts, title, name, cell, note, weights = ("".join(part.content for part in line) for line in lines)
+    assert heading == title == name == cell == note == text
+    assert (facts, weights) == (f"Measured on {text} with {command}.", f"Weights: {text} abc.")
 
 
 @pytest.mark.parametrize("content", ["notes", "[]", '{"version": 99, "results": {}}'])

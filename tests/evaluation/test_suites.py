@@ -1,100 +1,153 @@
-"""Every suite, once, on the least input. The recognisers and the quality judges have their own tests."""
-
-import math
-from dataclasses import replace
+"""The suites that measure the real models' sound or reach inside them, each once and on the least input."""
 
 import numpy as np
 import pytest
 
-from studio.evaluation import QUALITY, SPEED, run
 from studio.evaluation.harness import Harness
-from studio.evaluation.judges import learned as judges
-from studio.evaluation.suites import cold, speed
+from studio.evaluation.inputs import read_speakers, recordings
+from studio.evaluation.judges.learned import Judges
+from studio.evaluation.suites import japanese
 from studio.models.samples import aligner_of
 from studio.models.utterances import cut_utterances
 from studio.models.whisper import Whisper
+from studio.systems.style import UNIT_DB, UNIT_SEMITONES, UNIT_SIZE, UNIT_SPEED
 from studio.training.corpora.store import Origin, write_corpus
 
-SENTENCES = [
-    "The children walked home along the river after school that day.",
-    "Please close the kitchen window before you leave for the station.",
-]
-# In each suite's last table: a column, and the least and the most that its first figure may be.
-EXPECTED = {
-    "speech": ("RTF", 1e-4, 10),
-    "robustness": ("Pauses", 10, 100),
-    "style": ("Speed", 100, 100),
-    "axes": ("Mean", 3, 9),
-    "steering": ("Starts %", 60, 100),
-    "editor": ("Median", 2.3, 3.7),
-    "cloning": ("Seconds a sentence", 2, 6),
-    "cloning-prior": ("Similarity", 0.6, 1),
-    "cloning-clips": ("Similarity", 0.6, 1),
-    "cloning-noise": ("Similarity", 0.6, 1),
-    "prompting": ("Similarity", 0.5, 1),
-    "editing": ("Edits", 1, 1),
-    "speakers": ("Accuracy %", 100, 100),
-    "vocoder": ("PESQ", 2.5, 4.7),
-    "ssl": ("Mean MCD dB", 0.5, 6),
-    "japanese": ("Measured at its new place %", 100, 100),
-    "diffusion": ("Predicted MOS", 1, 5),
-    "mechanisms": ("Gender %", 50, 100),
-    "sentences": ("RTF", 1e-4, 10),
-    "long": ("Audio s", 2, 6),
-    "jobs": ("Warm s", 1e-3, 100),
-    "busy": ("Fine-tuning s", 0.01, 100),
-    "cold": ("Peak GB", 0.05, 3),
+SENTENCE = "We walked home slowly."
+CLIPS = {
+    "clean": "The children walked home along the river after school that day.",
+    "judge": "The shop closes at noon.",
 }
 
 
+def by_label(table, column):
+    """A column's figures, by the first cell of their rows."""
+    return {next(iter(row.values())): row[column] for row in table.rows}
+
+
 @pytest.fixture(scope="module")
-def data(studio, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("data")
-    noise = np.random.default_rng(0)
-    takes = [studio.speak(text, voice="george") for text in SENTENCES]
-    for name, take in zip(("clean", "judge"), takes, strict=True):
-        take.save(folder / f"{name}.wav")
-    hiss = noise.normal(0, 0.005, len(takes[0].audio)).astype(np.float32)
-    replace(takes[0], audio=takes[0].audio + hiss).save(folder / "noisy.wav")
-    rows = [f"{role}.wav,1,{role},{SENTENCES[role == 'judge']}" for role in ("clean", "noisy", "judge")]
-    (folder / "clips.csv").write_text("\n".join(["file,speaker,role,text", *rows]))
-    (folder / "styles.txt").write_text("M_p-normal_s-slow_e-normal|A man speaks slowly.")
-    label = "^-a-]-m-e-g-a-#-f-u-[-r-i-m-a-]-s-u-$"
-    (folder / "japanese.tsv").write_text(f"text\tlabel\n雨が降ります。\t{label}\n", "utf-8")
-    for voice in studio.system("gst-bert-tts", "ja").config.voices:
-        noise.normal(0, 0.05, (510, 256)).astype(np.float32).tofile(folder / f"{voice.speaker}.bin")
-    short = [studio.speak(text, voice="george") for text in ("The shop closes at noon.", "We walked home slowly.")]
-    said = [u for take in short for u in cut_utterances(aligner_of(studio._loader), take.audio, take.text)]
-    write_corpus(folder / "corpus", [(Origin("bm_george", True), utterance) for utterance in said])
-    files = {"styles": "styles.txt", "japanese": "japanese.tsv", "corpus": "corpus", "voices": "", "kokoro_voices": ""}
-    return {option: folder / name for option, name in files.items()}
-
-
-def transcribe_once(whisper, audio, known={}, transcribe=Whisper.transcribe):  # noqa: B006
-    """The clips are the same few sentences, which their lengths tell apart."""
-    if len(audio) not in known:
-        known[len(audio)] = transcribe(whisper, audio)
-    return known[len(audio)]
+def voices(studio, tmp_path_factory):
+    """A man and a woman."""
+    folder = tmp_path_factory.mktemp("voices")
+    rows = ["file,speaker,role,text"]
+    for voice in ("george", "heart"):
+        for role, text in CLIPS.items():
+            studio.speak(text, voice=voice).save(folder / f"{voice}-{role}.wav")
+            rows.append(f"{voice}-{role}.wav,{voice},{role},{text}")
+    (folder / "clips.csv").write_text("\n".join(rows))
+    return folder
 
 
 @pytest.fixture
-def quick(studio, monkeypatch):
-    monkeypatch.setattr(judges.Judges, "transcribe", lambda _, sounds: [getattr(s, "text", "-") for s in sounds])
-    monkeypatch.setattr(judges.Judges, "mos", lambda _, sounds: [3 + s.audio.std().item() for s in sounds])
-    monkeypatch.setattr("studio.evaluation.suites.japanese.WHISPER", judges.WHISPER)
-    monkeypatch.setattr("studio.evaluation.suites.japanese.MINIMAL_PAIRS", [[("雨", 1), ("飴", 0)]])
-    monkeypatch.setattr("studio.engine.studio.DEFAULT_STEPS", 2)
+def harness(studio):
+    def harness(limit=1, **data):
+        return Harness(studio, [SENTENCE], ["stable-tts"], limit=limit, **data)
+
+    return harness
+
+
+@pytest.fixture
+def known_transcripts(monkeypatch):
+    """Only the clean clips are cloned from."""
+    monkeypatch.setattr(Whisper, "transcribe", lambda *_: CLIPS["clean"])
+
+
+def test_a_wording_is_judged_on_the_audio(measure, harness, tmp_path):
+    styles = tmp_path / "styles.txt"
+    styles.write_text("M_p-normal_s-slow_e-normal|A man speaks slowly.;A woman speaks slowly.")
+    _, unstyled, plain = measure("style", harness(styles=styles))
+    assert unstyled.rows == [{"Held-out texts": 1, "Unchanged sound %": 100}]
+    assert plain.note == "1 of the file's 2 wordings contradict their key."
+    assert (plain.rows[0]["Count"], plain.rows[0]["Gender"], plain.rows[0]["Speed"]) == (1, 100, 100)
+
+
+def test_the_axes_have_the_size_of_their_units(measure, harness):
+    quality, effects = measure("axes", harness())
+    seconds = by_label(quality, "Predicted MOS")
+    assert seconds["speed=1 (fast)"] < seconds["No style"] < seconds["speed=-1 (slow)"]
+    voiced = by_label(quality, "Voiced %")
+    assert voiced["“Whispering.”"] < voiced["No style"] / 4
+    pitch, speed, volume, liveliness, size = by_label(effects, "Mean").values()
+    # Each contrast spans two units.
+    expected = (2 * UNIT_SEMITONES, UNIT_SPEED**2, 2 * UNIT_DB, UNIT_SIZE**2)
+    assert (pitch, speed, volume, size) == pytest.approx(expected, rel=0.2)
+    assert liveliness > 1.5
+
+
+def test_steering_measures_the_speed_that_was_asked(measure, harness):
+    speeds, times = measure("steering", harness())
+    assert [row["Measured"] for row in speeds.rows] == pytest.approx([1, 0.5, 2], rel=0.1)
+    assert [row["WER %"] for row in speeds.rows] == [25, 25, 25]
+    assert times.rows[0]["Starts %"] >= 75
+
+
+def test_the_editor_measures_each_edit_on_its_word_alone(measure, harness):
+    (table,) = measure("editor", harness())
+    assert [row["Median"] for row in table.rows] == pytest.approx([3, 0, 6, 0, 1.5], abs=0.4)
+
+
+def test_a_prompted_voice_resembles_its_speaker(measure, harness, voices, known_transcripts):
+    (table,) = measure("prompting", harness(voices=voices, speaker_limit=1))
+    man, woman = read_speakers(voices)
+    (of_another,) = Judges().similarity(recordings(woman.judge), recordings(man.judge))
+    assert min(by_label(table, "Similarity").values()) > of_another + 0.1
+
+
+def test_speakers_are_told_apart(measure, harness, voices, known_transcripts):
+    distances, classification = measure("speakers", harness(voices=voices))
+    assert list(by_label(classification, "Accuracy %").values()) == [100, 100, 50]
+    distance = by_label(distances, "FSD")
+    assert distance["The same speakers' other recordings"] < distance["Stable-TTS, built-in voices"]
+
+
+def test_the_vocoders_rebuild_a_recording(measure, harness, voices):
+    (from_mels,) = measure("vocoder", harness(voices=voices))
+    first, last = from_mels.rows
+    assert last["MCD dB"] < first["MCD dB"] and last["PESQ"] > 3 and last["Similarity"] > 0.95
+
+    default, iterations, long = measure("ssl", harness(voices=voices))
+    _, rebuilt = default.rows
+    assert rebuilt["Similarity to the input"] > 0.8 and rebuilt["Level error dB"] < 1.5
+    assert [row["Vocoder"] for row in iterations.rows] == 3 * ["WaveTrainerFit"] + 3 * ["WaveFit"]
+    alone, joined = by_label(long, "Mean MCD dB").values()
+    assert alone == pytest.approx(joined, abs=0.05)  # there is only one clip to join
+
+
+def test_japanese_is_scored_by_its_kana_and_its_accents(measure, harness, kokoro, tmp_path, monkeypatch):
+    labels = tmp_path / "japanese.tsv"
+    labels.write_text("text\tlabel\n雨が降る。\t^-a-]-m-e-g-a-#-f-u-]-r-u-$\n", "utf-8")
+    monkeypatch.setattr(Judges, "transcribe", lambda *_: ["飴も降る。"])
+    monkeypatch.setattr(japanese, "Kokoro", lambda _: kokoro)
+    monkeypatch.setattr(japanese, "MINIMAL_PAIRS", [[("雨", 1), ("飴", 0)]])
+    speech, accents, pairs, moved = measure("japanese", harness(japanese=labels))
+    assert list(by_label(speech, "Kana error %").values()) == [20, 20]  # one kana of five
+    assert by_label(accents, "Phrases right %")["Dictionary"] == 100
+    assert by_label(pairs, "Told apart")["Dictionary"] == 1
+    assert moved.rows == [{"Measured at its new place %": 100}]
+
+
+def test_turning_diffusion_off_changes_the_sound_and_not_its_length(measure, harness, judged, studio):
+    measure("diffusion", harness())
+    stable_on, stable_off, pl_on, pl_off = (take.audio for take in judged)
+    for on, off in ((stable_on, stable_off), (pl_on, pl_off)):
+        assert len(on) == len(off) and not np.array_equal(on, off)
+    assert np.array_equal(studio.speak(SENTENCE, "stable-tts", "heart").audio, stable_on)
+
+
+def test_each_mechanism_does_worse_with_the_wrong_input(measure, harness, studio, tmp_path, monkeypatch):
     monkeypatch.setattr("studio.evaluation.suites.mechanisms.ModelLoader", lambda *_: studio._loader)
-    monkeypatch.setattr(Whisper, "transcribe", transcribe_once)
-    monkeypatch.setattr(speed, "CLIPS_SECONDS", 9)
-    monkeypatch.setattr(cold, "SETTLE_SECONDS", 0)
-
-
-@pytest.mark.parametrize("name", QUALITY | SPEED)
-def test_a_suite_gives_its_tables(studio, data, quick, name):
-    harness = Harness(studio, SENTENCES, ["stable-tts"], limit=2 if name == "mechanisms" else 1, **data)
-    tables = run._measure(harness, (QUALITY | SPEED)[name])
-    figures = [cell for table in tables for row in table.rows for cell in row.values() if not isinstance(cell, str)]
-    assert all(map(math.isfinite, figures)) and harness.weights and not harness.failures
-    column, least, most = EXPECTED[name]
-    assert least <= tables[-1].rows[0][column] <= most
+    utterances = []
+    for text in (CLIPS["judge"], SENTENCE):
+        take = studio.speak(text, voice="george")
+        utterances += cut_utterances(aligner_of(studio._loader), take.audio, text)
+    write_corpus(tmp_path, [(Origin("bm_george", synthetic=True), utterance) for utterance in utterances])
+    codes, predictors, denoiser, vocoder, encoder = measure("mechanisms", harness(limit=2, corpus=tmp_path))
+    own, shuffled, *_ = by_label(codes, "Log-f0 error").values()
+    assert own < shuffled / 2
+    errors = by_label(predictors, "Log-f0 error")
+    assert errors["BERT"] < errors["BERT without the style vector"] / 2
+    trained, _, other_kernels = by_label(denoiser, "Mel error").values()
+    assert trained < other_kernels / 2
+    own, another = by_label(vocoder, "STFT loss").values()
+    assert own < another
+    assert encoder.rows[0]["Gender %"] == encoder.rows[0]["Speed %"] == 100

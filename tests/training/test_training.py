@@ -20,7 +20,7 @@ from studio.core.paths import CHECKPOINTS
 from studio.models.utterances import MAX_FRAMES
 from studio.nn.checkpoint import read_weights
 from studio.runtime.precision import trains_in_bfloat16
-from studio.training.corpora.script import PRIOR_SENTENCES, cast, raise_ending
+from studio.training.corpora.script import PRIOR_SENTENCES, english_readings, raise_ending
 from studio.training.corpora.store import read_parts
 from studio.training.loop import Run, rate_factor
 
@@ -74,7 +74,7 @@ def test_every_layout_is_read_and_long_recordings_are_cut_with_their_text(corpus
 
 
 def test_the_script_has_the_prior_sentences_and_questions_rise():
-    assert sum(reading.text in PRIOR_SENTENCES for reading in cast([TEXT], blends=240)) == 16
+    assert sum(reading.text in PRIOR_SENTENCES for reading in english_readings([TEXT], blends=240)) == 16
     f0 = raise_ending(np.r_[np.full(80, 100), np.zeros(10)].astype(np.float32), 50)
     assert (f0[0], f0[79], f0[-1]) == pytest.approx((100, 100 * 2 ** (5 / 12), 0), abs=0.1)
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, islice
 from pathlib import Path
 
 import numpy as np
@@ -45,20 +44,27 @@ class Labelled:
             high = _nuclei(phrase.split("]")[0])
             if said:
                 nuclei += said
-                phrases.append((len(said), len(high) % len(said)))
+                accent = len(high) % len(said)  # 0 if the pitch does not fall within the phrase
+                phrases.append((len(said), accent))
         return cls(text, nuclei, tuple(phrases))
 
     def over(self, read: Sequence[AccentPhrase]) -> list[AccentPhrase] | None:
         """The labelled phrases on the dictionary's morae and pauses. None if the labeller read the text otherwise."""
         if "".join(sound[-1] for phrase in read for sound in phrase.sounds) != self.nuclei:
             return None
-        marks = dict(zip(accumulate(len(phrase.morae) for phrase in read), (p.mark for p in read), strict=True))
-        morae = (mora for phrase in read for mora in phrase.morae)
-        ends = accumulate(n for n, _ in self.phrases)
-        return [
-            AccentPhrase((Morpheme("", tuple(islice(morae, count))),), accent, marks.get(end, ""))
-            for (count, accent), end in zip(self.phrases, ends, strict=True)
-        ]
+        marks = {}  # by the number of morae before them
+        morae: list[str] = []
+        for phrase in read:
+            morae += phrase.morae
+            marks[len(morae)] = phrase.mark
+        phrases = []
+        start = 0
+        for count, accent in self.phrases:
+            stop = start + count
+            morpheme = Morpheme("", tuple(morae[start:stop]))
+            phrases.append(AccentPhrase((morpheme,), accent, marks.get(stop, "")))
+            start = stop
+        return phrases
 
 
 def read_labelled(path: Path) -> list[Labelled]:
@@ -70,7 +76,7 @@ def read_labelled(path: Path) -> list[Labelled]:
 
 def measured_accents(planned: Phrase, take: Take, phrases: Sequence[AccentPhrase]) -> list[int]:
     """The accent of each of the phrases in a take of one chunk, from the pitch that Praat finds in it."""
-    (log_f0, voiced) = track_pitch(take.audio)
+    log_f0, voiced = track_pitch(take.audio)
     durations = planned.durations.numpy()
     starts = durations.cumsum() - durations
     frames = durations.sum()

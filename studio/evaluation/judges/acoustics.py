@@ -16,12 +16,6 @@ SILENCE_DB = 35.0  # under the loud frames
 ENDING_FRAMES = 15
 
 
-def median_pitch(sound: Recording | Take) -> float:
-    """In Hz, over the voiced frames. NaN where there are none."""
-    log_f0, voiced = track_pitch(sound.audio, sound.sample_rate)
-    return float(np.exp(np.median(log_f0[voiced]))) if voiced.any() else math.nan
-
-
 def final_pitch(sound: Recording | Take) -> float:
     """The median of the last 150 ms that are voiced, in semitones above 1 Hz."""
     log_f0, voiced = track_pitch(sound.audio, sound.sample_rate)
@@ -32,7 +26,7 @@ def rms_db(audio: Samples) -> float:
     return float(10 * np.log10(np.mean(np.square(audio, dtype=np.float64)) + 1e-12))
 
 
-def clips(sound: Recording | Take) -> bool:
+def is_clipped(sound: Recording | Take) -> bool:
     return bool(np.abs(sound.audio).max() >= 0.999)
 
 
@@ -43,7 +37,8 @@ def _sounding(sound: Recording | Take) -> np.ndarray:
 
 def pauses(sound: Recording | Take) -> int:
     """Silences of a fifth of a second or more, between sounds."""
-    return int((np.diff(np.flatnonzero(_sounding(sound))) > PAUSE_SECONDS * FRAME_RATE).sum())
+    gaps = np.diff(np.flatnonzero(_sounding(sound)))
+    return int((gaps > PAUSE_SECONDS * FRAME_RATE).sum())
 
 
 def ends_abruptly(sound: Recording | Take) -> bool:

@@ -1,13 +1,11 @@
 """Results as a file for a reader, a spreadsheet, a program or a paper."""
 
-import re
 from collections.abc import Callable, Mapping
 
 from studio.evaluation.reports import scoreboard
 from studio.evaluation.reports.scoreboard import Result, Table
 
-Results = Mapping[str, Result]
-_FIGURES = re.compile(r"[-\d][-\d., \[\]]*")
+type Results = Mapping[str, Result]
 
 
 def csv(results: Results) -> str:
@@ -33,16 +31,25 @@ def latex(results: Results) -> str:
 def _table(heading: str, table: Table) -> str:
     from studio.listening.analysis.paper import escape_latex
 
-    columns = scoreboard.columns(table.rows)
-    head, *body = (
-        " & ".join(cell if _FIGURES.fullmatch(cell) else escape_latex(cell) for cell in line) + r" \\"
-        for line in zip(*(column.cells for column in columns), strict=True)
-    )
-    caption = escape_latex(" ".join(filter(None, [f"{heading}: {table.title}.", table.note])))
+    columns = scoreboard.columns(table.rows, escape=escape_latex)
+    lines = zip(*(column.cells for column in columns), strict=True)
+    head, *body = (" & ".join(cells) + r" \\" for cells in lines)
+    caption = escape_latex(f"{heading}: {table.title}. {table.note}".rstrip())
     alignment = "".join("r" if column.numeric else "l" for column in columns)
-    opening = [r"\begin{table}", r"\centering", rf"\caption{{{caption}}}", rf"\begin{{tabular}}{{{alignment}}}"]
     return "\n".join(
-        [*opening, r"\toprule", head, r"\midrule", *body, r"\bottomrule", r"\end{tabular}", r"\end{table}"]
+        [
+            r"\begin{table}",
+            r"\centering",
+            rf"\caption{{{caption}}}",
+            rf"\begin{{tabular}}{{{alignment}}}",
+            r"\toprule",
+            head,
+            r"\midrule",
+            *body,
+            r"\bottomrule",
+            r"\end{tabular}",
+            r"\end{table}",
+        ]
     )
 
 
@@ -52,4 +59,4 @@ FORMATS: dict[str, Callable[[Results], str]] = {
     "json": scoreboard.to_json,
     "latex": latex,
 }
-SUFFIXES = dict(zip((".md", ".csv", ".json", ".tex"), FORMATS, strict=True))
+SUFFIXES = {".md": "markdown", ".csv": "csv", ".json": "json", ".tex": "latex"}

@@ -17,7 +17,10 @@ def mos_columns(name: str, scores: Sequence[float]) -> Row:
     if len(set(scores)) < 2:
         return {name: round(mean, 2)}
     margin = stats.t.isf(_TAIL, len(scores) - 1) * stats.sem(scores)
-    return _columns(name, mean, min(mean, max(1, mean - margin)), max(mean, min(5, mean + margin)), 2)
+    # A predictor's mean can itself lie off the scale, and the interval always holds it.
+    low = max(mean - margin, min(1, mean))
+    high = min(mean + margin, max(5, mean))
+    return _columns(name, mean, low, high, digits=2)
 
 
 def error_rate_columns(name: str, errors: Sequence[int], words: Sequence[int]) -> Row:
@@ -29,15 +32,18 @@ def error_rate_columns(name: str, errors: Sequence[int], words: Sequence[int]) -
     count = sum(errors)
     total = max(1, sum(words))
     sentences = len(errors)
+    rate = 100 * count / total
     if sentences < 2:
-        return {name: round(100 * count / total, 1)}
-    variance = np.square(np.subtract(errors, np.multiply(words, count / total))).sum() * sentences / (sentences - 1)
-    burst = max(1, variance / max(1, count)) * (stats.t.isf(_TAIL, sentences - 1) / stats.norm.isf(_TAIL)) ** 2
-    low = stats.gamma.ppf(_TAIL, count / burst, scale=burst) if count else 0
-    high = stats.gamma.isf(_TAIL, count / burst + 1, scale=burst)
-    return _columns(
-        name, 100 * count / total, 100 * low / total, min(100 * high / total, 100 * max(1, count / total)), 1
-    )
+        return {name: round(rate, 1)}
+    residuals = np.subtract(errors, np.multiply(words, count / total))
+    variance = np.square(residuals).sum() * sentences / (sentences - 1)
+    overdispersion = max(1, variance / max(1, count))
+    small_sample = (stats.t.isf(_TAIL, sentences - 1) / stats.norm.isf(_TAIL)) ** 2
+    burst = overdispersion * small_sample
+    fewest = stats.gamma.ppf(_TAIL, count / burst, scale=burst) if count else 0
+    most = stats.gamma.isf(_TAIL, count / burst + 1, scale=burst)
+    ceiling = max(100, rate)  # inserted words can take a rate past 100%
+    return _columns(name, rate, 100 * fewest / total, min(100 * most / total, ceiling), digits=1)
 
 
 def _columns(name: str, value: float, low: float, high: float, digits: int) -> Row:

@@ -10,7 +10,7 @@ from studio.core.errors import StudioError
 MANIFEST = "manifest.json"
 
 
-class Sample(BaseModel):
+class RenderedSample(BaseModel):
     file: str  # from the manifest's folder, with forward slashes
     text: str
     seconds: float
@@ -25,35 +25,35 @@ class Sample(BaseModel):
     notes: tuple[str, ...] = ()
 
 
-class Column(BaseModel):
+class SystemSamples(BaseModel):
     """One system's samples, by the name of the sentence."""
 
     title: str
     summary: str = ""
     settings: dict[str, Any] = {}
-    clips: dict[str, Sample] = {}
+    clips: dict[str, RenderedSample] = {}
 
 
-class Manifest(BaseModel):
+class RenderManifest(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     format: Literal[1]
     title: str = "Audio samples"
     sentences: dict[str, str]
-    systems: dict[str, Column]
+    systems: dict[str, SystemSamples]
 
-    def sample(self, column: Column, sentence: str) -> Sample | None:
+    def sample(self, system: SystemSamples, sentence: str) -> RenderedSample | None:
         """None if it is not made yet, or was made from a text that has changed since."""
-        found = column.clips.get(sentence)
+        found = system.clips.get(sentence)
         return found if found and found.text == self.sentences[sentence] else None
 
 
-def read_manifest(folder: Path) -> Manifest:
+def read_manifest(folder: Path) -> RenderManifest:
     """A folder that has none has an empty one."""
     try:
-        return Manifest.model_validate_json((folder / MANIFEST).read_bytes())
+        return RenderManifest.model_validate_json((folder / MANIFEST).read_bytes())
     except (FileNotFoundError, NotADirectoryError):
-        return Manifest(format=1, sentences={}, systems={})
+        return RenderManifest(format=1, sentences={}, systems={})
     except (OSError, ValidationError) as error:
         raise StudioError(
             f"{folder / MANIFEST} is damaged, or is not from this version of `render`. Name another folder."

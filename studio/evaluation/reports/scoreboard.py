@@ -1,19 +1,23 @@
 """The figures that `evaluate` and `bench` measured: stored as JSON, shown as Markdown."""
 
 import json
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from studio.core.errors import StudioError
 from studio.core.files import write_file
+from studio.listening.markup import _escape_inline, escape_markdown, one_line
 
 VERSION = 2  # 1 had no weights
-LOW, HIGH = " low", " high"  # after a column's name: the ends of its 95% interval
+# After a column's name, these name the ends of its 95% interval.
+LOW = " low"
+HIGH = " high"
 SHIPPED = Path(__file__).parents[1] / "scoreboard.json"
 
-Row = dict[str, str | float]
+type Row = dict[str, str | float]
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,7 @@ class Result:
 
 
 @dataclass(frozen=True)
-class Column:
+class TableColumn:
     cells: list[str]  # its name first
     numeric: bool
 
@@ -64,54 +68,78 @@ def merge(path: Path, results: Mapping[str, Result]) -> None:
 
 
 def to_json(results: Mapping[str, Result]) -> str:
-    return json.dumps({"version": VERSION, "results": {name: asdict(each) for name, each in results.items()}}, indent=1)
+    stored = {heading: asdict(result) for heading, result in results.items()}
+    return json.dumps({"version": VERSION, "results": stored}, indent=1)
 
 
 def to_markdown(results: Mapping[str, Result]) -> str:
     """Every result, each under a second-level heading."""
-    return "\n\n".join(render(*item) for item in results.items()) or "Nothing has been measured yet."
+    if not results:
+        return "Nothing has been measured yet."
+    return "\n\n".join(render(heading, result) for heading, result in results.items())
 
 
 def render(heading: str, result: Result) -> str:
-    return f"## {heading}\n\n{body(result)}"
+    return f"## {escape_markdown(heading)}\n\n{body(result)}"
 
 
 def body(result: Result) -> str:
-    parts = [f"Measured on {result.hardware} with `{result.command}`."]
+    """Titles, names and notes may be a user's, so all of them stay text."""
+    parts = [f"Measured on {escape_markdown(result.hardware)} with {_code(result.command)}."]
     for table in result.tables:
-        parts += [f"### {table.title}", _grid(table.rows), table.note]
+        parts += [f"### {escape_markdown(table.title)}", _grid(table.rows), escape_markdown(table.note)]
     if result.weights:
-        parts.append(f"Weights: {', '.join(f'{name} `{digest[:12]}`' for name, digest in result.weights.items())}.")
+        weights = (f"{escape_markdown(name)} {_code(digest[:12])}" for name, digest in result.weights.items())
+        parts.append(f"Weights: {', '.join(weights)}.")
     return "\n\n".join(filter(None, parts))
 
 
-def columns(rows: Sequence[Row]) -> list[Column]:
-    """As they are shown, with each interval in brackets after its figure."""
+def columns(rows: Sequence[Row], escape: Callable[[str], str]) -> list[TableColumn]:
+    """As they are shown, with each interval in brackets after its figure. All that is no figure is escaped."""
     names = dict.fromkeys(name for row in rows for name in row)
     ends = {name + end for name in names for end in (LOW, HIGH)}
-    return [_column(name, rows) for name in names if name not in ends]
+    return [_column(name, rows, escape) for name in names if name not in ends]
 
 
-def _column(name: str, rows: Sequence[Row]) -> Column:
-    keys = (name, name + LOW, name + HIGH)
-    numbers = [row[key] for row in rows for key in keys if not isinstance(row.get(key, ""), str)]
+def _column(name: str, rows: Sequence[Row], escape: Callable[[str], str]) -> TableColumn:
+    values = [row.get(key, "") for row in rows for key in (name, name + LOW, name + HIGH)]
+    numbers = [value for value in values if not isinstance(value, str)]
     # JSON forgets trailing zeros, so a column takes the decimals of its longest number.
     decimals = max((len(str(number).partition(".")[2]) for number in numbers), default=0)
 
-    def cell(row: Row) -> str:
-        value, low, high = (v if isinstance(v := row.get(key, ""), str) else f"{v:.{decimals}f}" for key in keys)
-        return f"{value} [{low}, {high}]" if low else value
+    def shown(value: str | float) -> str:
+        return escape(value) if isinstance(value, str) else f"{value:.{decimals}f}"
 
-    return Column([name, *map(cell, rows)], bool(numbers))
+    cells = [escape(name)]
+    for row in rows:
+        cell = shown(row.get(name, ""))
+        if name + LOW in row:
+            cell += f" [{shown(row[name + LOW])}, {shown(row.get(name + HIGH, ''))}]"
+        cells.append(cell)
+    return TableColumn(cells, numeric=bool(numbers))
+
+
+def _code(text: str) -> str:
+    """A code span, whose fence is longer than any run of backticks inside it."""
+    runs = re.findall("`+", text)
+    if not runs:
+        return f"`{one_line(text)}`"
+    fence = max(runs, key=len) + "`"
+    return f"{fence} {one_line(text)} {fence}"
 
 
 def _grid(rows: Sequence[Row]) -> str:
-    return "\n".join(f"| {' | '.join(line)} |" for line in zip(*map(_padded, columns(rows)), strict=True))
+    padded = [_padded(column) for column in columns(rows, escape=_escape_inline)]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in zip(*padded, strict=True))
 
 
-def _padded(column: Column) -> list[str]:
-    """So that it reads in a terminal too."""
-    cells = [cell.replace("|", r"\|") for cell in column.cells]
-    width = max(3, *map(len, cells))
-    head, *body = (cell.rjust(width) if column.numeric else cell.ljust(width) for cell in cells)
-    return [head, "-" * (width - 1) + (":" if column.numeric else "-"), *body]
+def _padded(column: TableColumn) -> list[str]:
+    """Its cells at one width, so that it reads in a terminal too, with the rule under its name."""
+    width = max(3, *map(len, column.cells))
+    if column.numeric:
+        head, *cells = (cell.rjust(width) for cell in column.cells)
+        rule = ":".rjust(width, "-")
+    else:
+        head, *cells = (cell.ljust(width) for cell in column.cells)
+        rule = "-" * width
+    return [head, rule, *cells]

@@ -2,7 +2,7 @@
 
 from unittest.mock import patch
 
-from studio.evaluation.harness import INTERVALS, Harness, steps
+from studio.evaluation.harness import INTERVALS, Harness, with_progress
 from studio.evaluation.reports.scoreboard import Row, Table
 
 SYSTEMS = ("stable-tts", "pl-tts")  # whose papers rest on it
@@ -11,8 +11,8 @@ _SENTENCES = 48
 
 def measure(harness: Harness) -> list[Table]:
     texts = harness.sentences[:_SENTENCES]
-    rows = list[Row]()
-    for system in steps(SYSTEMS, "Systems"):
+    rows: list[Row] = []
+    for system in with_progress(SYSTEMS, "Systems"):
         model = harness.studio.system(system)
         lines = harness.in_rotation(texts, system)
         renderer = model.network.acoustic.renderer

@@ -3,8 +3,10 @@
 import random
 from statistics import median
 
-from studio.evaluation.harness import Harness, mean, percent, steps, timed
+from studio.evaluation.harness import Harness, mean, percent, timed, with_progress
+from studio.evaluation.inputs import recordings
 from studio.evaluation.reports.scoreboard import Row, Table
+from studio.systems.declarations import EDITOR
 
 PHRASES = (
     "yellow", "the garden", "a little later", "never", "my brother", "in the morning", "window", "very slowly",
@@ -15,8 +17,9 @@ PHRASES = (
 def change(transcript: str, number: int) -> tuple[str, str]:
     """The transcript with a phrase put in at a seeded place, and that phrase. One edit in four only inserts."""
     words = transcript.split()
-    phrases = PHRASES[number % len(PHRASES) :] + PHRASES
-    phrase = next((phrase for phrase in phrases if phrase not in transcript.lower()), phrases[0])
+    in_turn = PHRASES[number % len(PHRASES) :] + PHRASES
+    unused = [phrase for phrase in in_turn if phrase not in transcript.lower()]
+    phrase = unused[0] if unused else in_turn[0]
     removed = 0 if number % 4 == 3 else len(phrase.split())
     start = random.Random(number).randint(1, max(1, len(words) - removed - 1))
     return " ".join([*words[:start], phrase, *words[start + removed :]]), phrase
@@ -25,15 +28,14 @@ def change(transcript: str, number: int) -> tuple[str, str]:
 def measure(harness: Harness) -> list[Table]:
     studio = harness.studio
     judges = harness.judges
-    originals = harness.sample(
-        [clip.recording for speaker in harness.speakers for clip in speaker.clean + speaker.judge]
-    )
+    originals = recordings(harness.undegraded_clips())
     texts = []
     phrases = []
     takes = []
     seconds = []
-    studio.warm(["e3-tts"])
-    for number, original in enumerate(steps(originals, "Editing")):
+    studio.warm([EDITOR])
+    harness.record_weights(EDITOR)
+    for number, original in enumerate(with_progress(originals, "Editing")):
         transcript = studio.transcribe(original)
         text, phrase = change(transcript, number)
         take, time = timed(studio.edit, original, text, transcript=transcript)

@@ -13,7 +13,7 @@ from studio.audio import SAMPLE_RATE
 from studio.audio.files import Recording
 from studio.core.checkpoint import BuiltInVoice
 from studio.core.errors import StudioError
-from studio.evaluation.harness import INTERVALS, Harness, percent, steps
+from studio.evaluation.harness import INTERVALS, Harness, percent, with_progress
 from studio.evaluation.judges.accents import MINIMAL_PAIRS, Labelled, measured_accents, read_labelled
 from studio.evaluation.judges.learned import Judges, Sound
 from studio.evaluation.reports.intervals import error_rate_columns, mos_columns
@@ -45,9 +45,13 @@ def measure(harness: Harness) -> list[Table]:
     random.Random(0).shuffle(labelled)
     voices = studio.system(SYSTEM, "ja").config.voices
     names = [voice.name for voice in voices]
-    more = labelled[: limit and _MORE_FOR_ACCENTS * limit]
-    of_accents = [accents(studio, more, names), pairs(studio, names), moved(studio, more, names)]
-    return [speech(harness, [sentence.text for sentence in labelled[:limit]], voices), *of_accents]
+    for_accents = labelled[: _MORE_FOR_ACCENTS * limit] if limit else labelled
+    return [
+        speech(harness, [sentence.text for sentence in labelled[:limit]], voices),
+        accents(studio, for_accents, names),
+        pairs(studio, names),
+        moved(studio, for_accents, names),
+    ]
 
 
 def as_kana(text: str) -> str:
@@ -61,24 +65,24 @@ def as_kana(text: str) -> str:
 def _scores(judges: Judges, texts: Sequence[str], sounds: Sequence[Sound]) -> Row:
     written = list(map(as_kana, texts))
     heard = map(as_kana, judges.transcribe(sounds))
-    errors = [round(jiwer.cer(*pair) * len(pair[0])) for pair in zip(written, heard, strict=True)]
+    errors = [round(jiwer.cer(true, found) * len(true)) for true, found in zip(written, heard, strict=True)]
     row = error_rate_columns("Kana error %", errors, list(map(len, written)))
     return row | mos_columns("Predicted MOS", judges.mos(sounds))
 
 
 def _read_by_kokoro(kokoro: Kokoro, text: str, speaker: str) -> Recording:
     phrases = tuple(phrase for chunk in prepare(text, "ja") for phrase in phrases_of(chunk))
-    reading = JapaneseReading(phrases, Origin(speaker, True))
-    said = kokoro.read(reading.phonemes, reading.timbre, reading.prosody, reshape=reading.reshape)
-    return Recording(reading.utterance(*said).audio, SAMPLE_RATE)
+    reading = JapaneseReading(phrases, Origin(speaker, synthetic=True))
+    audio, durations = kokoro.read(reading.phonemes, reading.timbre, reading.prosody, reshape=reading.reshape)
+    return Recording(reading.utterance(audio, durations).audio, SAMPLE_RATE)
 
 
 def speech(harness: Harness, texts: Sequence[str], voices: Sequence[BuiltInVoice]) -> Table:
     kokoro = Kokoro(harness.kokoro_voices)
-    judges = Judges(harness.judges.device, WHISPER, "ja")
+    judges = Judges(harness.judges.device, whisper=WHISPER, language="ja")
     turns = list(zip(texts, cycle(voices)))
-    ours = [harness.studio.speak(text, SYSTEM, voice.name) for text, voice in steps(turns, "Japanese")]
-    read = [_read_by_kokoro(kokoro, text, voice.speaker) for text, voice in steps(turns, "Kokoro")]
+    ours = [harness.studio.speak(text, SYSTEM, voice.name) for text, voice in with_progress(turns, "Japanese")]
+    read = [_read_by_kokoro(kokoro, text, voice.speaker) for text, voice in with_progress(turns, "Kokoro")]
     rows: list[Row] = [
         {"System": "GST-BERT-TTS", **_scores(judges, texts, ours)},
         {"System": "The corpus's reader", **_scores(judges, texts, read)},
@@ -87,35 +91,40 @@ def speech(harness: Harness, texts: Sequence[str], voices: Sequence[BuiltInVoice
     return Table("Speech", rows, note)
 
 
-def _heard(studio: "Studio", plan: ProsodyPlan, phrases: Sequence[AccentPhrase] | None = None) -> list[int]:
+def _spoken_accents(studio: "Studio", plan: ProsodyPlan, phrases: Sequence[AccentPhrase] | None = None) -> list[int]:
     (planned,) = plan.phrases
     return measured_accents(planned, studio.speak(plan), phrases or phrases_of(planned.chunk))
 
 
 def _with_words_of(studio: "Studio", plan: ProsodyPlan, other: str) -> ProsodyPlan:
     """BERT's plan for the same sounds, when each word is replaced by one of another sentence."""
-    words = cycle(word.text for chunk in prepare(other, "ja") for p in phrases_of(chunk) for word in p.morphemes)
+    other_phrases = [phrase for chunk in prepare(other, "ja") for phrase in phrases_of(chunk)]
+    words = cycle(morpheme.text for phrase in other_phrases for morpheme in phrase.morphemes)
     chunk = plan.phrases[0].chunk
+    swapped = []
+    for phrase in phrases_of(chunk):
+        morphemes = tuple(replace(morpheme, text=next(words)) for morpheme in phrase.morphemes)
+        swapped.append(replace(phrase, morphemes=morphemes))
     model = studio.system(SYSTEM, "ja")
-    swapped = [
-        replace(p, morphemes=tuple(replace(m, text=next(words)) for m in p.morphemes)) for p in phrases_of(chunk)
-    ]
     with torch.no_grad(), reduced_precision(model.device, exported=True):
-        return replace(plan, phrases=(model.phrase(rephrased(chunk, swapped), model.style(plan.voice), "bert"),))
+        planned = model.phrase(rephrased(chunk, swapped), model.style(plan.voice), "bert")
+    return replace(plan, phrases=(planned,))
 
 
 def accents(studio: "Studio", labelled: Sequence[Labelled], voices: Sequence[str]) -> Table:
     right: dict[str, list[bool]] = {}
     used = 0
-    for at, (sentence, voice) in enumerate(zip(steps(labelled, "Accents"), cycle(voices))):
+    for at, (sentence, voice) in enumerate(zip(with_progress(labelled, "Accents"), cycle(voices))):
         chunk, *more = prepare(sentence.text, "ja")
-        if more or not (true := sentence.over(phrases_of(chunk))):
+        true = sentence.over(phrases_of(chunk))
+        if more or not true:
             continue
         plans = {title: studio.prosody(sentence.text, voice, name) for name, title in PREDICTORS.items()}
         plans["BERT, given another sentence's words"] = _with_words_of(studio, plans["BERT"], labelled[at - 1].text)
         for title, plan in plans.items():
-            found = _heard(studio, plan, true)
-            right.setdefault(title, []).extend(a == phrase.accent for a, phrase in zip(found, true, strict=True))
+            found = _spoken_accents(studio, plan, true)
+            outcomes = right.setdefault(title, [])
+            outcomes += [accent == phrase.accent for accent, phrase in zip(found, true, strict=True)]
         used += 1
     rows: list[Row] = [{"Predictor": title, "Phrases right %": percent(outcomes)} for title, outcomes in right.items()]
     note = (
@@ -128,28 +137,34 @@ def accents(studio: "Studio", labelled: Sequence[Labelled], voices: Sequence[str
 def pairs(studio: "Studio", voices: Sequence[str]) -> Table:
     def told_apart(pair: list[tuple[str, int]], voice: str, predictor: str) -> bool:
         plans = (studio.prosody(f"{word}があります。", voice, predictor) for word, _ in pair)
-        return [_heard(studio, plan)[0] for plan in plans] == [accent for _, accent in pair]
+        return [_spoken_accents(studio, plan)[0] for plan in plans] == [accent for _, accent in pair]
 
-    rows: list[Row] = [
-        {"Predictor": title, "Told apart": sum(told_apart(*turn, name) for turn in zip(MINIMAL_PAIRS, cycle(voices)))}
-        for name, title in PREDICTORS.items()
-    ]
+    rows: list[Row] = []
+    for predictor, title in PREDICTORS.items():
+        count = sum(told_apart(pair, voice, predictor) for pair, voice in zip(MINIMAL_PAIRS, cycle(voices)))
+        rows.append({"Predictor": title, "Told apart": count})
     return Table("Minimal pairs", rows, f"Of {len(MINIMAL_PAIRS)}. Both words must be measured with their own accent.")
+
+
+def _possible_moves(plan: ProsodyPlan) -> list[tuple[int, int]]:
+    """Each word's place, with each other accent that it could have. 0 is flat."""
+    moves = []
+    for index, word in enumerate(plan.words):
+        for accent in range(len(word.morae)):
+            can_bear_it = accent == 0 or word.morae[accent - 1].kana not in (LONG, "ン", "ッ")
+            if can_bear_it and accent != word.accent:
+                moves.append((index, accent))
+    return moves
 
 
 def moved(studio: "Studio", labelled: Sequence[Labelled], voices: Sequence[str]) -> Table:
     draw = random.Random(0)
     found = []
-    for sentence, voice in zip(steps(labelled, "Moved accents"), cycle(voices)):
+    for sentence, voice in zip(with_progress(labelled, "Moved accents"), cycle(voices)):
         plan = studio.prosody(sentence.text, voice)
-        moves = [
-            (index, accent)
-            for index, word in enumerate(plan.words)
-            for accent in range(len(word.morae))
-            if accent != word.accent and (not accent or word.morae[accent - 1].kana not in (LONG, "ン", "ッ"))
-        ]
+        moves = _possible_moves(plan)
         if moves and len(plan.phrases) == 1:
             index, accent = draw.choice(moves)
-            found.append(_heard(studio, plan.edit(index, accent=accent))[index] == accent)
+            found.append(_spoken_accents(studio, plan.edit(index, accent=accent))[index] == accent)
     note = f"{len(found)} sentences, each with one accent moved at random to a mora that can bear one, or removed."
     return Table("A moved accent", [{"Measured at its new place %": percent(found)}], note)

@@ -1,6 +1,5 @@
 """Is each paper's mechanism in effect? Held-out figures with its input as it is, and shuffled or taken away."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import torch
@@ -16,6 +15,7 @@ from studio.models.e3_tts.layout import MAX_CHARACTERS, CanvasLayout, spell
 from studio.models.gst_bert_tts.network import SUBWORDS
 from studio.models.loader import ModelLoader
 from studio.models.pl_tts.style_encoder import StyleEncoder
+from studio.models.wave_trainer_fit.losses import spectral_loss
 from studio.models.wave_trainer_fit.vocoder import Vocoder
 from studio.nn.acoustic import token_mask
 from studio.nn.blocks import AdaptiveBlock, masked_mean
@@ -25,8 +25,10 @@ from studio.training.corpora.script import PRIOR_SENTENCES
 from studio.training.corpus import Corpus, padded
 from studio.training.descriptions import plain_descriptions
 from studio.training.recipes.style import labels
-from studio.training.recipes.vocoder import spectral_loss
 
+_UTTERANCES = 200
+_BATCH = 32  # for the models that make waveforms
+_FEWEST_FRAMES = 120
 _E3_FRAMES = 400
 _PLAIN_ATTRIBUTES = ("gender", "pitch", "speed", "volume")
 
@@ -37,17 +39,18 @@ class _Utterances:
     def __init__(self, corpus: Corpus, limit: int) -> None:
         self.corpus = corpus
         unseen = corpus.column(row.text not in PRIOR_SENTENCES for row in corpus.rows)
-        rows = (unseen & corpus.fits & corpus.plain & (corpus.voice >= 0) & (corpus.frames >= 120)).nonzero()[:, 0]
-        self.rows = rows = rows[torch.randperm(len(rows))[:limit]]
+        usable = unseen & corpus.fits & corpus.plain & (corpus.voice >= 0) & (corpus.frames >= _FEWEST_FRAMES)
+        candidates = usable.nonzero()[:, 0]
+        rows = candidates[torch.randperm(len(candidates))[:limit]]
+        self.rows = rows
         self.tokens = corpus.tokens[rows]
         self.durations = corpus.durations[rows]
         self.voice = corpus.voice[rows]
         self.mask = token_mask(self.tokens)
-        (self.at, self.inside) = corpus.whole(rows)
+        self.at, self.inside = corpus.whole(rows)
         self.texts = [corpus.rows[row].text for row in rows]
-        self.voiced = (
-            token_means((corpus.voiced[self.at] & self.inside)[..., None].float(), self.durations)[..., 0] > 0.5
-        )
+        voiced_frames = corpus.voiced[self.at] & self.inside
+        self.voiced = token_means(voiced_frames[..., None].float(), self.durations)[..., 0] > 0.5
 
     def f0_error(self, prosody: Tensor) -> float:
         """Root mean square, in natural-log units, over voiced tokens."""
@@ -70,27 +73,33 @@ def _stable(harness: Harness, data: _Utterances) -> Table:
     def prosody(codes: Tensor) -> Tensor:
         return network.prosody(text, data.mask, network.encoder.vectors(codes), style, statistics)
 
-    def continued(by: Tensor) -> Tensor:
+    def continued(voice: Tensor) -> Tensor:
+        """The language model's codes, after each voice's prior sample."""
         prompt = system.read_prompt(
-            priors.tokens[by], priors.durations[by], priors.mel[by], network.voice_statistics[by]
+            priors.tokens[voice], priors.durations[voice], priors.mel[voice], network.voice_statistics[voice]
         )
-        return torch.cat(
-            [network.language.continue_codes(row[None]) for row in network.language.context(text, data.mask, *prompt)]
-        )
+        contexts = network.language.context(text, data.mask, *prompt)
+        return torch.cat([network.language.continue_codes(context[None]) for context in contexts])
 
     own = network.encoder(data.corpus.mel[data.at].float(), data.durations, statistics).codes
     real = data.mask[..., 0]
     shuffled = own.masked_scatter(real, own[real][torch.randperm(int(real.sum()))])
     usual = continued(data.voice)
     other = continued((data.voice + 1) % len(network.config.voices))
-    use = own[real].bincount() / real.sum()
-    codes = {"The recording's own codes": own, "Shuffled codes": shuffled}
-    codes |= {"Language model, the voice's prior sample": usual, "Language model, another voice's": other}
+    shares = own[real].bincount() / real.sum()
+    perplexity = torch.special.entr(shares).sum().exp()
+    changed = (usual != other)[real].float().mean()
+    codes = {
+        "The recording's own codes": own,
+        "Shuffled codes": shuffled,
+        "Language model, the voice's prior sample": usual,
+        "Language model, another voice's": other,
+    }
     return Table(
         "Stable-TTS's prosody codes",
         _rows("Log-f0 error", {name: data.f0_error(prosody(value)) for name, value in codes.items()}),
-        f"{len(own)} utterances. The codebook's perplexity is {torch.special.entr(use).sum().exp():.1f} "
-        f"of {network.config.codes}. Another prompt changes {(usual != other)[real].float().mean():.0%} of them.",
+        f"{len(own)} utterances. The codebook's perplexity is {perplexity:.1f} "
+        f"of {network.config.codes}. Another prompt changes {changed:.0%} of them.",
     )
 
 
@@ -112,22 +121,29 @@ def _gst_bert(harness: Harness, data: _Utterances) -> Table:
     )
 
 
+def _whole(lengths: Tensor) -> Tensor:
+    """The start, stop and total of a span that is the whole utterance."""
+    return torch.stack([torch.zeros_like(lengths), lengths, lengths], 1)
+
+
 def _e3(harness: Harness, data: _Utterances) -> Table:
     network = harness.studio.system("e3-tts").network
     corpus = data.corpus
-    kept = (corpus.frames[data.rows] <= _E3_FRAMES).nonzero()[:32, 0]
+    kept = (corpus.frames[data.rows] <= _E3_FRAMES).nonzero()[:_BATCH, 0]
     spelled = zip(*(spell(data.texts[index], network) for index in kept), strict=True)
     characters, subwords, owners = (padded(x, MAX_CHARACTERS // 2, corpus.device) for x in spelled)
     inside = data.inside[kept, :_E3_FRAMES]
     audio = corpus.samples(data.at[kept, :_E3_FRAMES]) * inside.repeat_interleave(HOP, 1)
-    layout = CanvasLayout(*(torch.stack([0 * x, x, x], 1) for x in ((characters > 0).sum(1), inside.sum(1))))
+    layout = CanvasLayout(characters=_whole((characters > 0).sum(1)), frames=_whole(inside.sum(1)))
     voice = network.built_in_voice(data.voice[kept], torch.zeros(len(kept), 2, device=corpus.device))
     clean = network.emphasise(audio)
     noise = torch.randn_like(audio)
     log_sigma = torch.linspace(-4, 4, len(kept), device=corpus.device)
 
     def errors(name: str, subwords: Tensor) -> Row:
-        given = network.conditions(network.read(characters, subwords, owners), layout, voice, audio, inside & False)
+        given = network.conditions(
+            network.read(characters, subwords, owners), layout, voice, audio, torch.zeros_like(inside)
+        )
         sigma = log_sigma.exp()[:, None]
         denoised = network(clean + sigma * noise, log_sigma, given)
         relative = ((denoised.audio - clean) / sigma).square().mean(1) / network.log_variance(log_sigma).exp()
@@ -149,7 +165,7 @@ def _e3(harness: Harness, data: _Utterances) -> Table:
 
 def _vocoder(loader: ModelLoader, data: _Utterances) -> Table:
     network = loader.get(Vocoder, "wave-trainer-fit").network
-    audio = data.corpus.samples(data.at[:32, :120])
+    audio = data.corpus.samples(data.at[:_BATCH, :_FEWEST_FRAMES])
     encoded = network.encode(mel_spectrogram(audio))
     pulses = pulse_train(network.log_f0(encoded), torch.zeros_like(audio[:, :1]))
     noise = torch.randn_like(audio)
@@ -162,15 +178,15 @@ def _vocoder(loader: ModelLoader, data: _Utterances) -> Table:
 def _style_accuracy(encoder: StyleEncoder, count: int) -> Row:
     rows = plain_descriptions("held-out", count, seed=1)
     device = encoder.projection.weight.device
-    right: list[Sequence[bool]] = []
+    right: dict[str, list[bool]] = {attribute: [] for attribute in _PLAIN_ATTRIBUTES}
     for row, tokens in zip(rows, encoder.tokenize([row.text for row in rows]), strict=True):
-        _, logits = encoder(*(x.to(device) for x in encoder.pack([tokens])))
-        pairs = zip(logits, labels(row, encoder.config), strict=True)
-        right.append([int(found.argmax()) == label for found, label in pairs][: len(_PLAIN_ATTRIBUTES)])
-    name = f"{Path(encoder.config.llm).name}, {'LoRA' if encoder.config.rank else 'frozen'}"
-    return {"Encoder": name} | {
-        f"{a.title()} %": percent(c) for a, c in zip(_PLAIN_ATTRIBUTES, zip(*right, strict=True), strict=True)
-    }
+        _, logits = encoder(*(part.to(device) for part in encoder.pack([tokens])))
+        for attribute, scores, label in zip(encoder.config.classes, logits, labels(row, encoder.config), strict=True):
+            if attribute in right:
+                right[attribute].append(int(scores.argmax()) == label)
+    tuning = "LoRA" if encoder.config.rank else "frozen"
+    accuracy = {f"{attribute.title()} %": percent(outcomes) for attribute, outcomes in right.items()}
+    return {"Encoder": f"{Path(encoder.config.llm).name}, {tuning}", **accuracy}
 
 
 def _styles(loader: ModelLoader, count: int) -> Table:
@@ -186,7 +202,7 @@ def measure(harness: Harness) -> list[Table]:
     assert harness.corpus
     device = harness.studio.device
     loader = ModelLoader(harness.checkpoints or CHECKPOINTS, device)
-    count = harness.limit or 200
+    count = harness.limit or _UTTERANCES
     torch.manual_seed(0)
     data = _Utterances(Corpus([harness.corpus], device, harness.studio.system("stable-tts").config), count)
     with torch.no_grad(), reduced_precision(device):

@@ -3,12 +3,13 @@
 from studio.evaluation.harness import Harness
 from studio.evaluation.inputs import recordings
 from studio.evaluation.reports.scoreboard import Row, Table
-from studio.evaluation.suites.cloning import Voices, fit, score, table
+from studio.evaluation.suites.cloning import Voices, adapt_voices, score, speakers_table
 
 
 def prompts(harness: Harness) -> Voices:
     """A zero-shot voice from each speaker's first clean clip."""
-    return fit(harness, lambda speaker: recordings(speaker.clean[:1]), steps=0)[0]
+    voices, _ = adapt_voices(harness, lambda speaker: recordings(speaker.clean[:1]), steps=0)
+    return voices
 
 
 def measure(harness: Harness) -> list[Table]:
@@ -17,4 +18,4 @@ def measure(harness: Harness) -> list[Table]:
         {"System": "E3-TTS", **score(harness, voices, "e3-tts")},
         {"System": "Stable-TTS, zero-shot", **score(harness, voices)},
     ]
-    return table(harness, "From one clean clip", rows)
+    return [speakers_table(harness, "From one clean clip", rows)]

@@ -6,7 +6,7 @@ from importlib.resources import files
 
 import numpy as np
 
-from studio.evaluation.harness import Harness, Speak, mean, percent, steps
+from studio.evaluation.harness import Harness, Speak, mean, percent, with_progress
 from studio.evaluation.judges.acoustics import ends_abruptly, final_pitch, pauses
 from studio.evaluation.reports.scoreboard import Row, Table
 
@@ -27,27 +27,23 @@ PARAGRAPH_VOICES = (0, 4)  # places in the rotation: the first woman and the fir
 
 
 def measure(harness: Harness) -> list[Table]:
-    paragraphs = (
-        files(__package__).joinpath("paragraphs.txt").read_text(encoding="utf-8").split("\n\n")[: harness.limit]
-    )
-    words = []
-    questions = []
-    long = []
-    for system in steps(harness.systems, "Robustness"):
-        with harness.sparing_others(system):
-            speak = harness.warm_system(system)
-            name: Row = {"System": harness.title(system)}
-            words.append(name | _words(harness, speak))
-            questions.append(name | _questions(harness, speak))
-            long.append(name | _paragraphs(harness, speak, [" ".join(each.split()) for each in paragraphs]))
+    text = files(__package__).joinpath("paragraphs.txt").read_text(encoding="utf-8")
+    paragraphs = [" ".join(paragraph.split()) for paragraph in text.split("\n\n")[: harness.limit]]
+    word_rows = []
+    question_rows = []
+    paragraph_rows = []
+    for system in with_progress(harness.warmed_systems(), "Robustness"):
+        name: Row = {"System": system.title}
+        with harness.noting_failure(system.title):
+            word_rows.append(name | _words(harness, system.speak))
+            question_rows.append(name | _questions(harness, system.speak))
+            paragraph_rows.append(name | _paragraphs(harness, system.speak, paragraphs))
+    words = len(WORDS[: harness.limit])
+    questions = len(QUESTIONS[: harness.limit])
     return [
-        Table("One word", words, f"{len(WORDS[: harness.limit])} words, rotating over the voices."),
-        Table(
-            "Yes-no questions",
-            questions,
-            f"{len(QUESTIONS[: harness.limit])} questions, against the same words stated.",
-        ),
-        Table("Paragraphs of 300 words", long, "The counts include the recogniser's own mistakes."),
+        Table("One word", word_rows, f"{words} words, rotating over the voices."),
+        Table("Yes-no questions", question_rows, f"{questions} questions, against the same words stated."),
+        Table("Paragraphs of 300 words", paragraph_rows, "The counts include the recogniser's own mistakes."),
     ]
 
 

@@ -2,42 +2,51 @@
 
 import itertools
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from studio.audio.take import Take
-from studio.evaluation.harness import Harness, mean, percent, steps
-from studio.evaluation.judges.acoustics import clips
+from studio.evaluation.harness import Harness, mean, percent, with_progress
+from studio.evaluation.judges.acoustics import is_clipped
 from studio.evaluation.judges.axes import Acoustics, amounts, direction, formant_ratio
 from studio.evaluation.judges.learned import centroid
 from studio.evaluation.reports.scoreboard import Row, Table
-from studio.evaluation.suites.wordings import Wording, read_wordings
+from studio.evaluation.suites.wordings import StyleWording, read_wordings
 from studio.systems.style import AXES, GRADES, WHISPER
-from studio.training.descriptions import written
+from studio.training.descriptions import Description, written
 
 SYSTEM = "pl-tts"
 GENDERS = {"male": -1, "female": 1}
 _SENTENCES = 24  # three for each built-in voice
 _WORDINGS = 300
+
+
+class _Contrast(NamedTuple):
+    first: str
+    second: str
+    size: Callable[[Acoustics, Acoustics], float]  # of the difference between their takes
+
+
 CONTRASTS = {
-    "High against low pitch, semitones": (
-        "A high-pitched voice.",
-        "A low-pitched voice.",
-        lambda a, b: a.semitones - b.semitones,
+    "High against low pitch, semitones": _Contrast(
+        "A high-pitched voice.", "A low-pitched voice.", lambda high, low: high.semitones - low.semitones
     ),
-    "Fast against slow, times": ("Speak fast.", "Speak slowly.", lambda a, b: b.seconds / a.seconds),
-    "Loud against quiet, dB": ("Speak loudly.", "Speak quietly.", lambda a, b: a.level_db - b.level_db),
-    "Animated against monotone, times the spread of pitch": (
-        "Animated.",
-        "Monotone.",
-        lambda a, b: a.spread / b.spread,
+    "Fast against slow, times": _Contrast(
+        "Speak fast.", "Speak slowly.", lambda fast, slow: slow.seconds / fast.seconds
     ),
-    "Child against giant, times the formants": ("A child.", "A giant.", formant_ratio),
+    "Loud against quiet, dB": _Contrast(
+        "Speak loudly.", "Speak quietly.", lambda loud, quiet: loud.level_db - quiet.level_db
+    ),
+    "Animated against monotone, times the spread of pitch": _Contrast(
+        "Animated.", "Monotone.", lambda animated, monotone: animated.spread / monotone.spread
+    ),
+    "Child against giant, times the formants": _Contrast("A child.", "A giant.", formant_ratio),
 }
 
 
-class _Listener:
+class _StyledSpeech:
     """Has styles spoken, on sentences and voices in rotation."""
 
     def __init__(self, harness: Harness) -> None:
@@ -46,35 +55,40 @@ class _Listener:
         self._plain: dict[tuple[str, str], Acoustics] = {}
 
     def speak(self, styles: Sequence[str | None]) -> list[Take]:
-        asked = steps(list(zip(styles, itertools.cycle(self.lines))), "Styles")
+        asked = with_progress(list(zip(styles, itertools.cycle(self.lines))), "Styles")
         return [self.studio.speak(text, SYSTEM, voice, style) for style, (text, voice) in asked]
 
     def every_line(self, style: str | None) -> list[Take]:
         return self.speak([style] * len(self.lines))
 
     def amounts(self, take: Take) -> dict[str, float]:
-        if (key := (take.text, take.voice)) not in self._plain:
+        """Where a take lies on each axis, against its words in its voice with no style."""
+        key = (take.text, take.voice)
+        if key not in self._plain:
             self._plain[key] = Acoustics.of(self.studio.speak(take.text, SYSTEM, take.voice))
         return amounts(Acoustics.of(take), self._plain[key])
 
 
 def measure(harness: Harness) -> list[Table]:
-    listener = _Listener(harness)
-    return [_indirect(harness, listener), _no_style(harness, listener), _wordings(harness, listener)]
+    speech = _StyledSpeech(harness)
+    return [_indirect(harness, speech), _no_style(harness, speech), _wordings(harness, speech)]
 
 
-def _indirect(harness: Harness, listener: _Listener) -> Table:
+def _scored_axes(description: Description) -> list[str]:
     """Degrees of "slightly" may rightly stay inside the normal class, and a whisper has no pitch to measure."""
-    rows = harness.sample(
-        [row for row in written("held-out", "moods", "axes") if any(abs(x) >= 1 for x in row.amounts.values())]
-    )
+    axes = [axis for axis, amount in description.amounts.items() if abs(amount) >= 1]
+    if description.amounts.get("effort") == -WHISPER:
+        return [axis for axis in axes if axis not in ("pitch", "liveliness")]
+    return axes
+
+
+def _indirect(harness: Harness, speech: _StyledSpeech) -> Table:
+    rows = harness.sample([row for row in written("held-out", "moods", "axes") if _scored_axes(row)])
     agreement: dict[str, list[int]] = {axis: [] for axis in AXES}
-    for row, take in zip(rows, listener.speak([row.text for row in rows]), strict=True):
-        found = listener.amounts(take)
-        whispered = row.amounts.get("effort") == -WHISPER
-        for axis, amount in row.amounts.items():
-            if abs(amount) >= 1 and not (whispered and axis in ("pitch", "liveliness")):
-                agreement[axis].append(direction(amount) * direction(found[axis]))
+    for row, take in zip(rows, speech.speak([row.text for row in rows]), strict=True):
+        found = speech.amounts(take)
+        for axis in _scored_axes(row):
+            agreement[axis].append(direction(row.amounts[axis]) * direction(found[axis]))
     measured = {axis.capitalize(): np.array(signs) for axis, signs in agreement.items() if signs}
     table: list[Row] = []
     for name, sign in (("The stated direction", 1), ("The opposite direction", -1)):
@@ -85,14 +99,14 @@ def _indirect(harness: Harness, listener: _Listener) -> Table:
     )
 
 
-def _no_style(harness: Harness, listener: _Listener) -> Table:
+def _no_style(harness: Harness, speech: _StyledSpeech) -> Table:
     texts = harness.sample([row.text for row in written("held-out", "moods", "axes") if not row.stated])
-    pairs = zip(listener.speak(texts), listener.speak([None] * len(texts)), strict=True)
+    pairs = zip(speech.speak(texts), speech.speak([None] * len(texts)), strict=True)
     same = percent([np.array_equal(styled.audio, plain.audio) for styled, plain in pairs])
     return Table("Text that says nothing of a voice", [{"Held-out texts": len(texts), "Unchanged sound %": same}])
 
 
-def _wordings(harness: Harness, listener: _Listener) -> Table:
+def _wordings(harness: Harness, speech: _StyledSpeech) -> Table:
     assert harness.styles
     wordings = read_wordings(harness.styles)
     voices = harness.studio.systems[SYSTEM].voices
@@ -100,45 +114,56 @@ def _wordings(harness: Harness, listener: _Listener) -> Table:
     for wording in excluded:
         print(f"Excluded for {' and '.join(wording.contradicts)}: {wording.place}: {wording.text}", file=sys.stderr)
     kept = harness.sample([wording for wording in wordings if not wording.contradicts])[:_WORDINGS]
-    plain = ([harness.studio.speak(text, SYSTEM, voice) for text in harness.all_sentences[-3:]] for voice in voices)
-    centroids = np.stack([centroid(harness.judges.embed(takes)) for takes in plain])
+    centroids = []
+    for voice in voices:
+        takes = [harness.studio.speak(text, SYSTEM, voice) for text in harness.all_sentences[-3:]]
+        centroids.append(centroid(harness.judges.embed(takes)))
+    genders = [GENDERS[voice.gender] for voice in voices.values()]
     found = []
-    for wording, take in zip(kept, listener.speak([wording.text for wording in kept]), strict=True):
-        nearest = list(voices.values())[np.argmax(centroids @ harness.judges.embed([take])[0])]
-        levels = {axis: direction(amount) for axis, amount in listener.amounts(take).items()}
-        found.append((wording, levels | {"gender": GENDERS[nearest.gender]}))
+    for wording, take in zip(kept, speech.speak([wording.text for wording in kept]), strict=True):
+        nearest_voice = np.argmax(np.stack(centroids) @ harness.judges.embed([take])[0])
+        levels = {axis: direction(amount) for axis, amount in speech.amounts(take).items()}
+        found.append((wording, levels | {"gender": genders[nearest_voice]}))
+    complete = [(wording, levels) for wording, levels in found if not wording.omits]
     rows = [
         _accuracy("The file, less contradictions", found),
-        _accuracy("The same, less those that omit what their key asks", [pair for pair in found if not pair[0].omits]),
+        _accuracy("The same, less those that omit what their key asks", complete),
     ]
     return Table(
         "Plain wordings, %", rows, f"{len(excluded)} of the file's {len(wordings)} wordings contradict their key."
     )
 
 
-def _accuracy(name: str, found: Sequence[tuple[Wording, dict[str, int]]]) -> Row:
-    attributes = found[0][0].asked if found else ()
-    shares = {a.capitalize(): percent([heard[a] == wording.asked[a] for wording, heard in found]) for a in attributes}
+def _accuracy(name: str, found: Sequence[tuple[StyleWording, dict[str, int]]]) -> Row:
+    right: dict[str, list[bool]] = {}
+    for wording, measured in found:
+        for attribute, level in wording.asked.items():
+            right.setdefault(attribute, []).append(measured[attribute] == level)
+    shares = {attribute.capitalize(): percent(outcomes) for attribute, outcomes in right.items()}
     return {"Wordings": name, "Count": len(found), **shares}
 
 
 def measure_axes(harness: Harness) -> list[Table]:
-    listener = _Listener(harness)
-    styles = {"No style": None} | {
-        f"{axis}={x} ({GRADES[axis][x + 1]})": f"{axis}={x}" for axis in AXES for x in (-1, 1)
-    }
+    speech = _StyledSpeech(harness)
+    styles: dict[str, str | None] = {"No style": None}
+    for axis, (low, _, high) in GRADES.items():
+        styles[f"{axis}=-1 ({low})"] = f"{axis}=-1"
+        styles[f"{axis}=1 ({high})"] = f"{axis}=1"
+    styles["“Whispering.”"] = "Whispering."
     quality: list[Row] = []
-    for name, style in (styles | {"“Whispering.”": "Whispering."}).items():
-        takes = listener.every_line(style)
+    for name, style in styles.items():
+        takes = speech.every_line(style)
         voiced = mean([100 * Acoustics.of(take).voiced_share for take in takes], 1)
         quality.append({"Style": name, **harness.scores([take.text for take in takes], takes), "Voiced %": voiced})
-    effects: list[Row] = []
-    for name, (one, other, size) in CONTRASTS.items():
-        pairs = list(zip(listener.every_line(one), listener.every_line(other), strict=True))
-        sizes = [size(*map(Acoustics.of, pair)) for pair in pairs]
-        clipped = sum(clips(take) for pair in pairs for take in pair)
-        effects.append(
-            {"Contrast": name, "Mean": mean(sizes), "Least": round(float(min(sizes)), 2), "Clipped": clipped}
-        )
-    note = f"{len(listener.lines)} sentences, rotating over the voices."
+    effects = [_effect(speech, name, contrast) for name, contrast in CONTRASTS.items()]
+    note = f"{len(speech.lines)} sentences, rotating over the voices."
     return [Table("Quality along each axis", quality, note), Table("Size of the effect", effects, note)]
+
+
+def _effect(speech: _StyledSpeech, name: str, contrast: _Contrast) -> Row:
+    firsts = speech.every_line(contrast.first)
+    seconds = speech.every_line(contrast.second)
+    pairs = zip(firsts, seconds, strict=True)
+    sizes = [contrast.size(Acoustics.of(first), Acoustics.of(second)) for first, second in pairs]
+    clipped = sum(map(is_clipped, firsts + seconds))
+    return {"Contrast": name, "Mean": mean(sizes), "Least": round(float(min(sizes)), 2), "Clipped": clipped}

@@ -7,27 +7,25 @@ import numpy as np
 from studio.audio import SAMPLE_RATE
 from studio.audio.files import Recording
 from studio.audio.spectral import mel_cepstral_distortion
-from studio.evaluation.harness import Harness, mean, steps, timed
-from studio.evaluation.inputs import Utterance, recordings
+from studio.evaluation.harness import Harness, mean, timed, with_progress
+from studio.evaluation.inputs import joined, recordings
 from studio.evaluation.judges.acoustics import rms_db
 from studio.evaluation.judges.learned import Sound, pesq
 from studio.evaluation.reports.scoreboard import Row, Table
-from studio.evaluation.suites.speed import joined, real_time_factor
+from studio.evaluation.timing import real_time_factor
 from studio.systems.vocoders import VOCODERS
 
 JOINED_CLIPS = 16
 
 
-def _utterances(harness: Harness) -> list[Utterance]:
-    return harness.sample([clip for speaker in harness.speakers for clip in speaker.clean + speaker.judge])
-
-
 def _similarity(harness: Harness, sounds: Sequence[Sound], originals: Sequence[Sound]) -> float:
-    return mean((harness.judges.embed(sounds) * harness.judges.embed(originals)).sum(axis=1).tolist(), 3)
+    """The mean cosine between each sound and its own original."""
+    cosines = (harness.judges.embed(sounds) * harness.judges.embed(originals)).sum(axis=1)
+    return mean(cosines.tolist(), 3)
 
 
 def _by_iteration(harness: Harness, clips: Sequence[Recording], features: str, vocoder: str) -> list[Row]:
-    traces = [harness.studio.trace(clip, features, vocoder) for clip in steps(clips, VOCODERS[vocoder])]
+    traces = [harness.studio.trace(clip, features, vocoder) for clip in with_progress(clips, VOCODERS[vocoder])]
     rows = []
     for iteration in range(1, len(traces[0].iterates)):
         takes = [trace.iterates[iteration] for trace in traces]
@@ -41,18 +39,19 @@ def _by_iteration(harness: Harness, clips: Sequence[Recording], features: str, v
 
 
 def measure(harness: Harness) -> list[Table]:
-    clips = recordings(_utterances(harness))
+    clips = recordings(harness.undegraded_clips())
     note = f"{len(clips)} recordings, whose own predicted MOS is {mean(harness.judges.mos(clips))}. PESQ is wide-band."
     return [Table("By iteration", _by_iteration(harness, clips, "mel", "wave-trainer-fit"), note)]
 
 
 def measure_ssl(harness: Harness) -> list[Table]:
-    utterances = _utterances(harness)
+    utterances = harness.undegraded_clips()
     clips = recordings(utterances)
     texts = [utterance.text for utterance in utterances]
-    harness.studio.resynthesize(clips[0], "ssl")
+    harness.studio.resynthesize(clips[0], "ssl")  # untimed, since it loads the models
     takes, seconds = zip(*(timed(harness.studio.resynthesize, clip, "ssl") for clip in clips), strict=True)
     levels = [abs(rms_db(take.audio) - rms_db(clip.audio)) for take, clip in zip(takes, clips, strict=True)]
+    original: Row = {"Audio": "The input", **harness.scores(texts, clips)}
     rebuilt: Row = {
         "Audio": "Rebuilt",
         **harness.scores(texts, takes),
@@ -63,11 +62,7 @@ def measure_ssl(harness: Harness) -> list[Table]:
     }
     iterations = [row for vocoder in VOCODERS for row in _by_iteration(harness, clips, "ssl", vocoder)]
     return [
-        Table(
-            "Default settings",
-            [{"Audio": "The input", **harness.scores(texts, clips)}, rebuilt],
-            f"{len(clips)} recordings.",
-        ),
+        Table("Default settings", [original, rebuilt], f"{len(clips)} recordings."),
         Table("Against WaveFit", iterations),
         _seams(harness, clips[:JOINED_CLIPS], takes[:JOINED_CLIPS]),
     ]
@@ -91,5 +86,5 @@ def _errors_by_second(clip: Recording, take: Sound) -> list[float]:
     original = clip.at()
     rebuilt = Recording(take.audio, take.sample_rate).at()
     cuts = np.arange(SAMPLE_RATE, min(len(original), len(rebuilt)), SAMPLE_RATE)
-    seconds = zip(np.split(original, cuts)[:-1], np.split(rebuilt, cuts)[:-1], strict=True)
-    return [mel_cepstral_distortion(a, b) for a, b in seconds]
+    whole_seconds = zip(np.split(original, cuts)[:-1], np.split(rebuilt, cuts)[:-1], strict=True)
+    return [mel_cepstral_distortion(before, after) for before, after in whole_seconds]

@@ -12,7 +12,7 @@ from pathlib import Path
 from studio.core.errors import StudioError
 from studio.evaluation.inputs import read_lines
 
-Levels = Mapping[str, int]  # by attribute: -1, 0 or 1. For gender, -1 is male and 1 female.
+type Levels = Mapping[str, int]  # by attribute: -1, 0 or 1. For gender, -1 is male and 1 female.
 
 _KEY = re.compile(r"([mf])_p-(low|normal|high)_s-(slow|normal|fast)_e-(low|normal|high)")
 _LEVELS = {
@@ -46,7 +46,7 @@ _ALONE = {
 
 
 @dataclass(frozen=True)
-class Wording:
+class StyleWording:
     text: str
     asked: Levels
     place: str = ""  # its key and its number on that line
@@ -73,7 +73,7 @@ def named_levels(text: str) -> set[tuple[str, int]]:
     return named
 
 
-def read_wordings(path: Path) -> list[Wording]:
+def read_wordings(path: Path) -> list[StyleWording]:
     wordings = []
     for line in read_lines(path):
         key, _, rest = (part.strip() for part in line.partition("|"))
@@ -81,6 +81,7 @@ def read_wordings(path: Path) -> list[Wording]:
         texts = [text.strip() for text in rest.split(";") if text.strip()]
         if not match or not texts:
             raise StudioError(f"{path} has the line {line[:50]!r}. Write it as M_p-low_s-slow_e-high|wording;wording.")
-        asked = dict(zip(("gender", *_NOUNS), (_LEVELS[level] for level in match.groups()), strict=True))
-        wordings += [Wording(text, asked, f"{key} {number}") for number, text in enumerate(texts, 1)]
+        gender, pitch, speed, volume = (_LEVELS[level] for level in match.groups())
+        asked = {"gender": gender, "pitch": pitch, "speed": speed, "volume": volume}
+        wordings += [StyleWording(text, asked, f"{key} {number}") for number, text in enumerate(texts, 1)]
     return wordings
