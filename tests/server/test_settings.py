@@ -1,6 +1,5 @@
 """The host's settings file, and the pages that it turns off."""
 
-
 import httpx
 import pytest
 from gradio_client import handle_file

@@ -1,4 +1,3 @@
-
 import pytest
 import soundfile
 from playwright.sync_api import expect

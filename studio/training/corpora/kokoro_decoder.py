@@ -15,7 +15,6 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from studio.audio import SAMPLE_RATE
-from studio.runtime.precision import trains_in_bfloat16
 
 _PREFIX = "/decoder/decoder/"
 _HARMONICS = 9
@@ -63,8 +62,8 @@ class KokoroDecoder:
                 self._layers[module] = _layer(node, [self._weights[name] for name in node.input[1:]])
 
     def _adain(self, name: str, x: Tensor, style: Tensor) -> Tensor:
-        scale, shift = self._layers[f"{name}/fc"](style).float()[..., None].chunk(2, 1)
-        return torch.addcmul(shift, F.instance_norm(x.float()), 1 + scale)
+        scale, shift = self._layers[f"{name}/fc"](style)[..., None].chunk(2, 1)
+        return torch.addcmul(shift, F.instance_norm(x), 1 + scale)
 
     def _block(self, name: str, x: Tensor, style: Tensor) -> Tensor:
         h = F.leaky_relu(self._adain(f"{name}/norm1", x, style), 0.2)
@@ -76,7 +75,6 @@ class KokoroDecoder:
         return (self._layers[f"{name}/conv2"](h) + self._layers[f"{name}/conv1x1"](shortcut)) / math.sqrt(2)
 
     def _snake_block(self, name: str, x: Tensor, style: Tensor) -> Tensor:
-        x = x.float()
         for depth in range(3):
             h = x
             for half in (1, 2):
@@ -105,16 +103,15 @@ class KokoroDecoder:
         layers = self._layers
         excitation = self._excitation(f0)
         timbre = style.chunk(2, 1)[0]
-        with torch.autocast(self.device.type, torch.bfloat16, trains_in_bfloat16(self.device)):
-            contours = [layers["F0_conv"](f0[:, None]), layers["N_conv"](energy[:, None])]
-            x = self._block("encode", torch.cat([text, *contours], 1), timbre)
-            shortcut = layers["asr_res/asr_res.0"](text)
-            for depth in range(4):
-                x = self._block(f"decode.{depth}", torch.cat([x, shortcut, *contours], 1), timbre)
-            block = partial(self._snake_block, style=timbre)
-            for stage in range(2):
-                x = F.pad(layers[f"generator/ups.{stage}"](F.leaky_relu(x, 0.1)), (stage, 0), "reflect")
-                x = x + block(f"noise_res.{stage}", layers[f"generator/noise_convs.{stage}"](excitation))
-                x = torch.stack([block(f"resblocks.{3 * stage + kernel}", x) for kernel in range(3)]).mean(0)
+        contours = [layers["F0_conv"](f0[:, None]), layers["N_conv"](energy[:, None])]
+        x = self._block("encode", torch.cat([text, *contours], 1), timbre)
+        shortcut = layers["asr_res/asr_res.0"](text)
+        for depth in range(4):
+            x = self._block(f"decode.{depth}", torch.cat([x, shortcut, *contours], 1), timbre)
+        block = partial(self._snake_block, style=timbre)
+        for stage in range(2):
+            x = F.pad(layers[f"generator/ups.{stage}"](F.leaky_relu(x, 0.1)), (stage, 0), "reflect")
+            x = x + block(f"noise_res.{stage}", layers[f"generator/noise_convs.{stage}"](excitation))
+            x = torch.stack([block(f"resblocks.{3 * stage + kernel}", x) for kernel in range(3)]).mean(0)
         magnitude, phase = layers["generator/conv_post"](F.leaky_relu(x)).chunk(2, 1)
         return torch.istft(torch.polar(magnitude.exp(), phase.sin()), _N_FFT, _HOP, window=self._window)

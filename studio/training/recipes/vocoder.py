@@ -1,6 +1,6 @@
 """WaveTrainerFit on mels or SSL features, and plain WaveFit."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import torch
 from torch import Tensor
@@ -14,8 +14,10 @@ from studio.models.wave_trainer_fit.network import VocoderNetwork
 from studio.models.wave_trainer_fit.ssl import WINDOW_FRAMES, SSLFeatures, window_gain
 from studio.nn.checkpoint import Model
 from studio.nn.prosody import to_log_f0
+from studio.systems.style import WHISPER
 from studio.training.corpus import Pool
 from studio.training.critic import Critic, CriticConfig, adversarial_losses
+from studio.training.manner import with_effort_and_size
 from studio.training.optimiser import Optimiser
 from studio.training.recipe import Data, Losses, Recipe
 
@@ -23,6 +25,14 @@ _PRIOR_WEIGHT = 5.0  # of the matching and guide losses, against the waveform's
 _FRAMES = 80  # that are made into sound
 _EDGE = 8  # frames at each end, which lack context and are not scored
 _PITCH_SPREAD = 0.018  # log f0: the deviation of the soft target around the true pitch
+_ROWS_PER_WHISPER = 16
+
+
+class VocoderBatch(NamedTuple):
+    at: Tensor  # (batch, frames) of the corpus
+    gain: Tensor  # (batch, 1), with which they are heard
+    audio: Tensor
+    features: Tensor
 
 
 class MelRecipe(Recipe):
@@ -43,19 +53,26 @@ class MelRecipe(Recipe):
             Optimiser(self.critic, 5e-4, momentum=0.8, clip=20),
         ]
 
-    def draw(self, held_out: bool) -> tuple[Tensor, Tensor, Tensor]:
-        """Frames of the corpus, the gain that they are heard with, and their features."""
+    def draw(self, held_out: bool) -> VocoderBatch:
         corpus = self.data.corpus
         at = corpus.looped(self.pool.draw(self.batch, held_out), _FRAMES)
         gain = (torch.rand(self.batch, 1, device=self.device) * 2.2 - 1.3).exp()
-        return at, gain, mel_spectrogram(corpus.samples(at) * gain)
+        audio = corpus.samples(at)
+        few = self.batch // _ROWS_PER_WHISPER
+        if few:
+            audio[:few] = self._whispered(audio[:few], at[:few])
+        return VocoderBatch(at, gain, audio * gain, mel_spectrogram(audio * gain))
+
+    def _whispered(self, audio: Tensor, at: Tensor) -> Tensor:
+        """From a breathy voice to a whisper, as PL-TTS makes them and as few corpora have them."""
+        corpus = self.data.corpus
+        effort = -WHISPER * (0.6 + 0.6 * torch.rand(len(audio), 1, 1, device=self.device))
+        return with_effort_and_size(audio, corpus.pitch[at], corpus.voiced[at], effort, torch.zeros_like(effort))
 
     def losses(self, bucket: int, held_out: bool) -> Losses:
         """WaveTrainerFit's Eq. 8, with a loss on the pitch and, for SSL features, one on the mel."""
-        corpus = self.data.corpus
         model = self.model
-        at, gain, features = self.draw(held_out)
-        audio = corpus.samples(at) * gain
+        at, gain, audio, features = self.draw(held_out)
         with self.autocast():
             encoded = model.encode(features)
         losses = {"pitch": 5 * self._pitch_loss(encoded.pitch_logits, at)}
@@ -137,12 +154,14 @@ class SSLRecipe(MelRecipe):
         self.gains = torch.cat(gains)
         self.features = torch.cat(features)
 
-    def draw(self, held_out: bool) -> tuple[Tensor, Tensor, Tensor]:
+    def draw(self, held_out: bool) -> VocoderBatch:
         windows = self.pool.draw(self._READ_ROWS * self.batch, held_out)[:, None]
         first = torch.randint_like(windows, (WINDOW_FRAMES - self._READ_FRAMES) // 2 + 1)
         frames = 2 * first + torch.arange(self._READ_FRAMES, device=self.device)
         features = self.features[windows, frames[:, ::2] // 2]  # there is one for every two frames
-        return self.windows[windows, frames], self.gains[windows[:, 0]], features.float()
+        at = self.windows[windows, frames]
+        gain = self.gains[windows[:, 0]]
+        return VocoderBatch(at, gain, self.data.corpus.samples(at) * gain, features.float())
 
 
 class WaveFitRecipe(SSLRecipe):
