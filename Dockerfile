@@ -1,5 +1,5 @@
 # The studio on a CPU. docs/platforms.md has the commands.
-FROM python:3.12-slim AS build
+FROM python:3.14-slim AS build
 
 # praat-parselmouth has no wheel for Linux on Arm, so it is compiled there. The compiler stays behind in this stage.
 # hadolint ignore=DL3008
@@ -18,7 +18,7 @@ COPY checkpoints checkpoints
 COPY studio studio
 RUN uv pip install --no-cache --compile-bytecode --python /opt/studio --no-deps .
 
-FROM python:3.12-slim
+FROM python:3.14-slim
 
 RUN useradd --create-home --uid 1000 studio && install -d -o studio /data
 COPY --from=build /opt/studio /opt/studio

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import wait
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 
@@ -25,7 +24,6 @@ from studio.systems.results import checked_sound, in_background, without_secrets
 from studio.text import Chunk, Passage, passages, prepare
 from studio.text.chunk import SENTENCE_PAUSE
 
-T = TypeVar("T")
 _POLL_SECONDS = 0.25
 _SILENT = 1e-5  # from the lowest sample to the highest
 # Where a passage may be cut, the best place first: its end, a sentence's end, a word's end, anywhere.
@@ -87,7 +85,7 @@ def _speak(
     )
 
 
-def _awaited(system: System, call: Callable[[], T], report: Callable[[], None]) -> T:
+def _awaited[T](system: System, call: Callable[[], T], report: Callable[[], None]) -> T:
     """Goes on reporting while it waits, so that the job can be stopped."""
     report()
     future = in_background(call)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import wraps
 from os import PathLike
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import torch
 
@@ -36,10 +36,8 @@ from studio.text import Lexicon, LexiconSource, language_of
 
 Style = str | Mapping[str, object] | None
 
-Job = TypeVar("Job", bound=Callable[..., Any])
 
-
-def _job(method: Job) -> Job:
+def _job[Job: Callable[..., Any]](method: Job) -> Job:
     """Marks a method that works on the device."""
 
     @wraps(method)

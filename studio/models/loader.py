@@ -4,7 +4,7 @@ import copy
 from collections.abc import Callable, Mapping
 from importlib import import_module
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 
@@ -18,8 +18,6 @@ from studio.systems import System
 from studio.systems.checkpoints import CheckpointSource
 from studio.systems.declarations import DECLARATIONS
 
-M = TypeVar("M", bound=Model)
-T = TypeVar("T")
 _RECENT_VOICES = 16
 
 
@@ -61,7 +59,7 @@ class ModelLoader:
         folder = self._replaced.get(role, self.folder / role)
         return self._networks.get(folder, lambda: read_checkpoint(folder))
 
-    def network(self, kind: type[M], role: str, exact: bool = False) -> M:
+    def network[M: Model](self, kind: type[M], role: str, exact: bool = False) -> M:
         """Unless it is `exact`, it must be run inside `reduced_precision`."""
         folder = self.checkpoint(role).folder
 
@@ -74,6 +72,6 @@ class ModelLoader:
         key: tuple[type, Path] = (kind, folder)
         return self._networks.get(key, load)
 
-    def get(self, kind: Callable[..., T], *settings: str) -> T:
+    def get[T](self, kind: Callable[..., T], *settings: str) -> T:
         """This loader's one instance of `kind(loader, *settings)`."""
         return self._instances.get((kind, settings), lambda: kind(self, *settings))

@@ -2,7 +2,7 @@
 
 import weakref
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -11,7 +11,6 @@ from torch.nn import functional as F
 from studio.core.cache import fork_safe_lock
 from studio.runtime.trees import map_tensors
 
-T = TypeVar("T")
 _GRAPH_LOCK = fork_safe_lock()  # torch allows one capture at a time, and a graph has one set of inputs and outputs
 _MOST_GRAPHS = 48  # of one function
 _STREAMS = 32  # that `torch.cuda.Stream()` hands out in turn
@@ -32,7 +31,7 @@ class GraphPool:
         self._streams: list[torch.cuda.Stream] = []  # one, from the first capture on
         self.close = weakref.finalize(self, _release, self._graphs, self._streams)
 
-    def capture(self, work: Callable[[], T], rehearsals: int) -> Callable[[], T]:
+    def capture[T](self, work: Callable[[], T], rehearsals: int) -> Callable[[], T]:
         """`work` as one graph. Each call replays it, and returns the same tensors filled anew."""
         stream = self._stream()
         if stream is None:

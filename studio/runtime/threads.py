@@ -9,14 +9,12 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache, partial
 from queue import SimpleQueue
-from typing import TypeVar
 
 import torch
 
 from studio.core.cache import fork_safe_lock
 from studio.core.progress import OnProgress, Progress
 
-T = TypeVar("T")
 _SETTING = fork_safe_lock()
 
 
@@ -38,7 +36,7 @@ def torch_threads(count: int) -> Iterator[None]:
             torch.set_num_threads(usual)
 
 
-def side_by_side(
+def side_by_side[T](
     jobs: Sequence[Callable[[OnProgress], T]], report: Callable[[int, Progress], None], device: torch.device
 ) -> list[T]:
     """Gives each job its own share of a CPU's cores, where they need never wait for each other.

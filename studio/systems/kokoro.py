@@ -32,7 +32,7 @@ type Durations = NDArray[np.int64]  # 25 ms frames of the start token, each symb
 type Reshape = Callable[[Samples, Durations], Samples]  # changes f0 in Hz, which has two values a frame
 
 
-class Encoded(NamedTuple):
+class KokoroEncoding(NamedTuple):
     """What passes from the graph's first half to its decoder."""
 
     durations: Durations
@@ -79,19 +79,21 @@ class Kokoro:
         encoded = self.encode(phonemes, timbre, prosody, speed, reshape)
         return self.decode(encoded), encoded.durations
 
-    def decode(self, encoded: Encoded) -> Samples:
+    def decode(self, encoded: KokoroEncoding) -> Samples:
         _, decoder = self._halves
         inputs = {_TEXT: encoded.text, _F0: encoded.f0, _ENERGY: encoded.energy, "style": encoded.style}
         return _waveform(decoder, {name: array[None] for name, array in inputs.items()})
 
-    def encode(self, phonemes: str, timbre: Blend, prosody: Blend, speed: float, reshape: Reshape | None) -> Encoded:
+    def encode(
+        self, phonemes: str, timbre: Blend, prosody: Blend, speed: float, reshape: Reshape | None
+    ) -> KokoroEncoding:
         length = len(phonemes) if len(phonemes) <= _LONGEST_FRAGMENT else max(len(phonemes), _SHORTEST_STYLE)
         inputs = self._inputs(phonemes, timbre, prosody, speed, length)
         encoder, _ = self._halves
         durations, (f0,), (energy,), (text,) = encoder.run([_DURATIONS, _F0, _ENERGY, _TEXT], inputs)
         if reshape:
             f0 = np.asarray(reshape(f0, durations), np.float32)
-        return Encoded(durations, text, f0, energy, inputs["style"][0])
+        return KokoroEncoding(durations, text, f0, energy, inputs["style"][0])
 
     def _inputs(self, phonemes: str, timbre: Blend, prosody: Blend, speed: float, length: int) -> dict[str, np.ndarray]:
         if not 0 < len(phonemes) <= MAX_SYMBOLS:

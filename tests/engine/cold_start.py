@@ -3,7 +3,7 @@
 import hashlib
 import json
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import torch
 
@@ -24,8 +24,8 @@ if __name__ == "__main__":
     with ThreadPoolExecutor(5) as pool:
         takes = {model: pool.submit(studio.speak, TEXT, model, style="A slow voice.") for model in studio.models}
         transcript = pool.submit(studio.transcribe, sys.argv[1])
-        meanwhile = set()
-        while not transcript.done():
+        meanwhile = {digest(studio.speak(TEXT))}
+        while wait([transcript, *takes.values()], timeout=0.5).not_done:
             meanwhile.add(digest(studio.speak(TEXT)))
     found = {
         "takes": {model: digest(take.result()) for model, take in takes.items()},

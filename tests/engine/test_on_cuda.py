@@ -47,7 +47,9 @@ def test_a_replayed_take_is_the_plain_one_and_near_the_cpus(model, on_cuda, stud
     assert (mel_of(plain[:shared]) - mel_of(on_cpu[:shared])).abs().mean() < 0.2
 
 
-def test_styles_plans_and_japanese(on_cuda):
+def test_styles_plans_and_japanese(on_cuda, monkeypatch):
+    # Most processors would take a minute over the Llama model in bfloat16.
+    monkeypatch.setattr("studio.models.pl_tts.style_encoder.trains_in_bfloat16", lambda _: False)
     with on_cuda() as (cuda, _):
         first, second = (cuda.speak("Hi.", style=style).style for style in ("A slow voice.", "A fast voice."))
         plan = cuda.prosody("Hi there.")

@@ -10,6 +10,7 @@ from studio.audio.spectral import mel_of
 from studio.core.paths import CHECKPOINTS
 from studio.nn import acoustic, blocks
 from studio.nn.blocks import ZeroLinear
+from studio.runtime.instructions import has_avx512
 from studio.runtime.onnx import graph_files, sessions
 from studio.runtime.onnx.call import MethodCall
 from studio.runtime.onnx.fingerprint import fingerprint
@@ -100,7 +101,8 @@ def test_int8_is_close_to_float32(studio):
     plan = studio.prosody(TEXT)
     with sessions.recorded_calls():
         in_torch = studio.speak(plan).audio
-    assert 0 < (mel_of(studio.speak(plan).audio) - mel_of(in_torch)).abs().mean() < 0.05
+    most = 0.05 if has_avx512("vnni") else 0.07  # without it the weights keep seven bits
+    assert 0 < (mel_of(studio.speak(plan).audio) - mel_of(in_torch)).abs().mean() < most
 
 
 def test_the_shipped_graphs_hold_no_weights_and_no_paths():

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import wraps
-from typing import Any, NamedTuple, TypeVar, cast, get_type_hints
+from typing import Any, NamedTuple, cast, get_type_hints
 
 import torch
 from torch import Tensor, nn
@@ -16,7 +16,6 @@ from studio.runtime.onnx.graph_files import graph_of
 from studio.runtime.threads import torch_threads
 from studio.runtime.trees import as_float32, map_tensors
 
-Method = TypeVar("Method", bound=Callable[..., Any])
 _SESSIONS: "weakref.WeakKeyDictionary[nn.Module, Cache]" = weakref.WeakKeyDictionary()
 
 
@@ -29,7 +28,7 @@ _FAST_PATH: ContextVar[_FastPath | None] = ContextVar("fast path", default=None)
 _RECORDED: ContextVar[list[MethodCall] | None] = ContextVar("recorded calls", default=None)
 
 
-def exported(method: Method) -> Method:
+def exported[Method: Callable[..., Any]](method: Method) -> Method:
     """Marks a method as a pure function of real tensors, which takes the same path whatever their sizes.
 
     It is annotated to return a tensor or a tuple of them, which may be a named one.

@@ -12,7 +12,7 @@ import onnx
 import torch
 
 from studio.audio import Samples
-from studio.systems.kokoro import Durations, Encoded, Kokoro, graph_file
+from studio.systems.kokoro import Durations, Kokoro, KokoroEncoding, graph_file
 from studio.training.corpora.kokoro_decoder import KokoroDecoder
 
 _BLOCK = 8192  # readings sorted into batches at once, which bounds the memory
@@ -20,7 +20,7 @@ _BATCH_FRAMES = 6000  # of 25 ms
 _LENGTH_STEP = 4  # frames. The closing silence grows to a multiple of this, so that more readings share a length
 
 
-def _lengthened(encoded: Encoded) -> Encoded:
+def _lengthened(encoded: KokoroEncoding) -> KokoroEncoding:
     more = -encoded.text.shape[-1] % _LENGTH_STEP
     durations = encoded.durations.copy()
     durations[-1] += more
@@ -32,7 +32,7 @@ def _lengthened(encoded: Encoded) -> Encoded:
     )
 
 
-def _batches(encoded: list[Encoded]) -> Iterator[list[int]]:
+def _batches(encoded: list[KokoroEncoding]) -> Iterator[list[int]]:
     """The places of readings that have one length, as many at a time as fit in a batch."""
     by_length = defaultdict(list)
     for place, each in enumerate(encoded):
@@ -43,7 +43,7 @@ def _batches(encoded: list[Encoded]) -> Iterator[list[int]]:
             yield places[start : start + size]
 
 
-def _decode(decoder: KokoroDecoder, batch: list[Encoded]) -> Samples:
+def _decode(decoder: KokoroDecoder, batch: list[KokoroEncoding]) -> Samples:
     def stacked(part: str) -> torch.Tensor:
         return torch.from_numpy(np.stack([getattr(each, part) for each in batch])).to(decoder.device)
 
@@ -58,7 +58,7 @@ def read_in_batches(
     readings = iter(readings)
     decoder = KokoroDecoder(onnx.load(graph_file()).graph, device)
 
-    def encode(reading: Any) -> Encoded:
+    def encode(reading: Any) -> KokoroEncoding:
         return _lengthened(
             kokoro.encode(reading.phonemes, reading.timbre, reading.prosody, reading.origin.speed, reading.reshape)
         )
