@@ -25,11 +25,13 @@ from studio.listening.build.plan import plan_study
 from studio.listening.build.rendering import rehearse
 from studio.listening.design.design import Design
 from studio.listening.design.paths import Sources
-from studio.listening.serve.sitting import Sitting, listener_code
+from studio.listening.sitting import Sitting, listener_code
 from studio.listening.study import Study
 
-CONDITIONS = [{"name": name, "system": name} for name in ("stable-tts", "pl-tts", "gst-bert-tts", "e3-tts")]
-CONDITIONS.append({"name": "four steps", "system": "stable-tts", "steps": 4})
+CONDITIONS = [
+    *({"name": name, "system": name} for name in ("stable-tts", "pl-tts", "gst-bert-tts", "e3-tts")),
+    {"name": "four steps", "system": "stable-tts", "steps": 4},
+]
 WHO = ("The baker", "My sister", "A stranger", "Our neighbour", "The old pilot")
 WHAT = ("left the keys", "found a letter", "sold the piano", "painted a door", "lost her ticket")
 WHEN = ("on Tuesday", "before dawn", "last winter", "after the storm", "at the station", "in a hurry")
@@ -51,6 +53,7 @@ class ClockedStudio(Studio):
 
 
 def sit(study: Study, slot: int) -> None:
+    """Stores a whole sitting of random scores, in which every check is passed."""
     sitting = Sitting(study, listener_code(study, str(slot)))
     blank: dict[str, Any] = {"scores": [], "texts": [""], "slot": slot, "participant": "", "passed": True}
     while (step := sitting.step).page != "done":

@@ -23,7 +23,7 @@ from studio.audio.files import write_audio
 from studio.listening.build.build import build_study
 from studio.listening.build.plan import plan_study
 from studio.listening.design.study_file import read_study_file
-from studio.listening.serve.sitting import read_sittings
+from studio.listening.sitting import read_sittings
 from studio.listening.study import Study, studies_home
 
 CLIP_SECONDS = 2.5
@@ -49,7 +49,8 @@ class Run:
         self.address = f"http://127.0.0.1:{port}"
         self.acknowledged: dict[tuple[str, int], list[int]] = {}
         self.waits: list[float] = []
-        self.resent = self.spoken = 0
+        self.resent = 0  # answers that a kill cut off on their way
+        self.spoken = 0
         self.over = False
         self._tls = httpx.create_ssl_context()  # unused, but slow for each client to make
 
@@ -62,7 +63,8 @@ class Run:
             try:
                 return (await client.request("POST" if answer else "GET", path, json=answer)).raise_for_status()
             except httpx.TransportError as error:
-                self.resent += bool(answer) and not isinstance(error, httpx.ConnectError)
+                if answer and not isinstance(error, httpx.ConnectError):
+                    self.resent += 1
                 await asyncio.sleep(random.uniform(0.5, 1.5))
 
     async def listen(self, name: str) -> None:
@@ -104,7 +106,7 @@ class Run:
                 await asyncio.sleep(1)
 
 
-async def measure(args: argparse.Namespace, study: Study) -> bool:
+async def measure(args: argparse.Namespace, study: Study) -> Run:
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     serve = ["serve", "--no-browser"] if args.synthesis else ["study", "serve"]
@@ -129,10 +131,14 @@ async def measure(args: argparse.Namespace, study: Study) -> bool:
     finally:
         server.kill()
         server.wait()
+    return run
 
+
+def report(args: argparse.Namespace, run: Run) -> bool:
+    """Prints the figures, and returns whether every acknowledged answer is on disk just once."""
     stored = [
         ((sitting.participant, number), answer["scores"])
-        for sitting in read_sittings(study)
+        for sitting in read_sittings(run.study)
         for number, answer in enumerate(sitting.answers)
     ]
     on_disk = dict(stored)
@@ -157,7 +163,9 @@ def main() -> int:
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as home:
         os.environ.update(TTS_STUDIO_HOME=home, TTS_STUDIO_SECRET=SECRET, GRADIO_ANALYTICS_ENABLED="False")
-        return 0 if asyncio.run(measure(args, make_study(Path(home), args.listeners))) else 1
+        study = make_study(Path(home), args.listeners)
+        run = asyncio.run(measure(args, study))
+        return 0 if report(args, run) else 1
 
 
 if __name__ == "__main__":

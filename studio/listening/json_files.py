@@ -1,4 +1,4 @@
-"""Files that survive a kill. Each is written whole and once, since a mounted bucket has no locks or appends."""
+"""Versioned JSON files that survive a kill. Each is written whole, since a mounted bucket has no locks or appends."""
 
 import json
 import os
@@ -9,7 +9,10 @@ from typing import Any
 from studio.core.errors import StudioError
 from studio.core.files import write_atomically
 
-Record = dict[str, Any]
+type Record = dict[str, Any]
+
+# What reading raises when a file is absent, is not JSON, or is not an object with a `format`.
+_DAMAGE = (FileNotFoundError, IsADirectoryError, ValueError, KeyError, AttributeError, TypeError, RecursionError)
 
 
 class Damaged(StudioError):
@@ -26,19 +29,11 @@ def write_record(path: Path, record: Record, version: int = 1) -> None:
 
 
 def read_record(path: Path, newest: int = 1) -> Record:
-    """Its errors name the file and not its folder, since a visitor may see them."""
+    """Reads a record of any format up to `newest`. Errors leave out the folder, since a visitor may see them."""
     try:
         record: Record = json.loads(path.read_bytes())
         version = record.pop("format")
-    except (
-        FileNotFoundError,
-        IsADirectoryError,
-        ValueError,
-        KeyError,
-        AttributeError,
-        TypeError,
-        RecursionError,
-    ) as error:
+    except _DAMAGE as error:
         raise Damaged(path) from error
     except OSError as error:
         raise StudioError(f"{path.name} cannot be read ({error.strerror}). Check the disk.") from error
@@ -62,7 +57,8 @@ def is_lasting(path: Path) -> bool:
     if not os.environ.get("SPACE_ID"):
         return True
     path = path.resolve()
-    return any(os.path.ismount(folder) for folder in [path, *path.parents][:-1])
+    below_root = [path, *path.parents][:-1]
+    return any(os.path.ismount(folder) for folder in below_root)
 
 
 def require_lasting(path: Path) -> None:

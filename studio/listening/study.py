@@ -17,7 +17,7 @@ from studio.core.validation import validated
 from studio.listening.design.design import Design
 from studio.listening.design.endings import Completion, Ending, misses_to_reject
 from studio.listening.design.schedule import Schedule
-from studio.listening.design.translations import split_bars, wording
+from studio.listening.design.translations import split_bars, translation
 from studio.listening.design.trials import Stimulus
 from studio.listening.json_files import Record, is_lasting, names_in, read_record, require_lasting, write_record
 
@@ -32,23 +32,23 @@ class StoredStimulus(BaseModel):
     item: str
     file: Annotated[str, Field(pattern=r"^\d+\.flac$")]
     frames: int
-    audible_seconds: float  # up to its last sound
-    origin: Record
+    audible_seconds: float  # from its start to its last sound
+    origin: Record  # its provenance: the file or the system, the settings, the weights and the gain
 
 
-class Manifest(BaseModel):
+class StudyManifest(BaseModel):
     id: Annotated[str, Field(pattern=f"^{IDENTITY}$")]
     secret: str  # seeds the order, and signs listeners' codes and the owner's links
     created: float
     design: Design
-    items: Annotated[dict[str, str], Field(min_length=1)]
-    blocks: Annotated[int, Field(ge=1)]
-    minutes: float
+    items: Annotated[dict[str, str], Field(min_length=1)]  # each sentence's text, by its name
+    blocks: Annotated[int, Field(ge=1)]  # sentences that a listener hears of each condition or pair
+    minutes: float  # the estimated length of a sitting
     sample_rate: int
     lufs: float
     stimuli: list[StoredStimulus]
     texts: dict[str, str] = {}  # as they were when it was built, so that a newer studio asks the same question
-    notes: tuple[str, ...] = ()  # on the stimuli
+    notes: tuple[str, ...] = ()  # warnings about the stimuli
     shared_code: bool = False  # whether listeners who have a participant id all finish with one code
     # Before format 3, one missed check ended as `failed_attention`, which had the code of `finished` unless it was
     # given its own. Such a study keeps that, since its codes are registered with a platform.
@@ -59,10 +59,12 @@ class Manifest(BaseModel):
 class Study:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.manifest = manifest = validated(Manifest, read_record(folder / MANIFEST, FORMAT))
+        manifest = validated(StudyManifest, read_record(folder / MANIFEST, newest=FORMAT))
+        self.manifest = manifest
         self.id = manifest.id
         self.design = manifest.design
-        self.texts = wording(self.design.language).of(self.design.kind) | manifest.texts | self.design.own_texts
+        shipped_texts = translation(self.design.language).texts_for(self.design.kind)
+        self.texts = shipped_texts | manifest.texts | self.design.own_texts
         self.labels = split_bars(self.texts["labels"])
         self.stimuli = {Stimulus(each.condition, each.item): each for each in manifest.stimuli}
         self.schedule = Schedule(self.design, list(manifest.items), manifest.blocks, self.sign("schedule"))
@@ -74,11 +76,17 @@ class Study:
         return hmac.new(self.manifest.secret.encode(), ascii(parts).encode(), "sha256").hexdigest()[:32]
 
     def signed(self, signature: str, *parts: object) -> bool:
+        """Whether `sign` gives this signature for these parts."""
         return hmac.compare_digest(signature.encode(errors="replace"), self.sign(*parts).encode())
 
-    def link(self, address: str, preview: bool = False, lab: bool = False) -> str:
-        key = "preview" if preview else "lab" if lab else None
-        return f"{address}/listen/{self.id}/" + (f"?{key}={self.sign(key)}" if key else "")
+    def link(self, address: str, *, preview: bool = False, lab: bool = False) -> str:
+        """The listeners' link on the server at `address`, or the owner's link for a preview or for a lab."""
+        link = f"{address}/listen/{self.id}/"
+        if preview:
+            return f"{link}?preview={self.sign('preview')}"
+        if lab:
+            return f"{link}?lab={self.sign('lab')}"
+        return link
 
     def path(self, stimulus: Stimulus) -> Path:
         return self.folder / STIMULI / self.stimuli[stimulus].file
@@ -89,19 +97,24 @@ class Study:
         return f"{self.link('')}stimuli/{file}?key={self.sign('stimulus', file)}"
 
     def completion(self, ending: Ending, listener: str = "", participant: str | None = None) -> Completion:
-        """What a listener leaves with or, with none named, what to register with the platform.
+        """The code and redirect of a listener's ending. With no listener, they are those to register with a platform.
 
         A platform knows its people by their id and accepts only codes that were registered with it, so they share
         one for each ending. For anyone else the code is the only proof, so each who finishes has their own.
         """
         completions = self.design.completions
-        finished = completions["finished"]
-        if ending == "failed_attention" and ending not in completions and not self.manifest.own_attention_code:
+        has_attention_code = "failed_attention" in completions or self.manifest.own_attention_code
+        if ending == "failed_attention" and not has_attention_code:
             ending = "finished"
-        own = completions.get(ending, Completion())
-        personal = ending == "finished" and listener and not (participant and self.manifest.shared_code)
-        code = "C" + self.sign("completion", listener if personal else ending)[:7].upper()
-        return own.model_copy(update={"redirect": own.redirect or finished.pattern}).filled(code, participant)
+
+        shares_code = bool(participant) and self.manifest.shared_code
+        is_personal = ending == "finished" and bool(listener) and not shares_code
+        signature = self.sign("completion", listener if is_personal else ending)
+        default_code = "C" + signature[:7].upper()
+
+        completion = completions.get(ending, Completion())
+        redirect = completion.redirect or completions["finished"].pattern
+        return completion.model_copy(update={"redirect": redirect}).filled(default_code, participant)
 
     @property
     def misses_to_reject(self) -> int:
@@ -164,9 +177,12 @@ def read_studies(root: Path) -> tuple[list[Study], list[str]]:
         except StudioError as error:
             problems.append(f"{folder.name}: {error}")
             continue
-        if (first := studies.setdefault(study.id, study)) is not study:
-            problems.append(f"{folder.name} is a copy of {first.folder.name}, and is left out. Move it elsewhere.")
-        elif missing := {each.file for each in study.manifest.stimuli} - set(names_in(folder / STIMULI)):
+        if original := studies.get(study.id):
+            problems.append(f"{folder.name} is a copy of {original.folder.name}, and is left out. Move it elsewhere.")
+            continue
+        studies[study.id] = study
+        expected = {stimulus.file for stimulus in study.manifest.stimuli}
+        if missing := expected - set(names_in(folder / STIMULI)):
             problems.append(f"{folder.name} lacks {len(missing)} of its stimuli. Copy the whole folder again.")
     return sorted(studies.values(), key=lambda study: -study.manifest.created), problems
 

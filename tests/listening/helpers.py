@@ -7,15 +7,25 @@ import numpy as np
 import soundfile
 import yaml
 
-from studio.audio.take import Take
 from studio.audio.voice import Voice, VoiceClip
+from studio.listening.analysis.results import read_results
 from studio.listening.build.plan import plan_study
 from studio.listening.design.study_file import read_study_file
-from studio.systems import load_registry
 
+MARKUP = "<img src=x onerror=\"document.title='run'\">${1+1}{{a}}"
+STUDY = {"kind": "mos", "conditions": [{"name": "one", "folder": "quokka"}, {"name": "two", "folder": "walrus"}]}
 # Names that nothing else in a page or header could contain: pitch in Hz, sample rate, seconds.
 CONDITIONS = {"quokka": (300, 48_000, 0.3), "walrus": (500, 24_000, 0.4), "gibbon": (700, 16_000, 0.2)}
 QUALITY = {"quokka": 1.0, "walrus": 0.75, "anchor70": 0.5, "gibbon": 0.25, "anchor35": 0.0, "degraded": 0.0}
+# The means that follow from those qualities in each kind of test.
+MEANS = {
+    "mos": {"quokka": 5, "walrus": 4, "gibbon": 2},
+    "similarity": {"walrus": 4, "gibbon": 2},
+    "ab": {"quokka": 1, "walrus": 0, "gibbon": -1},
+    "cmos": {"quokka": 2, "walrus": 0.5, "gibbon": -2.5},
+    "mushra": {"reference": 100, "walrus": 75, "anchor70": 50, "gibbon": 25, "anchor35": 0},
+    "sliders": {"quokka": 100, "walrus": 75, "gibbon": 25},
+}
 PROMPTS = {name: 1100 + 100 * n for n, name in enumerate(["level", "lowest", "highest"])}
 PROMPTS |= {f"answer-{n}": 2000 + 100 * n for n in range(1, 6)}
 
@@ -65,7 +75,8 @@ def honest_scores(view, wavs):
     heard = [recognise(wav) for wav in wavs]
     if view["page"] != "trial":
         return heard[0] if view["page"] == "headphones" else []
-    heard = heard[view["reference"] :]
+    if view["reference"]:
+        del heard[0]
     if view["layout"] == "sliders":
         return [round(100 * (QUALITY | {"lowest": 0, "highest": 1})[name]) for name in heard]
     if heard[-1].startswith("answer-"):
@@ -99,6 +110,8 @@ class Clock:
 
 
 class Listener:
+    """Takes a study over HTTP, as the listener's page does."""
+
     def __init__(self, client, clock, study, key, **headers):
         self.client = client
         self.clock = clock
@@ -134,37 +147,6 @@ class Listener:
             assert response.status_code == 200, response.text
 
 
-class ToneStudio:
-    """Answers as a Studio does, with tones, and remembers what it was asked."""
-
-    models = ("stable-tts", "pl-tts", "gst-bert-tts", "e3-tts")
-
-    def __init__(self):
-        self.calls = []
-        self.systems = load_registry()
-
-    def speak(self, text, model="stable-tts", voice=None, style=None, seed=0, steps=None, iterations=None, **more):
-        self.calls.append((text, model, voice, style, seed, steps))
-        number = self.models.index(model)
-        audio = tone(500, seconds=0.3 + 0.01 * number + len(text) // 100 * 6, amplitude=0.05 * (1 + number))
-        inputs = ("text", "style") if "Slowly" in (style or "") else ("text",)
-        return Take(
-            audio,
-            model=model,
-            voice=getattr(voice, "name", voice or "heart"),
-            seed=seed,
-            inputs=inputs,
-            weights=f"{number}" * 64,
-        )
-
-    def resynthesize(self, clip, features="ssl", iterations=None, vocoder="wave-trainer-fit", seed=0):
-        self.calls.append((clip.name, features, iterations, vocoder))
-        return Take(tone(700))
-
-    def refit(self, voice, progress=None):
-        return voice
-
-
 def save_voice(path):
     return Voice("Me", (VoiceClip(tone(300, seconds=0.1), "Hi."),)).save(path)
 
@@ -175,5 +157,9 @@ def write(path, content):
 
 
 def plan_file(path, scratch, trusted=False):
-    file = read_study_file(path, scratch, trusted)
+    file = read_study_file(path, scratch, trusted=trusted)
     return plan_study(file.design, file.sources)
+
+
+def means(study):
+    return {name: summary.mean for name, summary in read_results(study).analysis.systems.items()}

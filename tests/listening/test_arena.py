@@ -1,45 +1,35 @@
+"""The arena's ratings and its stored votes."""
+
 import shutil
 from itertools import combinations
 from pathlib import Path
 
-import gradio as gr
 import numpy as np
 import pytest
-import soundfile
 import statsmodels.api as sm
-from playwright.sync_api import expect
 
-from studio import Studio
 from studio.core.errors import StudioError
 from studio.listening.arena.bradley_terry import Entrant, Vote, bradley_terry
 from studio.listening.arena.votes import Arena, Battle, draw
-from studio.server.app import start
-from studio.server.context import AppContext
-from studio.systems import OutsideSource, Registry, System, load_registry
-from studio.ui.layout import appearance
-from studio.ui.pages import arena as arena_page
-from studio.ui.tasks import Shell
-from studio.ui.workspace import Workspaces
-from tests.listening.helpers import tone
+from studio.systems import OutsideSource, System, load_registry
 
 RELEASED = Path(__file__).parent / "released-votes"
 X = Entrant("x")
 Y = Entrant("y")
 
 
-class Tone(OutsideSource):
-    def __init__(self, rate=24_000, digest="", broken=False):
-        self.rate = rate
-        self.digest = digest
-        self.broken = broken
-
-    def weights(self, language):
-        return self.digest
-
+class Silent(OutsideSource):
     def speak(self, text):
-        if self.broken:
-            raise RuntimeError("out of order")
-        return tone(400, self.rate), self.rate
+        return np.zeros(1), 24_000
+
+
+def test_the_prior_is_the_ridge_penalty_of_statsmodels():
+    games = [("a", "b", 1), ("a", "b", 1), ("a", "c", 1), ("b", "c", 0.5), ("c", "b", 0)]  # `a` is unbeaten
+    unit = dict(zip("abc", np.eye(3), strict=True))
+    model = sm.GLM([share for *_, share in games], [unit[x] - unit[y] for x, y, _ in games], sm.families.Binomial())
+    strengths = model.fit_regularized(alpha=0.1 / len(games), L1_wt=0).params
+    standings = bradley_terry([Vote(Entrant(x), Entrant(y), share, "one") for x, y, share in games])
+    assert [each.rating for each in standings] == pytest.approx(1000 + 400 / np.log(10) * strengths, abs=0.1)
 
 
 def test_bradley_terry_agrees_with_logistic_regression():
@@ -73,7 +63,8 @@ def test_the_arena_counts_every_vote_once(tmp_path):
     arena.vote(Battle("1", X, Y), 0)
     with pytest.raises(StudioError, match="already voted"):
         arena.vote(Battle("1", X, Y), 1)
-    assert 1000 < arena.leaderboard().standings[0].rating < 2000  # unbeaten, yet finite
+    # One win gives the strength s that solves sigmoid(-2 s) = 0.1 s, which is 1.064.
+    assert arena.leaderboard().standings[0].rating == pytest.approx(1000 + 1.064 * 400 / np.log(10), abs=0.1)
     Arena(tmp_path).vote(Battle("2", Y, X), 0.5)
     for board in (arena.leaderboard(), Arena(tmp_path).leaderboard()):
         assert [(each.system, each.votes, each.won) for each in board.standings] == [("y", 2, 0.75), ("x", 2, 0.25)]
@@ -103,7 +94,8 @@ def test_the_leaderboard_ignores_strangers_files_and_names_a_damaged_vote(tmp_pa
     shutil.copy(first, folder / f"{first.stem} - Copy.json")
     (folder / "desktop.ini").write_text("[x]")
     second.write_text(damage)
-    board = (arena := Arena(folder)).leaderboard()
+    arena = Arena(folder)
+    board = arena.leaderboard()
     assert (sum(each.votes for each in board.standings), board.unreadable) == (8, [second.name])
     shutil.copy(RELEASED / second.name, second)
     assert sum(each.votes for each in arena.leaderboard().standings) == 10
@@ -111,63 +103,9 @@ def test_the_leaderboard_ignores_strangers_files_and_names_a_damaged_vote(tmp_pa
 
 def test_a_pair_shares_a_voice_where_it_can():
     first, second, *_ = load_registry().values()
-    outsider = System("mine", Tone(), "Mine")
+    outsider = System("mine", Silent(), "Mine")
     assert draw([first, second], "en")[2] in first.voices.keys() & second.voices.keys()
     assert draw([first, outsider], "en")[2] is None
     assert set(draw([first, second, outsider], "en", avoid=["mine"])[:2]) == {first, second}
     with pytest.raises(StudioError, match="Fewer than two"):
         draw([first, outsider], "ja")
-
-
-def page_of(app):
-    with gr.Blocks() as blocks:
-        workspaces = Workspaces(app)
-        with gr.Tabs() as tabs, gr.Tab("Arena"):
-            arena_page.build(Shell(app, blocks, tabs, workspaces))
-        workspaces.connect(blocks)
-    return blocks
-
-
-def test_a_battle_in_the_browser(tmp_path, monkeypatch, browser):
-    monkeypatch.setenv("GRADIO_TEMP_DIR", "")  # so that it is restored afterwards
-    sources = {"quokka": Tone(16_000, "1" * 64), "walrus": Tone(48_000, "2" * 64, broken=True)}
-    systems = Registry(System(name, source, name.title()) for name, source in sources.items())
-    server = start(AppContext(Studio("cpu", systems=systems)), page_of, appearance())
-    page, watcher = (browser.new_page() for _ in range(2))
-    try:
-        watcher.clock.install()
-        for each in (watcher, page):
-            each.goto(server.url)
-            expect(each.locator("#leaderboard")).to_contain_text("No votes yet")
-        page.get_by_role("button", name="Hear two systems").click()
-        expect(page.locator("#arena-status")).to_contain_text("Nothing is counted against it")
-        sources["walrus"].broken = False
-        page.get_by_role("button", name="Hear two systems").dblclick()
-        expect(page.locator("#battle studio-player")).to_have_count(2)
-        page.reload()
-        vote = page.get_by_role("button", name="B is better")
-        for side in "AB":
-            expect(vote).to_be_disabled()
-            page.get_by_role("button", name=f"Play {side}").click()
-            player = page.locator(f"studio-player[label={side}]").element_handle()
-            page.wait_for_function("({ audio }) => audio.played.length && audio.paused", arg=player)
-        assert not any(name in page.locator("#battle").inner_html().lower() for name in sources)
-        assert {soundfile.info(path).samplerate for path in server.app.visits.root.rglob("[AB].wav")} == {48_000}
-        vote.dblclick()
-        expect(page.locator("#battle")).to_contain_text("Your vote is counted")
-        loser, winner = page.locator("#battle h3").all_inner_texts()
-        expect(page.locator("#leaderboard td b")).to_have_text([winner, loser])
-
-        folder = server.app.home / "arena"
-        standings = Arena(folder).leaderboard().standings
-        assert {each.system: (each.weights, each.votes) for each in standings} == {
-            name: (source.digest, 1) for name, source in sources.items()
-        }
-        (folder / "abc.json").write_text("{")
-        watcher.clock.fast_forward(15_000)
-        expect(watcher.locator("#leaderboard td b")).to_have_text([winner, loser])
-        expect(watcher.locator("#leaderboard .note")).to_contain_text("restores them: abc.json.")
-    finally:
-        page.close()
-        watcher.close()
-        server.close()

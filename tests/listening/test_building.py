@@ -1,16 +1,15 @@
+"""Checking, building, copying and deleting a study."""
+
 import hashlib
-import io
 import json
 import os
-import zipfile
+import shutil
 
 import numpy as np
 import pyloudnorm
 import pytest
 import soundfile
 import yaml
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 
 from studio.audio.loudness import level, loudness
 from studio.cli import main
@@ -18,16 +17,10 @@ from studio.core.errors import StudioError
 from studio.listening.build.build import build_study
 from studio.listening.build.filters import low_pass
 from studio.listening.build.rendering import rehearse
-from studio.listening.design.conditions import Condition
-from studio.listening.design.design import Design
-from studio.listening.design.paths import unpack
-from studio.listening.design.study_file import read_study_file
 from studio.listening.design.trials import Stimulus
 from studio.listening.study import Study, read_studies, studies_home
-from tests.listening.helpers import ToneStudio, plan_file, save_voice, tone, write, zipped
-
-seeded = settings(derandomize=True, deadline=None, max_examples=120, suppress_health_check=list(HealthCheck))
-STUDY = {"kind": "mos", "conditions": [{"name": "one", "folder": "quokka"}, {"name": "two", "folder": "walrus"}]}
+from tests.fake_engine import FakeStudio
+from tests.listening.helpers import STUDY, plan_file, save_voice, tone, write, zipped
 
 
 @pytest.mark.parametrize("rate", [24_000, 44_100, 96_000])
@@ -52,7 +45,7 @@ def test_levelling_lowers_everything_rather_than_clip():
 
 
 def test_stimuli_have_one_loudness_the_highest_rate_and_their_provenance(plan, audio):
-    studio = ToneStudio()
+    studio = FakeStudio()
     voice = save_voice(audio / "me.safetensors")
     conditions = [
         {"name": "natural", "folder": "quokka", "reference": True},
@@ -64,26 +57,23 @@ def test_stimuli_have_one_loudness_the_highest_rate_and_their_provenance(plan, a
     planned = plan("mushra", conditions=conditions, sentences=["AARDVARK.wav | Hello."])
     assert planned.warnings[0] == "natural: no sentence matches bandicoot.wav, so left out."
     study = build_study(planned, studies_home(), studio)
-    assert studio.calls == [
-        ("Hello.", "pl-tts", None, "Slowly.", 3, None),
-        ("Hello.", "stable-tts", planned.voices["cloned"], None, 0, 2),
-        ("aardvark.wav", "ssl", 1, "wavefit"),
-    ]
+    styled, cloned = studio.steps("speak")
+    assert styled.items() >= {"model": "pl-tts", "text": "Hello.", "style": "Slowly.", "seed": 3}.items()
+    assert (cloned["model"], cloned["voice"].name, cloned["steps"]) == ("stable-tts", "Me", 2)
+    assert studio.steps("resynthesize") == [{"vocoder": "wavefit", "features": "ssl"}]
     for stimulus in study.manifest.stimuli:
         samples, rate = soundfile.read(study.folder / "stimuli" / stimulus.file)
         assert rate == 48_000
         measured = pyloudnorm.Meter(rate).integrated_loudness(np.resize(samples, max(len(samples), 19_201)))
         assert measured == pytest.approx(-26, abs=0.2)
     reference = study.stimuli[Stimulus("reference", "AARDVARK")]
-    stored, original = (
-        soundfile.read(path)[0] for path in (study.folder / "stimuli" / reference.file, audio / "quokka/aardvark.wav")
-    )
+    stored, _ = soundfile.read(study.folder / "stimuli" / reference.file)
+    original, _ = soundfile.read(audio / "quokka/aardvark.wav")
     assert stored == pytest.approx(original * 10 ** (reference.origin["gain_db"] / 20), abs=1e-4)
     assert reference.origin["sha256"] == hashlib.sha256((audio / "quokka/aardvark.wav").read_bytes()).hexdigest()
-    assert (
-        study.stimuli[Stimulus("styled", "AARDVARK")].origin.items() >= {"system": "pl-tts", "style": "Slowly."}.items()
-    )
-    assert study.stimuli[Stimulus("cloned", "AARDVARK")].origin["weights"] == "0" * 64
+    origin = study.stimuli[Stimulus("styled", "AARDVARK")].origin
+    assert (origin["system"], origin["style"]) == ("pl-tts", "Slowly.")
+    assert study.stimuli[Stimulus("cloned", "AARDVARK")].origin["weights"] == studio.systems["stable-tts"].weights()
 
 
 def test_every_faulty_file_is_named_at_once(plan, audio):
@@ -101,54 +91,6 @@ def test_every_faulty_file_is_named_at_once(plan, audio):
         "gibbon/bandicoot.wav is damaged",
     ):
         assert words in str(raised.value)
-
-
-@pytest.mark.parametrize(
-    ("changes", "message"),
-    [
-        ({"kind": "mushra"}, "needs a reference.*multi-slider"),
-        ({"kind": "abx"}, "Choose from mos"),
-        ({"listners": 3}, "listners: there is no such setting"),
-        ({"sentences": ["Either | or.", "Plain."]}, "Sentence 2 is not one name and one text"),
-        ({"sentences": [{"Note": "this"}]}, "Put quotes"),
-        ({"redirect": "javascript:alert(1)"}, "https://"),
-        ({"conditions": [{"name": "x", "system": "e3-tts"}]}, "Add sentences"),
-        (
-            {"conditions": [{"name": "x", "system": "e3-tts", "style": "Fast."}], "sentences": ["Hi."]},
-            "style would have no effect",
-        ),
-        ({"conditions": [{"name": "x", "system": "e3-tts", "voice": "nobody"}], "sentences": ["Hi."]}, "heart"),
-        ({"conditions": [{"name": "x", "folder": "../.."}]}, "outside"),
-        ({"conditions": [{"name": "x", "system": "mine.py:speak"}], "sentences": ["Hi."]}, "no system.*stable-tts"),
-        ({"conditions": [{"name": "x", "python": "mine.py:speak"}]}, "python: there is no such setting"),
-        ({"conditions": [{"name": "x", "url": "http://127.0.0.1:1/v1"}]}, "url: there is no such setting"),
-        (
-            {"conditions": [{"name": "x", "system": "pl-tts", "style": {"pitch": 9}}], "sentences": ["Hi."]},
-            "pitch is a",
-        ),
-        ({"conditions": [{"name": "x", "system": "pl-tts", "speed": 9}]}, "speed: it must be at most 4"),
-        ({"conditions": [{"name": "x", "system": "e3-tts"}], "sentences": ["橋の端。"]}, "does not speak Japanese"),
-        (
-            {"conditions": [{"name": "x", "system": "gst-bert-tts", "predictor": "dictionary"}], "sentences": ["Hi."]},
-            "no dictionary predictor for English",
-        ),
-        ({"listeners": "many"}, "listeners: it must be a whole number, not “many”"),
-        ({"sentences": ["Hi."] * 5001}, "sentences: there is room for 5,000"),
-        ({"labels": "Bad | Good"}, "MOS needs 5 labels"),
-        ({"texts": {"nxet": "Weiter"}}, "no text called nxet"),
-        ({"texts": {"trial": "Nr. {number}"}}, "nothing to put in {number}"),
-        ({"prompts": {"level": "../level.wav"}}, "outside"),
-        ({"endings": {"declined": "NO example.org/back"}}, "https://"),
-        ({"endings": {"declined": "javascript://alert(1)"}}, "https://"),
-        ({"completion_code": "A", "redirect": "https://example.org/?cc=B"}, "code is A, and its address has B"),
-        ({"sentences": "/etc/hostname"}, "outside"),
-        ({"conditions": [{"name": "x", "folder": "link"}]}, "outside"),
-    ],
-)
-def test_bad_study_files_name_the_cause(audio, tmp_path, changes, message):
-    (audio / "link").symlink_to(tmp_path)
-    with pytest.raises(StudioError, match=message):
-        plan_file(write(audio / "study.yaml", STUDY | changes), audio)
 
 
 def test_check_refuses_what_build_would(plan, audio):
@@ -178,28 +120,29 @@ def test_check_refuses_what_build_would(plan, audio):
 
 def test_a_rehearsal_names_every_sentence_that_runs_over_and_speaks_few(plan):
     conditions = [{"name": "a", "system": "stable-tts", "reference": True}, {"name": "b", "system": "e3-tts"}]
-    studio = ToneStudio()
-    long = "So it is. " * 4 + "Eighty-eight thoughtful neighbours thought through it " * 3
-    with pytest.raises(StudioError, match=r"(?s)a, sentence 002: It lasts 12.3 s.*a, sentence 004"):
+    studio = FakeStudio()
+    long = "oh " * 62  # the fake engine takes a fifth of a second for a word
+    with pytest.raises(StudioError, match=r"(?s)a, sentence 002: It lasts 12.\d s.*a, sentence 004"):
         rehearse(plan("mushra", conditions=conditions, sentences=["Hi.", long, "Oh.", long, "No."]), studio)
-    assert len(studio.calls) == 2 * 3
+    short = [step["text"] for step in studio.steps("speak") if step["text"].endswith(".")]
+    assert short == ["Hi.", "Hi."]  # each system stops at the first that fits
 
 
 def test_identical_conditions_are_named_at_check_and_in_the_study(plan, audio):
-    soundfile.write(
-        audio / "gibbon/aardvark.wav", soundfile.read(audio / "walrus/aardvark.wav")[0] / 2, 24_000, "FLOAT"
-    )
+    samples, rate = soundfile.read(audio / "walrus/aardvark.wav")
+    soundfile.write(audio / "gibbon/aardvark.wav", samples / 2, rate, "FLOAT")
     conditions = [{"name": name, "folder": name} for name in ("walrus", "gibbon")]
-    conditions += [{"name": "plain", "system": "pl-tts"}, {"name": "odd", "system": "pl-tts", "style": "Blue."}]
-    planned = rehearse(plan(conditions=conditions, sentences=["aardvark | Hello.", "bandicoot | Hi."]), ToneStudio())
+    conditions += [{"name": "plain", "system": "pl-tts"}, {"name": "odd", "system": "pl-tts", "seed": 0}]
+    conditions += [{"name": "hushed", "system": "pl-tts", "style": "Quietly."}]
+    planned = rehearse(plan(conditions=conditions, sentences=["aardvark | Hello.", "bandicoot | Hi."]), FakeStudio())
     assert [each.partition(":")[0] for each in planned.warnings] == [
         "walrus and gibbon (aardvark)",
-        "odd (aardvark)",
         "plain and odd (aardvark)",
+        "hushed (aardvark)",
     ]
-    assert "style was not understood" in planned.warnings[1]
-    notes = build_study(planned, studies_home(), ToneStudio()).manifest.notes
-    assert notes[-1].startswith("plain and odd (aardvark, bandicoot): They have identical audio")
+    assert "sets a volume, which is not heard" in planned.warnings[2]
+    notes = build_study(planned, studies_home(), FakeStudio()).manifest.notes
+    assert notes[1].startswith("plain and odd (aardvark, bandicoot): They have identical audio")
 
 
 def test_a_killed_build_is_cleared_by_a_later_one(make_study):
@@ -215,7 +158,7 @@ def test_a_killed_build_is_cleared_by_a_later_one(make_study):
 
 def test_the_plan_tells_what_a_sitting_will_be(plan):
     planned = plan("cmos", listeners=10, consent="You will hear Walrus.")
-    assert list(planned.figures.values()) == ["2", "8", "40", "2"]
+    assert list(planned.size.figures.values()) == ["2", "8", "40", "2"]
     assert "name of walrus" in planned.warnings[0]
 
 
@@ -238,126 +181,6 @@ def test_the_commands_from_a_zip_to_a_closed_study(audio, tmp_path, capsys):
         Study(study.folder)
 
 
-def test_webmushra_studies_are_imported(audio, tmp_path):
-    def trial(item):
-        stimuli = {"C1": f"walrus/{item}.wav"}
-        return {"type": "mushra", "id": item, "reference": f"quokka/{item}.wav", "stimuli": stimuli}
-
-    gender = {"type": "likert", "label": "Ears", "response": [{"value": "l", "label": "Left"}, {"value": "r"}]}
-    pages = [
-        {"type": "consent", "content": "<p>Tea &amp; <b>cake</b></p><script>"},
-        ["random", trial("aardvark"), [trial("bandicoot")], {"type": "bs1116", "id": "b"}],
-        {"type": "finish", "questionnaire": [gender]},
-    ]
-    (audio / "configs").mkdir()
-    path = write(audio / "configs/test.yaml", 'testname: "Codecs: Bo\'s"\t\n' + yaml.safe_dump({"pages": pages}))
-    planned = plan_file(path, tmp_path, trusted=True)
-    notes = read_study_file(path, tmp_path).notes
-    design = planned.design
-    assert (design.title, design.consent, list(planned.items)) == (
-        "Codecs: Bo's",
-        "Tea & cake",
-        ["aardvark", "bandicoot"],
-    )
-    assert design.rated == ["reference", "C1", "anchor35", "anchor70"]
-    assert design.questionnaire[0].choices == ("Left", "r")
-    assert "bs1116 cannot be imported" in notes[0]
-    with pytest.raises(StudioError, match="outside"):
-        plan_file(write(path, {"pages": [trial("x") | {"reference": "/etc/hostname"}]}), tmp_path, trusted=True)
-
-
-def test_webmushra_pages_never_become_another_test(audio, tmp_path):
-    paired = {"type": "paired_comparison", "reference": "quokka/aardvark.wav", "stimuli": {"C": "walrus/aardvark.wav"}}
-    with pytest.raises(StudioError, match="ask which clip is the reference"):
-        plan_file(write(audio / "a.yaml", {"pages": [paired]}), tmp_path)
-    scale = [{"value": n, "label": f"Effort {n}"} for n in range(7, 0, -1)]
-    likert = {"type": "likert_single_stimulus", "stimuli": paired["stimuli"], "response": scale}
-    with pytest.raises(StudioError, match="has 7 points"):
-        plan_file(write(audio / "a.yaml", {"pages": [likert]}), tmp_path)
-    design = plan_file(write(audio / "a.yaml", {"pages": [likert | {"response": scale[2:]}]}), tmp_path).design
-    assert design.labels == tuple(f"Effort {n}" for n in range(1, 6))
-
-
-@pytest.mark.parametrize(
-    ("name", "size", "method", "message"),
-    [
-        ("../evil.wav", 1, zipfile.ZIP_STORED, "outside"),
-        ("a\\..\\..\\evil.wav", 1, zipfile.ZIP_STORED, "outside"),
-        ("{}/evil.wav", 1, zipfile.ZIP_STORED, "outside"),
-        ("bomb.wav", 30 * 10**6, zipfile.ZIP_DEFLATED, "would unpack to over"),
-        ("bomb.wav", 1, zipfile.ZIP_BZIP2, "compression"),
-    ],
-)
-def test_zips_cannot_escape_or_explode(tmp_path, name, size, method, message):
-    with zipfile.ZipFile(tmp_path / "in.zip", "w", method) as archive:
-        archive.writestr(name.format(tmp_path), bytes(size))
-    with pytest.raises(StudioError, match=message):
-        unpack(tmp_path / "in.zip", tmp_path)
-    assert [path.name for path in tmp_path.rglob("*") if path.is_file()] == ["in.zip"]
-
-
-def test_a_colon_in_a_title_needs_quotes_and_a_block_keeps_its_own(tmp_path):
-    conditions = "conditions: [{name: a, folder: a}]\n"
-    with pytest.raises(StudioError, match=r"line 2.*Put quotes"):
-        read_study_file(write(tmp_path / "a.yaml", conditions + "title: Test: one # draft\n"), tmp_path)
-    text = conditions + 'title: "Test: one" # draft\nconsent: |\n  Note: this: stays\n'
-    design = read_study_file(write(tmp_path / "a.yaml", text), tmp_path).design
-    assert (design.title, design.consent) == ("Test: one", "Note: this: stays")
-
-
-def test_a_few_aliases_cannot_stand_for_billions(tmp_path):
-    text = "a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12))
-    with pytest.raises(StudioError, match="too large"):
-        plan_file(write(tmp_path / "study.yaml", text), tmp_path)
-
-
-def _plans_or_explains(path, scratch, whole=False):
-    try:
-        assert np.isfinite(plan_file(path, scratch).minutes)
-    except StudioError as error:
-        assert not whole, error
-
-
-WORDS = ["quokka", "walrus/aardvark.wav", "mushra", "cmos", "e3-tts", "ssl", "true", "0", "2", ".", "..", "|", "\0"]
-WORDS += ["x" * 300]
-KEYS = st.sampled_from([*Design.model_fields, *Condition.model_fields, "pages", "type", "stimuli", "content"])
-VALUES = st.recursive(
-    st.sampled_from(WORDS) | st.text(max_size=5),
-    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(KEYS, inner, max_size=3),
-    max_leaves=5,
-)
-
-
-@pytest.mark.slow
-@seeded
-@given(st.sampled_from(["study", "condition", "page"]), KEYS, VALUES)
-def test_any_study_file_gives_a_plan_or_a_message(audio, where, key, value):
-    page = {"type": "mushra", "reference": "quokka/aardvark.wav", "stimuli": {"C1": "walrus/aardvark.wav"}}
-    content = {
-        "study": STUDY | {key: value},
-        "condition": {"conditions": [STUDY["conditions"][0] | {key: value}]},
-        "page": {"pages": [page | {key: value}]},
-    }[where]
-    _plans_or_explains(write(audio / "study.yaml", content), audio.parent)
-
-
-@pytest.mark.slow
-@seeded
-@given(st.lists(st.tuples(st.integers(0, 10**6), st.integers(0, 255)), max_size=3))
-def test_any_damaged_zip_gives_a_plan_or_a_message(tmp_path, damage):
-    file = io.BytesIO()
-    clip = io.BytesIO()
-    soundfile.write(clip, tone(400, 8000, 0.1), 8000, format="WAV")
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr(zipfile.ZipInfo("study.yaml"), "conditions: [{name: a, folder: a}]")
-        archive.writestr(zipfile.ZipInfo("a/1.wav"), clip.getvalue(), zipfile.ZIP_DEFLATED)
-    data = bytearray(file.getvalue())
-    for place, byte in damage:
-        data[place % len(data)] = byte
-    (tmp_path / "study.zip").write_bytes(data)
-    _plans_or_explains(tmp_path / "study.zip", tmp_path, whole=data == file.getvalue())
-
-
 def test_a_study_of_the_real_systems(plan, studio):
     conditions = [
         {"name": "natural", "folder": "quokka", "reference": True},
@@ -374,7 +197,43 @@ def test_a_study_of_the_real_systems(plan, studio):
     assert study.stimuli[Stimulus("adaptor", "aardvark")].origin["predictor"] == "adaptor"
     spoken = study.stimuli[Stimulus("spoken", "aardvark")]
     assert (spoken.origin["spoken_by"], spoken.origin["sample_rate"]) == ("george", 24_000)
-    assert 0.3 < spoken.audible_seconds < 3
+    assert spoken.frames / 48_000 / 2 < spoken.audible_seconds < spoken.frames / 48_000
     assert study.stimuli[Stimulus("slower", "aardvark")].frames > 1.5 * spoken.frames
     assert study.stimuli[Stimulus("rebuilt", "aardvark")].frames == pytest.approx(0.3 * 48_000, abs=480)
     assert spoken.origin["weights"] == studio.systems["stable-tts"].weights() != ""
+
+
+def test_a_copy_starts_a_study_like_the_first(plan, audio, tmp_path):
+    conditions = [
+        {"name": "natural", "folder": "quokka", "reference": True},
+        {"name": "cloned", "system": "stable-tts", "voice": save_voice(audio / "me.safetensors").name},
+        {"name": "No", "system": "pl-tts", "style": "Slowly: very."},
+    ]
+    settings = {"consent": "Read this.\n  name: a: b\n", "completion_code": "0123", "endings": {"closed": "LATE"}}
+    settings |= {"prompts": {"level": "gibbon/aardvark.wav"}, "questionnaire": [{"text": "A | B?", "optional": True}]}
+    planned = plan("mushra", conditions=conditions, sentences=["aardvark | Hi."], language="ja", **settings)
+    study = build_study(planned, studies_home(), FakeStudio())
+    shutil.rmtree(audio)
+    assert main(["study", "copy", study.id, str(tmp_path / "copy")]) == 0
+    assert main(["study", "copy", study.id, str(tmp_path / "copy")]) != 0
+    copy = build_study(plan_file(tmp_path / "copy/study.yaml", tmp_path), studies_home(), FakeStudio())
+    own = {"title", "conditions", "prompts"}
+    assert copy.design.model_dump(exclude=own) == study.design.model_dump(exclude=own)
+    assert copy.design.conditions[2] == study.design.conditions[2]
+    assert {key: each.frames for key, each in copy.stimuli.items()} == {
+        key: each.frames for key, each in study.stimuli.items()
+    }
+
+
+def test_a_copied_folder_is_named_and_deleting_spares_the_owners_files(make_study, join):
+    study = make_study()
+    listener = join(study)
+    listener.go("trial")
+    shutil.copytree(study.folder, study.folder.with_name("0 copy"))
+    studies, problems = read_studies(studies_home())
+    assert [each.folder for each in studies] == [study.folder] and "0 copy is a copy" in problems[0]
+    write(study.folder / "notes.txt", "Mine.")
+    assert main(["study", "delete", study.id]) != 0
+    assert main(["study", "delete", study.id, "--yes"]) == 0
+    assert [path.name for path in study.folder.iterdir()] == ["notes.txt"]
+    assert listener.get().status_code == 404

@@ -1,3 +1,5 @@
+"""Files of ratings, as people save them."""
+
 import csv
 import gzip
 import io
@@ -11,7 +13,8 @@ from hypothesis import strategies as st
 from studio.cli import main
 from studio.core.errors import StudioError
 from studio.listening.analysis.analysis import analyze
-from studio.listening.analysis.ratings import read_ratings, to_csv
+from studio.listening.analysis.ratings import to_csv
+from studio.listening.analysis.ratings_file import read_ratings
 
 CLEAN = "listener,system,item,score\nZoë,A,s1,3.5\nZoë,B,s1,2\nBo,A,s2,4.5\nBo,B,s2,1\n"
 SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")

@@ -1,3 +1,5 @@
+"""Who hears what, in which order."""
+
 import json
 import zlib
 from collections import Counter
@@ -9,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from studio.listening.design.design import Design
-from studio.listening.design.schedule import Schedule, units, williams_row
+from studio.listening.design.schedule import Schedule, condition_sets, williams_row
 
 
 def schedule(kind, conditions, items, blocks):
@@ -41,7 +43,9 @@ def test_every_listener_and_every_cell_gets_an_equal_share(kind, conditions, ite
         # No sentence comes again while another has not been heard.
         assert len({next(iter(trial)).item for trial in trials}) == min(items, len(trials))
         cells.update(trials)
-        assert max(cells.values()) - (min(cells.values()) if len(cells) == items * len(units(design)) else 0) <= 1
+        all_are_rated = len(cells) == items * len(condition_sets(design))
+        fewest = min(cells.values()) if all_are_rated else 0
+        assert max(cells.values()) - fewest <= 1
     assert set(cells.values()) == {blocks}
 
 

@@ -1,3 +1,5 @@
+"""Lists of sentences, with and without names."""
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st

@@ -1,8 +1,8 @@
+"""The listeners' server, over HTTP."""
+
 import errno
 import os
 import shutil
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -11,10 +11,18 @@ from fastapi.testclient import TestClient
 from studio.cli import main
 from studio.core.errors import StudioError
 from studio.listening.analysis.results import read_results
-from studio.listening.serve import session as proctor
+from studio.listening.design.kinds import KINDS
+from studio.listening.serve import proctor
 from studio.listening.serve.app import standalone_app
-from studio.listening.serve.sitting import DROPOUT_SECONDS, Erased, erase, read_sittings
-from tests.listening.helpers import Listener, wrong
+from studio.listening.sitting import DROPOUT_SECONDS, Erased, erase, read_sittings
+from tests.listening.helpers import MEANS, Listener, means, wrong
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_an_honest_listener_gives_each_condition_its_mean(make_study, join, kind):
+    study = make_study(kind, sentences_per_listener=1, headphone_check=False)
+    join(study).go()
+    assert means(study) == MEANS[kind]
 
 
 def test_an_answer_needs_every_clip_fetched_and_time_to_hear_it(make_study, join, clock):
@@ -121,9 +129,8 @@ def test_someone_erased_in_the_middle_is_told_so(make_study, join):
         assert "have been erased" in reply.json()["error"]
 
 
-@pytest.mark.parametrize("damage", [b'{"format": 1, "pa', b"", b'{"format": 1}', b"[]", None])
-def test_a_damaged_answer_or_a_stray_file_stops_nothing(make_study, join, damage, clock):
-    study = make_study(attention_checks=False, headphone_check=False)
+def test_a_damaged_answer_or_a_stray_file_stops_nothing(make_study, join, clock):
+    study = make_study(attention_checks=False, headphone_check=False, sentences_per_listener=1)
     for key in ("id:hurt", "id:whole"):
         join(study, key).go()
     hurt, whole = (study.listeners_folder / each.code for each in read_sittings(study))
@@ -131,11 +138,16 @@ def test_a_damaged_answer_or_a_stray_file_stops_nothing(make_study, join, damage
         (folder / "desktop.ini").write_text("[.ShellClassInfo]")
     shutil.copytree(whole, whole.with_name(f"{whole.name} - Copy"))
     shutil.copy(whole / "0003.json", whole / "0003 (1).json")
-    (hurt / "0003.json").unlink() if damage is None else (hurt / "0003.json").write_bytes(damage)
+    for damage in (b'{"format": 1, "pa', b"", b'{"format": 1}', b"[]", None):
+        (hurt / "0003.json").unlink()
+        if damage is not None:
+            (hurt / "0003.json").write_bytes(damage)
+        results = read_results(study)
+        assert results.analysis.passed == [whole.name]
+        note = f"Listener {hurt.name} (participant hurt) is left out: 0003.json is missing or damaged."
+        assert results.analysis.notes[0] == f"{note} Restore it from a copy."
+        assert "1 more could not be read" in results.methods
 
-    analysis = read_results(study).analysis
-    assert analysis.passed == [whole.name]
-    assert f"{hurt.name} (participant hurt) is left out: 0003.json is missing or damaged" in " ".join(analysis.notes)
     restarted = TestClient(standalone_app(study.folder))
     assert Listener(restarted, clock, study, "id:hurt").get().json()["view"]["listener"] == hurt.name
     assert Listener(restarted, clock, study, "newcomer").go("level")["page"] == "level"
@@ -153,7 +165,7 @@ def test_a_sitting_has_one_length_everywhere(plan, make_study, join):
     study = make_study("cmos")
     views = []
     join(study).go(change=lambda view, _: views.append(view))
-    assert plan("cmos").figures["Trials per listener"] == "8"
+    assert plan("cmos").size.figures["Trials per listener"] == "8"
     assert (views[-2]["trial"], views[-2]["trials"]) == (8, 8)
     assert list(read_results(study).listeners.trials) == ["8 of 8"]
 
@@ -171,6 +183,15 @@ def test_a_preview_needs_its_key_and_stores_nothing(make_study, join):
     assert join(study, **{"x-preview": "guess"}).get().status_code == 403
     assert join(study, **{"x-preview": study.sign("preview")}).go()["page"] == "done"
     assert not study.listeners_folder.exists()
+
+
+def test_the_oldest_preview_makes_way_for_a_new_one(make_study, join, monkeypatch):
+    monkeypatch.setattr(proctor, "_MAX_PREVIEWS", 2)
+    study = make_study()
+    previews = [join(study, key, **{"x-preview": study.sign("preview")}) for key in "abc"]
+    for preview in previews:
+        preview.send({"number": 0})
+    assert [preview.get().json()["page"] for preview in previews] == ["consent", "level", "level"]
 
 
 def test_closing_stops_answers_but_not_completion_codes(make_study, join):
@@ -215,19 +236,9 @@ def test_strangers_cannot_fill_the_disk_or_read_the_folder(make_study, join, cli
         "audio/2/0",
         "audio/x/0",
         "stimuli/00000.flac?key=0",
-        "../static/%2e%2e/web.py",
+        "../static/%2e%2e/app.py",
     ):
         assert join(study, "0").get(path).status_code in (404, 409)
     for path in ("/listen/", "/listen/docs/page", "/listen/openapi.json/page", "/openapi.json"):
         assert client.get(path).status_code == 404
     assert client.get(study.link("").rstrip("/") + "?participant=7").url.query == b"participant=7"
-
-
-@pytest.mark.slow
-def test_the_package_imports_neither_torch_nor_gradio():
-    code = (
-        "import pkgutil, sys, importlib, studio.listening as package\n"
-        "for each in pkgutil.iter_modules(package.__path__): importlib.import_module('studio.listening.' + each.name)\n"
-        "assert not {'torch', 'gradio'} & set(sys.modules)"
-    )
-    subprocess.run([sys.executable, "-c", code], check=True)

@@ -1,4 +1,7 @@
+"""Screening, intervals and tests."""
+
 from itertools import product
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -8,11 +11,11 @@ from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
-from benchmarks.intervals import study
-from benchmarks.simulation import NOISE, Layout, judge, rate
+from benchmarks.intervals import simulate
+from benchmarks.simulation import NOISE, Assignment, judge, rate
 from studio.listening.analysis.analysis import analyze
 from studio.listening.analysis.ratings import Ratings
-from studio.listening.analysis.statistics import quartiles
+from studio.listening.analysis.statistics import holm, quartiles
 from studio.listening.analysis.tables import comparison_table, sentence_table
 from studio.listening.design.kinds import KINDS
 
@@ -34,7 +37,7 @@ def unanimous(listeners, sentences):
 
 def textbook(scores):
     """The standard error of a full table's mean, and Satterthwaite's degrees of freedom."""
-    (height, width) = scores.shape
+    height, width = scores.shape
     mean = scores.mean()
     rows = width * scores.mean(1).var(ddof=1)
     columns = height * scores.mean(0).var(ddof=1)
@@ -43,6 +46,12 @@ def textbook(scores):
     total = rows + columns - error
     degrees = total**2 / (rows**2 / (height - 1) + columns**2 / (width - 1) + error**2 / residual)
     return np.sqrt(total / scores.size), degrees
+
+
+def statsmodels_holm(p_values):
+    """Whether each is rejected, and its corrected value."""
+    with mock.patch("gc.collect"):  # statsmodels collects all garbage on each call, which is most of its time
+        return multipletests(p_values, method="holm")[:2]
 
 
 def crossed(listeners, systems, sentences):
@@ -76,7 +85,7 @@ def test_large_studies_get_the_textbook_tests():
         assert each.p_items == pytest.approx(stats.ttest_rel(a.mean(0), b.mean(0)).pvalue)
         assert each.p_crossed == pytest.approx(2 * stats.t.sf(each.difference / error, degrees))
     largest = [max(each.p_listeners, each.p_items, each.p_crossed) for each in comparisons]
-    rejected, adjusted, *_ = multipletests(largest, method="holm")
+    rejected, adjusted = statsmodels_holm(largest)
     assert [each.p_holm for each in comparisons] == pytest.approx(adjusted)
     assert [each.significant for each in comparisons] == list(rejected)
     assert [each.ci_low > 0 for each in comparisons] == [p < 0.05 for p in largest]
@@ -123,23 +132,31 @@ def test_unanimous_choices_get_the_sign_tests_p():
 @pytest.mark.parametrize("effects", ["none", "listeners", "sentences", "both"])
 def test_small_studies_of_equal_systems_seldom_find_a_difference(kind, effects):
     for size in [(2, 1), (3, 2), (3, 10), (10, 1), (10, 4), (6, 6), (10, 10)]:
-        shares = study(kind, size, effects, 1500)
-        assert shares["found"] <= 0.055, size  # 5%, and one standard error of this simulation
-        assert not shares["misshapen"], size
+        outcomes = simulate(kind, size, effects, 1500)
+        assert outcomes.found <= 0.055, size  # 5%, and one standard error of this simulation
+        assert not outcomes.misshapen, size
 
 
 @pytest.mark.parametrize("kind", ["mos", "ab"])
 def test_a_large_study_keeps_its_coverage_and_its_power(kind):
-    equal = study(kind, (30, 20), "both", 1500)
-    assert 0.935 <= equal["covered"] <= 0.97
-    assert equal["found"] < 0.06 < equal["found by two plain t-tests"]
-    apart = study(kind, (30, 20), "none", 500, gap=0.18)
-    assert apart["found"] >= apart["found by two plain t-tests"] - 0.02 >= 0.6
+    equal = simulate(kind, (30, 20), "both", 1500)
+    assert 0.935 <= equal.covered <= 0.97
+    assert equal.found < 0.06 < equal.found_plainly
+    apart = simulate(kind, (30, 20), "none", 500, gap=0.18)
+    assert apart.found >= apart.found_plainly - 0.02 >= 0.6
+
+
+@pytest.mark.parametrize("larger", [0, 3])
+def test_holms_correction_of_many_families_is_that_of_statsmodels(larger):
+    families = np.random.default_rng(0).choice([0.001, 0.01, 0.012, 0.04, 0.3, 0.9], (3, 5))  # with ties
+    for family, corrected in zip(families, holm(families, larger=larger), strict=True):
+        _, expected = statsmodels_holm(np.append(family, np.ones(larger)))
+        assert corrected == pytest.approx(expected[: len(family)])
 
 
 def test_systems_heard_by_different_listeners_on_different_sentences_are_compared_fairly():
-    full = Layout.full(12, 2, 12)
-    apart = Layout(full.listeners + 12 * full.systems, full.systems, full.items + 12 * full.systems)
+    full = Assignment.full(12, 2, 12)
+    apart = Assignment(full.listeners + 12 * full.systems, full.systems, full.items + 12 * full.systems)
     differences = judge("mos", apart, rate("mos", apart, np.zeros(2), (0, 0, 1, 1), 2000))[1]
     assert 0.02 < np.mean(differences.p_values().max(axis=0) < 0.05) <= 0.05
 

@@ -1,3 +1,5 @@
+"""The words that listeners read and hear."""
+
 import html
 import json
 import mimetypes
@@ -9,26 +11,27 @@ import soundfile
 import yaml
 
 from studio.cli import main
+from studio.listening import serve
 from studio.listening.build.build import build_study
 from studio.listening.design.design import Question
 from studio.listening.design.kinds import KINDS
-from studio.listening.design.translations import SHIPPED, shipped_prompt, split_bars, wording
+from studio.listening.design.translations import SHIPPED, shipped_prompt, split_bars, translation
 from studio.listening.design.trials import PROMPTS, Stimulus
-from studio.listening.serve import app as web
 from studio.listening.study import studies_home
-from tests.listening.helpers import ToneStudio, plan_file, write
+from tests.fake_engine import FakeStudio
+from tests.listening.helpers import plan_file, write
 
-PACKAGE = Path(web.__file__).parent
+PACKAGE = Path(serve.__file__).parent
 
 
 @pytest.mark.parametrize("language", SHIPPED)
 def test_a_shipped_language_is_whole(language):
-    own = wording(language)
-    english = wording()
+    own = translation(language)
+    english = translation()
     for name, kind in KINDS.items():
-        assert len(split_bars(own.of(name)["labels"])) == kind.label_count
-        for key, text in english.of(name).items():
-            assert set(re.findall(r"{\w+}", own.of(name)[key])) == set(re.findall(r"{\w+}", text))
+        assert len(split_bars(own.texts_for(name)["labels"])) == kind.label_count
+        for key, text in english.texts_for(name).items():
+            assert set(re.findall(r"{\w+}", own.texts_for(name)[key])) == set(re.findall(r"{\w+}", text))
     assert own.texts.keys() == english.texts.keys()
     assert all(1 < soundfile.info(shipped_prompt(language, name)).duration < 6 for name in english.prompts)
 
@@ -38,14 +41,14 @@ def test_every_layout_has_its_page_and_its_spoken_prompts():
     pages = re.findall(r"(\w+):", re.search(r"const LAYOUTS = {(.*?)}", script, re.DOTALL)[1])
     assert set(pages) == {kind.layout.name for kind in KINDS.values()}
     traps = {prompt for kind in KINDS.values() for prompt in kind.layout.traps(kind.scores)}
-    assert traps | {"level"} == set(wording().prompts)
+    assert traps | {"level"} == set(translation().prompts)
 
 
 def test_the_pages_use_every_text_and_have_no_words_of_their_own():
     scripts = "".join(path.read_text(encoding="utf-8") for path in PACKAGE.glob("static/*.js"))
     scripts = re.sub(r"(?m)(^| )//.*|/\*\*.*", "", scripts)
-    server = "".join((PACKAGE / name).read_text(encoding="utf-8") for name in ("proctor.py", "web.py"))
-    names = set(wording().texts)
+    server = "".join(path.read_text(encoding="utf-8") for path in PACKAGE.glob("*.py"))
+    names = set(translation().texts)
     assert {name for name in names if f'"{name}"' not in scripts + server} == {"left_ear", "right_ear"}
     assert set(re.findall(r'text\("(\w+)"', scripts)) | set(re.findall(r'Refusal\(\d+, "(\w+)"', server)) <= names
     assert re.findall(r'["`]([A-Z][a-z]+(?: [^"`]*)?)["`]', scripts) == ["Enter"]
@@ -59,7 +62,7 @@ def test_a_study_file_replaces_any_word_or_prompt(plan, audio, join, client):
     )
     assert "stay in English: answer-2, answer-3" in planned.warnings[1]
     assert "read as English" in planned.warnings[2]
-    study = build_study(planned, studies_home(), ToneStudio())
+    study = build_study(planned, studies_home(), FakeStudio())
     assert study.stimuli[Stimulus(PROMPTS, "level")].origin["file"] == "aardvark.wav"
     assert study.stimuli[Stimulus(PROMPTS, "answer-1")].origin["text"] == "Choose one."
     page = client.get(study.link("")).text
@@ -80,7 +83,7 @@ def test_the_printed_texts_make_a_study_file(audio, tmp_path, capsys):
     design = plan_file(
         write(audio / "a.yaml", settings | {"conditions": [{"name": "a", "folder": "quokka"}]}), tmp_path
     ).design
-    assert design.texts == wording("ja").texts
+    assert design.texts == translation("ja").texts
 
 
 @pytest.mark.parametrize(

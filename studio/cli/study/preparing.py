@@ -43,17 +43,19 @@ def _checked(args: argparse.Namespace, scratch: Path) -> "tuple[Plan, Studio | N
     file = read_study_file(args.file, scratch, trusted=True)
     args.systems = load_registry(args.systems)  # the studio shares it, and so its systems' processes
     plan = plan_study(file.design, file.sources, args.systems)
-    figures, notes = budget(plan, _pilot(args.pilot) if args.pilot else None, args.difference, args.pay)
+    pilot = _pilot(args.pilot) if args.pilot else None
+    forecast, notes = budget(plan.size, pilot, difference=args.difference, hourly_pay=args.pay)
     studio = open_studio(args) if plan.needs_studio else None
     plan = rehearse(plan, studio, show_progress)
-    print_figures({"Test": plan.design.test.title, "Conditions": ", ".join(plan.design.rated)} | plan.figures | figures)
+    print_figures({"Test": plan.design.test.title, "Conditions": ", ".join(plan.design.rated)})
+    print_figures(plan.size.figures | forecast)
     print(*notes, sep="\n", flush=True)
     tell(*(f"Note: {warning}" for warning in (*file.notes, *plan.warnings)))
     return plan, studio
 
 
 def _pilot(source: str) -> "Ratings":
-    from studio.listening.analysis.ratings import read_ratings
+    from studio.listening.analysis.ratings_file import read_ratings
     from studio.listening.analysis.results import study_ratings
     from studio.listening.study import find_study
 
@@ -62,16 +64,16 @@ def _pilot(source: str) -> "Ratings":
 
 def texts(args: argparse.Namespace) -> None:
     from studio.listening.design.study_file import to_yaml
-    from studio.listening.design.translations import wording
+    from studio.listening.design.translations import translation
 
-    words = wording(args.language)
+    words = translation(args.language)
     print("# For a study file. Keep the lines that you change, and set `question` and `labels` too.")
     print(to_yaml({"language": args.language, "prompts": words.prompts, "texts": words.texts}), end="")
 
 
 def copy(args: argparse.Namespace) -> None:
     from studio.cli.making import tell
-    from studio.listening.design.study_file import copy_study
+    from studio.listening.build.copying import copy_study
     from studio.listening.json_files import names_in
     from studio.listening.study import find_study
 

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 from studio.core.errors import StudioError
 
 if TYPE_CHECKING:
+    from studio.listening.analysis.analysis import Analysis
+    from studio.listening.analysis.exports import Exports
     from studio.listening.study import Study
 
 
@@ -24,7 +26,7 @@ def print_figures(figures: dict[str, str]) -> None:
 
 
 def names_a_study(source: str) -> bool:
-    """Rather than a file of ratings."""
+    """Whether this is a study's folder or id, rather than a file of ratings."""
     path = Path(source)
     return path.is_dir() or not (path.suffix or path.exists())
 
@@ -64,21 +66,23 @@ def serve(args: argparse.Namespace) -> None:
     if not studies:
         raise StudioError("\n".join(problems) or f"{root} holds no study. Make one with `tts-studio study build`.")
     try:
-        listener = socket.create_server((args.host, args.port), backlog=1024)
+        server_socket = socket.create_server((args.host, args.port), backlog=1024)
     except (OSError, OverflowError) as error:
         raise StudioError(f"Cannot listen on {args.host}:{args.port} ({error}). Try another --port.") from error
-    address = f"http://{socket.gethostname() if args.host == '0.0.0.0' else args.host}:{listener.getsockname()[1]}"
+    host = socket.gethostname() if args.host == "0.0.0.0" else args.host
+    _, port = server_socket.getsockname()
+    address = f"http://{host}:{port}"
     for problem in problems:
         print(problem, file=sys.stderr)
     for study in studies:
         sweep_partials(study.folder)
         print_lines(f"{study.design.title} ({study.state})")
         print_figures({f"  {name}": link for name, link in _links(study, address).items()})
-    uvicorn.Server(uvicorn.Config(standalone_app(root), log_level="warning")).run([listener])
+    uvicorn.Server(uvicorn.Config(standalone_app(root), log_level="warning")).run([server_socket])
 
 
 def status(args: argparse.Namespace) -> None:
-    from studio.listening.analysis import description as record
+    from studio.listening.analysis import description
     from studio.listening.analysis.results import read_results
     from studio.listening.markup import markdown
     from studio.listening.study import find_study
@@ -86,8 +90,8 @@ def status(args: argparse.Namespace) -> None:
     study = find_study(args.study)
     results = read_results(study)
     print_figures({study.design.title: study.state, **_links(study, "SERVER"), **results.progress})
-    print_figures({name: value for name, value in record.settings_table(study)[1:] if name != "Consent"})
-    tables = [record.conditions_table(study), record.endings_table(study)]
+    print_figures({name: value for name, value in description.settings_table(study)[1:] if name != "Consent"})
+    tables = [description.conditions_table(study), description.endings_table(study)]
     if len(results.listeners):
         shown = results.listeners[["listener", "participant", "status", "trials", "screening", "approve"]]
         tables.append([list(shown.columns), *shown.to_numpy().tolist()])
@@ -106,7 +110,7 @@ def set_state(args: argparse.Namespace) -> None:
 
 
 def erase(args: argparse.Namespace) -> None:
-    from studio.listening.serve import sitting
+    from studio.listening import sitting
     from studio.listening.study import find_study
 
     sitting.erase(find_study(args.study), args.listener)
@@ -126,19 +130,26 @@ def delete(args: argparse.Namespace) -> None:
 
 def analyze(args: argparse.Namespace) -> None:
     from studio.core.files import write_file
-    from studio.listening.analysis import analysis
-    from studio.listening.analysis import tables as report
-    from studio.listening.analysis.exports import analysis_exports
-    from studio.listening.analysis.ratings import read_ratings
-    from studio.listening.analysis.results import read_results
-    from studio.listening.study import find_study
+    from studio.listening.analysis.tables import summary_text
 
-    results = read_results(find_study(args.source)) if names_a_study(args.source) else None
-    analysed = results.analysis if results else analysis.analyze(read_ratings(Path(args.source)))
+    analysis, exports = _analysis_of(args.source)
     if args.out:
-        exports = results.exports if results else analysis_exports(analysed)
         if Path(args.source).resolve() in [(args.out / name).resolve() for name in exports]:
             raise StudioError(f"The results would overwrite {args.source}. Give --out another folder.")
         for name, make in exports.items():
             write_file(args.out / name, make())
-    print(json.dumps(analysed.as_json(), indent=1) if args.json else report.summary_text(analysed))
+    print(json.dumps(analysis.as_json(), indent=1) if args.json else summary_text(analysis))
+
+
+def _analysis_of(source: str) -> "tuple[Analysis, Exports]":
+    from studio.listening.analysis.analysis import analyze
+    from studio.listening.analysis.exports import analysis_exports
+    from studio.listening.analysis.ratings_file import read_ratings
+    from studio.listening.analysis.results import read_results
+    from studio.listening.study import find_study
+
+    if names_a_study(source):
+        results = read_results(find_study(source))
+        return results.analysis, results.exports
+    analysis = analyze(read_ratings(Path(source)))
+    return analysis, analysis_exports(analysis)

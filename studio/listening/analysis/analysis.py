@@ -10,16 +10,19 @@ import pandas as pd
 
 from studio.core.errors import StudioError
 from studio.listening.analysis.ratings import Ratings
-from studio.listening.analysis.screening import IN_PROGRESS, screen
+from studio.listening.analysis.screening import IN_PROGRESS, counted_ratings, screen
 from studio.listening.analysis.statistics import ALPHA, Codes, Estimates, Floats, Groups, fewest, holm, quartiles
 from studio.listening.design.kinds import ADDED_BY_MUSHRA
 
 MAX_SYSTEMS = 500
-_HANDFUL = 5
+_HANDFUL = 5  # with no more listeners or sentences than this, a note says that the study is small
+_NAMED_PAIRS = 5
 
 
 @dataclass(frozen=True)
 class Summary:
+    """One system's scores."""
+
     mean: float
     ci_low: float | None
     ci_high: float | None
@@ -32,7 +35,7 @@ class Summary:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class PairComparison:
     a: str
     b: str
     difference: float  # a minus b
@@ -53,7 +56,7 @@ class Comparison:
 @dataclass(frozen=True, eq=False)
 class Analysis:
     systems: dict[str, Summary]  # best first
-    comparisons: list[Comparison]
+    comparisons: list[PairComparison]
     screening: dict[str, str]  # each listener's reason for exclusion; empty for those who passed
     notes: list[str]
     ratings: Ratings
@@ -78,14 +81,19 @@ class Analysis:
 
     @cached_property
     def by_sentence(self) -> pd.DataFrame:
-        """Each item's `mean` and `ratings` for each system. The items with the widest `gap` between two come first."""
-        rows = counted(self.ratings, self.screening).groupby(["item", "system"]).score
-        means = rows.agg(mean="mean", ratings="size").reset_index()
-        rivals = ~means.system.isin(ADDED_BY_MUSHRA if self.ratings.mushra else ())
-        contest = means[rivals] if means.system[rivals].nunique() > 1 else means
-        gaps = contest.groupby("item")["mean"].agg(["min", "max"])
-        gaps = gaps["max"] if self.ratings.side_by_side else gaps["max"] - gaps["min"]
-        means = means.assign(gap=means.item.map(gaps), rival=means.index.isin(contest.index))
+        """Each item's `mean` and `ratings` for each system. The items with the widest `gap` between two come first.
+
+        The gap is taken over the rows marked `rival`, which leaves out MUSHRA's reference and anchors where it can.
+        """
+        scores = counted_ratings(self.ratings, self.screening).groupby(["item", "system"]).score
+        means = scores.agg(mean="mean", ratings="size").reset_index()
+        rivals = means[~means.system.isin(ADDED_BY_MUSHRA)] if self.ratings.mushra else means
+        if rivals.system.nunique() < 2:
+            rivals = means
+        highest = rivals.groupby("item")["mean"].max()
+        lowest = rivals.groupby("item")["mean"].min()
+        gaps = highest if self.ratings.side_by_side else highest - lowest
+        means = means.assign(gap=means.item.map(gaps), rival=means.index.isin(rivals.index))
         return means.sort_values(["gap", "item", "mean"], ascending=[False, True, False], ignore_index=True)
 
     @property
@@ -103,43 +111,29 @@ class Analysis:
         }
 
 
-def counted(ratings: Ratings, screening: dict[str, str]) -> pd.DataFrame:
-    """The ratings of those who passed. A comparison stands twice, once for each of its systems."""
-    table = ratings.table[["listener", "system", "item", "score", "versus"]].astype({"score": float})
-    kept = table[table.listener.map(screening) == ""]
-    if ratings.side_by_side:
-        kept = pd.concat([kept, kept.assign(system=kept.versus, versus=kept.system, score=0 - kept.score)])
-    return kept
-
-
 def analyze(ratings: Ratings) -> Analysis:
-    if (count := len(ratings.systems)) > MAX_SYSTEMS:
+    count = len(ratings.systems)
+    if count > MAX_SYSTEMS:
         raise StudioError(f"There are {count} systems, and the limit is {MAX_SYSTEMS}. Check the `system` column.")
     screening, screening_notes = screen(ratings)
     notes = [*ratings.notes, *screening_notes]
-    rows = counted(ratings, screening)
+    rows = counted_ratings(ratings, screening)
     if rows.empty:
         notes.append("No listener has finished and passed screening, so there are no figures.")
         return Analysis({}, [], screening, notes, ratings)
 
-    names = list(rows.groupby("system").score.mean().sort_values(ascending=False, kind="stable").index)
-    ranks = pd.Index(names)
+    # From here on every name is a number, and the systems are numbered from the best.
+    ranking = rows.groupby("system").score.mean().sort_values(ascending=False, kind="stable").index
     rows = rows.assign(
         listener=pd.factorize(rows.listener)[0],
         item=pd.factorize(rows.item)[0],
-        system=ranks.get_indexer(rows.system),
-        versus=ranks.get_indexer(rows.versus),
+        system=ranking.get_indexer(rows.system),
+        versus=ranking.get_indexer(rows.versus),
     )
-    groups = _groups(rows, rows.system.to_numpy(), ratings)
-    means = groups.means()
-    intervals = means.difference_intervals() if ratings.side_by_side else means.intervals()
-    systems = {
-        name: Summary(mean, low, high, len(own), own.listener.nunique(), own.item.nunique(), *quartiles(own.score))
-        for name, mean, (low, high), (_, own) in zip(
-            names, means.mean.tolist(), _plain(intervals), rows.groupby("system"), strict=True
-        )
-    }
-    comparisons = _compare(rows, groups, names, ratings)
+    names = list(ranking)
+    by_system = _groups(rows, rows.system.to_numpy(), ratings)
+    systems = _summarize(rows, by_system, names, ratings)
+    comparisons = _compare(rows, by_system, names, ratings)
     return Analysis(systems, comparisons, screening, notes + _cautions(systems, comparisons, ratings), ratings)
 
 
@@ -147,31 +141,76 @@ def _groups(rows: pd.DataFrame, groups: Codes, ratings: Ratings) -> Groups:
     return Groups(rows.score.to_numpy(), groups, rows.listener.to_numpy(), rows.item.to_numpy(), ratings.scale)
 
 
-def _plain(figures: Floats) -> list[list[Any]]:
-    """(figures, estimates) as a list for each estimate, with None for what is not known."""
-    return [[value if math.isfinite(value) else None for value in each] for each in figures.T.tolist()]
+def _if_known(value: float) -> float | None:
+    return float(value) if math.isfinite(value) else None
 
 
-def _compare(rows: pd.DataFrame, groups: Groups, names: list[str], ratings: Ratings) -> list[Comparison]:
-    rows = rows[rows.system < rows.versus] if ratings.side_by_side else rows
+def _summarize(rows: pd.DataFrame, by_system: Groups, names: list[str], ratings: Ratings) -> dict[str, Summary]:
+    means = by_system.means()
+    lows, highs = means.difference_intervals() if ratings.side_by_side else means.intervals()
+    summaries = {}
+    for number, own in rows.groupby("system"):
+        q1, median, q3 = quartiles(own.score)
+        summaries[names[number]] = Summary(
+            mean=float(means.mean[number]),
+            ci_low=_if_known(lows[number]),
+            ci_high=_if_known(highs[number]),
+            n=len(own),
+            listeners=own.listener.nunique(),
+            items=own.item.nunique(),
+            q1=q1,
+            median=median,
+            q3=q3,
+        )
+    return summaries
+
+
+def _compare(rows: pd.DataFrame, by_system: Groups, names: list[str], ratings: Ratings) -> list[PairComparison]:
+    if ratings.side_by_side:
+        rows = rows[rows.system < rows.versus]  # each comparison once
     if len(names) < 2 or rows.empty:
         return []
+    preferred = {}
     if ratings.side_by_side:
-        met, pair = np.unique(rows.system * len(names) + rows.versus, return_inverse=True)
-        (a, b) = np.divmod(met, len(names))
-        differences = _groups(rows, pair, ratings).means()
-        shares = [np.bincount(pair, np.sign(rows.score) == sign) / np.bincount(pair) for sign in (1, 0, -1)]
-        preferred: list[Any] = list(map(tuple, _plain(np.array(shares))))
+        # A pair is tested on the trials in which it met.
+        pairs_that_met, pair_of_row = np.unique(rows.system * len(names) + rows.versus, return_inverse=True)
+        firsts, seconds = np.divmod(pairs_that_met, len(names))
+        differences = _groups(rows, pair_of_row, ratings).means()
+        preferred = _preferences(rows.score.to_numpy(), pair_of_row)
     else:
-        a, b = np.triu_indices(len(names), 1)
-        differences = groups.differences(a, b)
-        preferred = [None] * len(a)
+        firsts, seconds = np.triu_indices(len(names), 1)
+        differences = by_system.differences(firsts, seconds)
+
+    lows, highs = differences.difference_intervals()
     p_values = differences.p_values()
-    corrected = _corrected(p_values.max(axis=0))
-    figures = _plain(np.vstack([differences.mean, differences.difference_intervals(), p_values, corrected]))
-    lacking = _lacking(differences, corrected)
-    fields: list[list[Any]] = [[names[a[n]], names[b[n]], *figures[n], lacking[n], preferred[n]] for n in range(len(a))]
-    return [Comparison(*row) for row in fields]
+    p_listeners, p_items, p_crossed = p_values
+    p_holm = _corrected(p_values.max(axis=0))
+    too_few = _too_few(differences, p_holm)
+    return [
+        PairComparison(
+            a=names[firsts[pair]],
+            b=names[seconds[pair]],
+            difference=float(differences.mean[pair]),
+            ci_low=_if_known(lows[pair]),
+            ci_high=_if_known(highs[pair]),
+            p_listeners=_if_known(p_listeners[pair]),
+            p_items=_if_known(p_items[pair]),
+            p_crossed=_if_known(p_crossed[pair]),
+            p_holm=_if_known(p_holm[pair]),
+            too_few=too_few[pair],
+            preferred=preferred.get(pair),
+        )
+        for pair in range(len(firsts))
+    ]
+
+
+def _preferences(scores: Floats, pair_of_score: Codes) -> dict[int, tuple[float, float, float]]:
+    """For each pair, the shares of its ratings that prefer the first system, neither, and the second."""
+    totals = np.bincount(pair_of_score)
+    first = np.bincount(pair_of_score, scores > 0) / totals
+    neither = np.bincount(pair_of_score, scores == 0) / totals
+    second = np.bincount(pair_of_score, scores < 0) / totals
+    return dict(enumerate(zip(first.tolist(), neither.tolist(), second.tolist(), strict=True)))
 
 
 def _corrected(p_values: Floats) -> Floats:
@@ -182,16 +221,17 @@ def _corrected(p_values: Floats) -> Floats:
     return corrected
 
 
-def _lacking(differences: Estimates, corrected: Floats) -> list[str]:
+def _too_few(differences: Estimates, p_holm: Floats) -> list[str]:
     """What each pair has too few of, if even unanimous listeners could not have made it significant."""
-    at_best = np.minimum(_corrected(differences.smallest_p_values()), corrected)
-    possible = at_best < ALPHA
+    at_best = np.minimum(_corrected(differences.smallest_p_values()), p_holm)
     listeners, sentences, _ = differences.counts
-    scarcer = np.where((listeners <= sentences) | (listeners < fewest(differences.scale)), "listeners", "sentences")
-    return np.where(possible, "", scarcer).tolist()
+    lacks_listeners = (listeners <= sentences) | (listeners < fewest(differences.scale))
+    scarcer = np.where(lacks_listeners, "listeners", "sentences")
+    return np.where(at_best < ALPHA, "", scarcer).tolist()
 
 
-def _cautions(systems: dict[str, Summary], comparisons: list[Comparison], ratings: Ratings) -> list[str]:
+def _cautions(systems: dict[str, Summary], comparisons: list[PairComparison], ratings: Ratings) -> list[str]:
+    """Notes on what these ratings cannot show."""
     notes = []
     listeners = min(each.listeners for each in systems.values())
     items = min(each.items for each in systems.values())
@@ -202,19 +242,28 @@ def _cautions(systems: dict[str, Summary], comparisons: list[Comparison], rating
             notes.append("Where one listener rated a system, its interval cannot allow for other listeners.")
         if items == 1:
             notes.append("Where a system was rated on one sentence, its interval cannot allow for other sentences.")
-    if lacking := sum(bool(each.too_few) for each in comparisons):
+
+    untestable = [each for each in comparisons if each.too_few]
+    if untestable:
         needed = fewest(ratings.scale if ratings.side_by_side else ratings.scale.differences)
-        which = "the systems differ" if lacking == len(comparisons) else f"{lacking} of the pairs differ"
+        which = "the systems" if len(untestable) == len(comparisons) else f"{len(untestable)} of the pairs"
         notes.append(
-            f"There are too few ratings to tell whether {which}. It takes at least {needed} listeners and {needed} "
-            "sentences to show that a difference would hold for others, and more with several pairs."
+            f"There are too few ratings to tell whether {which} differ. It takes at least {needed} listeners and "
+            f"{needed} sentences to show that a difference would hold for others, and more with several pairs."
         )
+        notes += _told_apart(untestable, level=ALPHA / len(comparisons))
     elif min(listeners, items) <= _HANDFUL and not all(each.significant for each in comparisons):
         few = "listeners" if listeners <= items else "sentences"
         notes.append(f"So few {few} show only a large difference: one that is not significant may still be real.")
-    level = ALPHA / max(len(comparisons), 1)
-    if local := [c for c in comparisons if c.too_few and c.p_listeners is not None and c.p_listeners < level]:
-        pairs = "; ".join(f"{each.a} and {each.b}" for each in local[:_HANDFUL])
-        more = f"; and {len(local) - _HANDFUL} more pairs" if local[_HANDFUL:] else ""
-        notes.append(f"On the few sentences that they heard, listeners did tell apart {pairs}{more}.")
     return notes
+
+
+def _told_apart(untestable: list[PairComparison], level: float) -> list[str]:
+    """A note on the pairs that differ across listeners, though on too few sentences for that to hold for others."""
+    pairs = [each for each in untestable if each.p_listeners is not None and each.p_listeners < level]
+    if not pairs:
+        return []
+    named = [f"{each.a} and {each.b}" for each in pairs[:_NAMED_PAIRS]]
+    if len(pairs) > _NAMED_PAIRS:
+        named.append(f"and {len(pairs) - _NAMED_PAIRS} more pairs")
+    return [f"On the few sentences that they heard, listeners did tell apart {'; '.join(named)}."]

@@ -1,4 +1,4 @@
-"""What a study was, and whom it owes: for its page and for the exports."""
+"""A study's settings, conditions and completion codes, and whom to pay: for its page and for the exports."""
 
 from urllib.parse import quote
 
@@ -11,7 +11,7 @@ from studio.listening.design.endings import ENDINGS
 from studio.listening.design.schedule import count_trials
 from studio.listening.design.trials import Stimulus
 from studio.listening.markup import Table, escape_markdown, markdown
-from studio.listening.serve.sitting import read_sittings
+from studio.listening.sitting import read_sittings
 from studio.listening.study import Study
 
 _SETTINGS = ("system", "resynthesize", "vocoder", *SPEAKING)
@@ -20,7 +20,11 @@ _SETTINGS = ("system", "resynthesize", "vocoder", *SPEAKING)
 def settings_table(study: Study) -> Table:
     design = study.design
     manifest = study.manifest
-    checks = ["headphones"] * design.headphone_check + ["attention"] * design.attention_checks
+    checks = []
+    if design.headphone_check:
+        checks.append("headphones")
+    if design.attention_checks:
+        checks.append("attention")
     facts = {
         "Built": study.built,
         "Test": design.test.title,
@@ -43,19 +47,23 @@ def settings_table(study: Study) -> Table:
 
 def conditions_table(study: Study) -> Table:
     """From the stimuli's own provenance, so that it says what really spoke."""
+    rows = [_condition_row(study, condition) for condition in study.design.conditions]
+    return [["Condition", "Source", "Spoken by", "Weights (SHA-256)"], *rows]
 
-    def row(condition: Condition) -> list[str]:
-        label = study.design.label(condition)
-        origins = [study.stimuli[Stimulus(label, item)].origin for item in study.manifest.items]
 
-        def used(name: str) -> str:
-            return ", ".join(dict.fromkeys(str(origin[name]) for origin in origins if origin.get(name, "") != ""))
+def _condition_row(study: Study, condition: Condition) -> list[str]:
+    label = study.design.label(condition)
+    origins = [study.stimuli[Stimulus(label, item)].origin for item in study.manifest.items]
 
-        source = " · ".join(f"{name}: {used(name)}" for name in _SETTINGS if used(name)) or "your audio"
-        role = "" if not condition.reference else " (the reference)" if label == condition.name else f" ({label})"
-        return [condition.name + role, source, used("spoken_by"), used("weights")]
+    def values_of(key: str) -> str:
+        values = [str(origin[key]) for origin in origins if origin.get(key, "") != ""]
+        return ", ".join(dict.fromkeys(values))
 
-    return [["Condition", "Source", "Spoken by", "Weights (SHA-256)"], *map(row, study.design.conditions)]
+    name = condition.name
+    if condition.reference:
+        name += " (the reference)" if label == condition.name else f" ({label})"
+    source = " · ".join(f"{key}: {values_of(key)}" for key in _SETTINGS if values_of(key))
+    return [name, source or "your audio", values_of("spoken_by"), values_of("weights")]
 
 
 def endings_table(study: Study) -> Table:
@@ -64,8 +72,10 @@ def endings_table(study: Study) -> Table:
     for ending, title in ENDINGS.items():
         shared = study.completion(ending)
         own = study.completion(ending, "a listener", "a participant")
-        personal = ["one for each listener", study.design.redirect or ""]  # in a study of format 1
-        rows.append([title, *([shared.code or "", shared.redirect or ""] if own.code == shared.code else personal)])
+        if own.code == shared.code:
+            rows.append([title, shared.code or "", shared.redirect or ""])
+        else:  # a study of format 1 gave even a platform's listeners codes of their own
+            rows.append([title, "one for each listener", study.design.redirect or ""])
     return [["Ending", "Code", "Redirect"], *rows]
 
 
@@ -78,8 +88,8 @@ def to_approve(study: Study) -> list[str]:
     return [quote(each.participant, safe="@") for each in sittings if each.participant and each.is_owed_pay]
 
 
-def record_exports(study: Study) -> Exports:
-    """They hold none of the study's secrets."""
+def description_exports(study: Study) -> Exports:
+    """The files that say what a study was. They hold none of its secrets."""
     sentences = pd.DataFrame(study.manifest.items.items(), columns=["item", "text"])
     return {
         "study.md": lambda: _description(study).encode(),

@@ -1,18 +1,20 @@
 """Everything that an analysis is saved as."""
 
 import json
+import math
 from collections.abc import Callable
 
 import pandas as pd
 
 from studio.listening.analysis.analysis import Analysis
-from studio.listening.analysis.paper import latex_table, methods
+from studio.listening.analysis.methods import methods
+from studio.listening.analysis.paper import latex_table
 from studio.listening.analysis.ratings import to_csv
 from studio.listening.analysis.tables import summary_text
 from studio.listening.markup import escape_markdown
 from studio.listening.study import Study
 
-Exports = dict[str, Callable[[], bytes]]  # each file's name, and what makes it
+type Exports = dict[str, Callable[[], bytes]]  # each file's name, and what makes it
 
 
 def analysis_exports(analysis: Analysis, listeners: pd.DataFrame | None = None, study: Study | None = None) -> Exports:
@@ -36,7 +38,7 @@ def analysis_exports(analysis: Analysis, listeners: pd.DataFrame | None = None, 
         "listeners.csv": lambda: to_csv(listeners).encode(),
         "scores-by-sentence.csv": lambda: with_text(analysis.by_sentence.drop(columns="rival").round(3).fillna("")),
         "results.json": lambda: json.dumps(analysis.as_json(), indent=1).encode(),
-        "results.md": lambda: summary_text(analysis, len(analysis.comparisons), escape_markdown).encode(),
+        "results.md": lambda: summary_text(analysis, max_comparisons=math.inf, escape=escape_markdown).encode(),
         "table.tex": lambda: latex_table(analysis).encode(),
         "methods.txt": lambda: methods(analysis, study).encode(),
     }

@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 from matplotlib import font_manager, rc_context
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from studio.listening.analysis.analysis import Analysis
+from studio.listening.analysis.ratings import Ratings
 
 WIDTH = 3.15  # inches: 80 mm, a column of the narrowest two-column layouts
 _MAX_PIXELS = 30_000  # of height
@@ -27,35 +29,44 @@ def figure_file(analysis: Analysis, extension: str) -> bytes:
     style: Any = {"pdf.fonttype": 42, "font.size": 8, "font.family": [name for name in _FONTS if name in installed]}
     file = io.BytesIO()
     with _DRAWING, rc_context(style):
-        figure = draw(analysis)
+        figure = _draw(analysis)
         figure.savefig(file, format=extension, dpi=min(300, _MAX_PIXELS / figure.get_figheight()))
     return file.getvalue()
 
 
-def draw(analysis: Analysis) -> Figure:
+def _draw(analysis: Analysis) -> Figure:
     names = [textwrap.fill(name, 20, max_lines=6, placeholder="…") for name in analysis.systems]
-    rows = np.arange(len(names))
-    pitch = 0.2 + 0.11 * max(name.count("\n") for name in names)
-    mean, low, high, q1, median, q3 = (
-        np.array([getattr(each, figure) for each in analysis.systems.values()], float)
-        for figure in ("mean", "ci_low", "ci_high", "q1", "median", "q3")
-    )
-    figure = Figure(figsize=(WIDTH, 0.7 + pitch * len(rows)), layout="constrained")
+    row_height = 0.2 + 0.11 * max(name.count("\n") for name in names)  # inches
+    figure = Figure(figsize=(WIDTH, 0.7 + row_height * len(names)), layout="constrained")
     axes = figure.subplots()
-    box = axes.barh(rows, q3 - q1, 0.7, q1, color=_FILL)
-    axes.vlines(median, rows - 0.35, rows + 0.35, color=_INK, linewidth=1.2)
-    dots = axes.errorbar(mean, rows, xerr=[mean - low, high - mean], fmt="ok", ms=3, lw=0.9, capsize=1.8)
-    tick = axes.plot([], [], "|", color=_INK, markersize=6, markeredgewidth=1.2)[0]
-    labels = ["Mean and 95% CI", "Median and quartiles"]
-    handles: list[Any] = [dots, (box, tick)]  # a pair is drawn as one
-    figure.legend(handles, labels, loc="outside upper center", ncols=2, frameon=False, fontsize=7)
+    marks = _draw_scores(axes, analysis)
+    figure.legend(list(marks.values()), list(marks), loc="outside upper center", ncols=2, frameon=False, fontsize=7)
+    _draw_axes(axes, names, analysis.ratings)
+    return figure
 
-    ratings = analysis.ratings
-    scale = analysis.ratings.scale
-    axes.set_yticks(rows, names, parse_math=False)
-    axes.set_ylim(len(rows) - 0.5, -0.5)
-    title = f" ({ratings.kind.title})" if ratings.kind else ""
-    axes.set_xlabel(("Advantage" if ratings.side_by_side else "Score") + title)
+
+def _draw_scores(axes: Axes, analysis: Analysis) -> dict[str, Any]:
+    """Draws a row for each system. Returns the marks for the legend, by their labels."""
+
+    def column(name: str) -> np.ndarray:
+        return np.array([getattr(summary, name) for summary in analysis.systems.values()], float)
+
+    rows = np.arange(len(analysis.systems))
+    box = axes.barh(rows, width=column("q3") - column("q1"), height=0.7, left=column("q1"), color=_FILL)
+    axes.vlines(column("median"), rows - 0.35, rows + 0.35, color=_INK, linewidth=1.2)
+    mean = column("mean")
+    margins = [mean - column("ci_low"), column("ci_high") - mean]
+    dots = axes.errorbar(mean, rows, xerr=margins, fmt="ok", markersize=3, linewidth=0.9, capsize=1.8)
+    (tick,) = axes.plot([], [], "|", color=_INK, markersize=6, markeredgewidth=1.2)
+    return {"Mean and 95% CI": dots, "Median and quartiles": (box, tick)}  # a legend draws a pair as one mark
+
+
+def _draw_axes(axes: Axes, names: list[str], ratings: Ratings) -> None:
+    scale = ratings.scale
+    axes.set_yticks(range(len(names)), names, parse_math=False)
+    axes.set_ylim(len(names) - 0.5, -0.5)
+    quantity = "Advantage" if ratings.side_by_side else "Score"
+    axes.set_xlabel(f"{quantity} ({ratings.kind.title})" if ratings.kind else quantity)
     axes.use_sticky_edges = False
     if scale.is_bounded:  # with room to spare, so that a median at an end of the scale shows
         spare = 0.04 * (scale.high - scale.low)
@@ -65,4 +76,3 @@ def draw(analysis: Analysis) -> Figure:
     axes.grid(axis="x", linewidth=0.4, color="0.85")
     axes.set_axisbelow(True)
     axes.spines[["top", "right", "left"]].set_visible(False)
-    return figure

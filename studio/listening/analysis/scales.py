@@ -6,14 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from studio.listening.design.kinds import Kind
+from studio.listening.design.kinds import StudyKind
 
-_FINEST = 20  # steps: listeners set a slider to about the nearest five points
+_MOST_STEPS = 20  # listeners set a slider to about the nearest five points
+# The ends of the field's scales, in the order in which they are tried.
 _USUAL = ((1, 5), (-3, 3), (0, 100))
-_PLAIN = ((1, 5), (0, 1), (0, 5), (-1, 1), (-3, 3), (0, 10), (0, 100))
+_ABSOLUTE = ((1, 5), (0, 1), (0, 5), (-1, 1), (-3, 3), (0, 10), (0, 100))
 _SIDE_BY_SIDE = ((-1, 1), (-3, 3), (-100, 100))
-_MOST = 0.75
+# The largest share of scores that can be outliers: wherever they lie, and if they lie well clear of the scale.
 _RARE = 0.02
+_MINORITY = 0.25
 
 
 @dataclass(frozen=True)
@@ -23,11 +25,12 @@ class Scale:
     step: float  # the smallest difference that a listener can be taken to mean
 
     @classmethod
-    def between(cls, low: float, high: float, whole: bool = True) -> "Scale":
-        return cls(low, high, max(whole, (high - low) / _FINEST))
+    def between(cls, low: float, high: float, *, whole_numbers: bool = True) -> "Scale":
+        step = (high - low) / _MOST_STEPS
+        return cls(low, high, max(step, 1) if whole_numbers else step)
 
     @classmethod
-    def of(cls, test: Kind) -> "Scale":
+    def of(cls, test: StudyKind) -> "Scale":
         return cls.between(test.scores[0], test.scores[-1])
 
     @property
@@ -47,7 +50,7 @@ class Scale:
         return f"{self.low:g} to {self.high:g}"
 
 
-def strays(scores: NDArray) -> tuple[Scale, NDArray[np.bool_]] | None:
+def find_outliers(scores: NDArray) -> tuple[Scale, NDArray[np.bool_]] | None:
     """The usual scale that nearly all the scores lie on, and the few that do not, such as a 99 for "no answer"."""
     for low, high in _USUAL:
         beyond = np.maximum(low - scores, scores - high)
@@ -55,20 +58,25 @@ def strays(scores: NDArray) -> tuple[Scale, NDArray[np.bool_]] | None:
         if not outside.any():
             return None
         # Scores that carry on from an end of the scale belong to a longer one.
-        if outside.mean() <= _RARE or (outside.mean() <= 1 - _MOST and beyond[outside].min() > 1):
+        are_clear_of_scale = beyond[outside].min() > 1
+        if outside.mean() <= (_MINORITY if are_clear_of_scale else _RARE):
             return Scale.between(low, high), outside
     return None
 
 
-def infer_scale(scores: NDArray, side_by_side: bool) -> Scale:
+def infer_scale(scores: NDArray, *, side_by_side: bool) -> Scale:
     """The narrowest of the field's scales that holds every score."""
-    lowest, highest = (float(scores.min()), float(scores.max())) if len(scores) else (0.0, 0.0)
-    if found := strays(scores):
-        usual = found[0]
+    lowest = float(scores.min()) if len(scores) else 0.0
+    highest = float(scores.max()) if len(scores) else 0.0
+    if found := find_outliers(scores):  # the scale is stretched to hold them, and keeps its step
+        usual, _ = found
         low = min(usual.low, lowest)
         high = max(usual.high, highest)
-        return Scale(min(low, -high), max(high, -low), usual.step) if side_by_side else Scale(low, high, usual.step)
-    for low, high in _SIDE_BY_SIDE if side_by_side else _PLAIN:
+        if side_by_side:
+            reach = max(high, -low)
+            return Scale(-reach, reach, usual.step)
+        return Scale(low, high, usual.step)
+    for low, high in _SIDE_BY_SIDE if side_by_side else _ABSOLUTE:
         if low <= lowest and highest <= high:
-            return Scale.between(low, high, whole=bool((scores % 1 == 0).all()))
-    return Scale(-math.inf, math.inf, (highest - lowest) / _FINEST or 1)
+            return Scale.between(low, high, whole_numbers=bool((scores % 1 == 0).all()))
+    return Scale(-math.inf, math.inf, (highest - lowest) / _MOST_STEPS or 1)

@@ -14,13 +14,15 @@ from scipy import sparse, special
 from studio.listening.analysis.scales import Scale
 
 ALPHA = 0.05
-Floats = NDArray[np.float64]
-Codes = NDArray[np.intp]  # 0, 1, 2 and so on, with none left out
+type Floats = NDArray[np.float64]
+type Codes = NDArray[np.intp]  # 0, 1, 2 and so on, with none left out
 
-_FEWEST, _FEWEST_CHOICES = 3, 6  # listeners, and sentences; five choices all fall one way once in 16 tries
+_FEWEST = 3  # listeners, and as many sentences
+_FEWEST_CHOICES = 6  # five choices all fall one way once in 16 tries
+# A test gives up one degree of freedom with up to _SMALL listeners or sentences, and none from _LARGE on.
 _SMALL = 10
 _LARGE = 20
-_TINY = 1e-9
+_TINY = 1e-9  # keeps divisions finite
 
 
 def fewest(scale: Scale) -> int:
@@ -43,54 +45,66 @@ class Estimates:
 
         With a full table the variance across both is the textbook (MS_listeners + MS_sentences - MS_error) / N.
         """
-        others = 1 - 1 / counts
-        apart = others[0] + others[1] - others[2]  # the chance that two ratings share neither listener nor sentence
-        single = np.where(others[:2] > _TINY, np.maximum(squares[:2], 0) / np.maximum(others[:2], _TINY), 0)
-        crossed = (squares[0] + squares[1] - squares[2]) / np.maximum(apart, _TINY)
-        return cls(mean, np.vstack([single, np.where(apart > _TINY, crossed, single.max(axis=0))]), counts, scale)
+        bessel = 1 - 1 / counts  # (n - 1) / n, which is also the chance that two ratings differ in that factor
+        corrected = np.maximum(squares[:2], 0) / np.maximum(bessel[:2], _TINY)
+        one_way = np.where(bessel[:2] > _TINY, corrected, 0)
+        unrelated = bessel[0] + bessel[1] - bessel[2]  # the chance that two ratings share neither factor
+        crossed = (squares[0] + squares[1] - squares[2]) / np.maximum(unrelated, _TINY)
+        two_way = np.where(unrelated > _TINY, crossed, one_way.max(axis=0))
+        return cls(mean, np.vstack([one_way, two_way]), counts, scale)
 
-    def _errors(self, spare: Floats | float) -> tuple[Floats, Floats]:
-        """Standard errors and degrees of freedom, each (3, estimates), with `spare` degrees given up."""
+    def _errors(self, degrees_given_up: Floats | float = 0) -> tuple[Floats, Floats]:
+        """Standard errors and degrees of freedom, each (3, estimates)."""
         levels = self.counts[:2]
         cells = self.counts[2]
-        free = np.where(levels - 1 - spare > _TINY, levels - 1 - spare, np.inf)  # a lone level adds no variance
+        degrees = levels - 1 - degrees_given_up
+        degrees = np.where(degrees > _TINY, degrees, np.inf)  # so that a lone level adds no variance
+
         # Ratings that happen to agree do not show that the next one will, so one is taken to be two steps away.
-        single = np.maximum(self.variances[:2], (2 * self.scale.step / cells) ** 2) * (levels - 1) / free
-        noise = np.maximum(self.variances[0] + self.variances[1] - self.variances[2], 0)
-        both = np.maximum(single.sum(axis=0) - noise, single.max(axis=0))
-        residual = np.maximum(cells + 1 - levels.sum(axis=0), levels.max(axis=0) - 1 + _TINY)
-        satterthwaite = both**2 / ((single**2 / free).sum(axis=0) + noise**2 / residual + _TINY**4)
-        joint = np.maximum(np.minimum(satterthwaite, cells - 1), free.min(axis=0))
-        return np.sqrt(np.vstack([single, both])), np.vstack([free, joint])
+        least_variance = (2 * self.scale.step / cells) ** 2
+        one_way = np.maximum(self.variances[:2], least_variance) * (levels - 1) / degrees
+        residual = np.maximum(self.variances[0] + self.variances[1] - self.variances[2], 0)
+        two_way = np.maximum(one_way.sum(axis=0) - residual, one_way.max(axis=0))
+
+        # Satterthwaite's (1946) degrees of freedom, kept between those of the scarcer factor and those of the cells.
+        residual_degrees = np.maximum(cells + 1 - levels.sum(axis=0), levels.max(axis=0) - 1 + _TINY)
+        uncertainty = (one_way**2 / degrees).sum(axis=0) + residual**2 / residual_degrees + _TINY**4
+        satterthwaite = two_way**2 / uncertainty
+        two_way_degrees = np.maximum(np.minimum(satterthwaite, cells - 1), degrees.min(axis=0))
+        return np.sqrt(np.vstack([one_way, two_way])), np.vstack([degrees, two_way_degrees])
 
     def _test_errors(self) -> tuple[Floats, Floats]:
-        """A few means of bounded ratings are not normal, and a t-test of them finds too much. It gives up a degree."""
-        errors, degrees = self._errors(np.clip((_LARGE - self.counts[:2]) / (_LARGE - _SMALL), 0, 1))
-        enough = self.counts[:2].round() >= fewest(self.scale)
-        return np.where(np.vstack([enough, enough.all(axis=0)]), errors, np.nan), degrees
+        """As `_errors`, for a test. An error is NaN where there are too few listeners or sentences.
 
-    def _within(self, half: Floats) -> Floats:
-        return np.clip([self.mean - half, self.mean + half], self.scale.low, self.scale.high)
+        A few means of bounded ratings are not normal, and a t-test of them finds too much, so it gives up a degree.
+        """
+        smallness = np.clip((_LARGE - self.counts[:2]) / (_LARGE - _SMALL), 0, 1)
+        errors, degrees = self._errors(degrees_given_up=smallness)
+        enough_of_each = self.counts[:2].round() >= fewest(self.scale)
+        testable = np.vstack([enough_of_each, enough_of_each.all(axis=0)])
+        return np.where(testable, errors, np.nan), degrees
+
+    def _around_mean(self, margins: Floats) -> Floats:
+        return np.clip([self.mean - margins, self.mean + margins], self.scale.low, self.scale.high)
 
     def intervals(self) -> Floats:
         """(2, estimates): the widest of a mean's three 95% intervals, inside the scale. NaN for a single rating."""
-        errors, degrees = self._errors(0)
+        errors, degrees = self._errors()
         widest = (_critical(degrees) * errors).max(axis=0)
-        return self._within(np.where(self.counts[2] > 1 + _TINY, widest, np.nan))
+        return self._around_mean(np.where(self.counts[2] > 1 + _TINY, widest, np.nan))
 
     def p_values(self) -> Floats:
         """(3, estimates): two-sided tests against zero, of which all must pass. NaN where there are too few."""
         errors, degrees = self._test_errors()
         p = 2 * special.stdtr(degrees, -np.abs(self.mean) / errors)
-        if self.scale.is_choice:  # never below the exact chance that all fall one way
-            p[:2] = np.maximum(p[:2], 2 ** (1 - self.counts[:2]))
+        if self.scale.is_choice:
+            p[:2] = np.maximum(p[:2], _unanimous_p(self.counts[:2]))
         return p
 
     def smallest_p_values(self) -> Floats:
         """(estimates,): what as many ratings would give if all lay at one end of the scale. NaN where too few."""
-        unanimous = replace(
-            self, mean=np.full_like(self.mean, self.scale.high), variances=np.zeros_like(self.variances)
-        )
+        top_of_scale = np.full_like(self.mean, self.scale.high)
+        unanimous = replace(self, mean=top_of_scale, variances=np.zeros_like(self.variances))
         return unanimous.p_values().max(axis=0)
 
     def difference_intervals(self) -> Floats:
@@ -101,8 +115,14 @@ class Estimates:
         errors, degrees = self._test_errors()
         margins = np.nan_to_num((_critical(degrees) * errors).max(axis=0), nan=np.inf)
         if self.scale.is_choice:
-            margins = np.where(2 ** (1 - self.counts[:2].min(axis=0)) < ALPHA, margins, np.inf)
-        return self._within(margins)
+            could_pass = _unanimous_p(self.counts[:2].min(axis=0)) < ALPHA
+            margins = np.where(could_pass, margins, np.inf)
+        return self._around_mean(margins)
+
+
+def _unanimous_p(choices: Floats) -> Floats:
+    """The sign test's p when this many choices all fall one way. No test of choices can honestly give less."""
+    return 2 ** (1 - choices)
 
 
 def _critical(degrees: Floats) -> Floats:
@@ -114,14 +134,19 @@ class Groups:
 
     def __init__(self, scores: Floats, groups: Codes, listeners: Codes, items: Codes, scale: Scale) -> None:
         self._scale = scale
-        weights = 1 / np.bincount(groups)[groups]
-        self._means = np.bincount(groups, scores) / np.bincount(groups)
+        sizes = np.bincount(groups)
+        self._means = np.bincount(groups, scores) / sizes
+        weights = 1 / sizes[groups]
         errors = (scores - self._means[groups]) * weights
-        clusters = listeners, items, pd.factorize(listeners * (items.max() + 1) + items)[0]
-        self._errors = [sparse.csr_array((errors, (groups, codes))) for codes in clusters]
-        self._squares = np.array([each.power(2).sum(axis=1) for each in self._errors])
-        shares = [sparse.csr_array((weights, (groups, codes))).power(2).sum(axis=1) for codes in clusters]
-        self._counts = (1 / np.array(shares)).round(6)
+        cells, _ = pd.factorize(listeners * (items.max() + 1) + items)
+
+        def summed(values: Floats) -> list[sparse.csr_array]:
+            """(groups, levels): the values added up by listener, by sentence and by cell."""
+            return [sparse.csr_array((values, (groups, levels))) for levels in (listeners, items, cells)]
+
+        self._errors = summed(errors)
+        self._squares = _sums_of_squares(self._errors)
+        self._counts = (1 / _sums_of_squares(summed(weights))).round(6)  # Kish's effective number of levels
 
     def means(self) -> Estimates:
         return Estimates.from_squares(self._means, self._squares, self._counts, self._scale)
@@ -134,15 +159,24 @@ class Groups:
         return Estimates.from_squares(self._means[a] - self._means[b], squares, counts, self._scale.differences)
 
 
-def holm(p_values: Floats, larger: int = 0) -> Floats:
-    """Holm's step-down correction along the last axis, in a family with this many `larger` p-values besides."""
+def _sums_of_squares(tables: list[sparse.csr_array]) -> Floats:
+    return np.array([table.power(2).sum(axis=1) for table in tables])
+
+
+def holm(p_values: Floats, *, larger: int = 0) -> Floats:
+    """Holm's (1979) step-down correction along the last axis, in a family with this many `larger` p-values besides.
+
+    statsmodels has it too, but corrects one family at a time, and the planner corrects thousands at once.
+    """
     order = np.argsort(p_values)
-    stepped = np.take_along_axis(p_values, order, -1) * (larger + np.arange(order.shape[-1], 0, -1))
-    return np.take_along_axis(np.minimum(np.maximum.accumulate(stepped, axis=-1), 1), np.argsort(order), -1)
+    ascending = np.take_along_axis(p_values, order, axis=-1)
+    remaining = larger + np.arange(order.shape[-1], 0, -1)
+    corrected = np.minimum(np.maximum.accumulate(ascending * remaining, axis=-1), 1)
+    return np.take_along_axis(corrected, np.argsort(order), axis=-1)
 
 
 def quartiles(scores: Floats) -> tuple[float, float, float]:
-    """The medians of the lower half, of all and of the upper half. With an odd count, both halves hold the middle."""
+    """Tukey's hinges, with the median between them. Each is a half's median, and an odd middle score is in both."""
     ordered = np.sort(scores)
     half = (len(scores) + 1) // 2
     return float(np.median(ordered[:half])), float(np.median(ordered)), float(np.median(ordered[-half:]))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from studio.listening.analysis.analysis import Analysis, Comparison
+from studio.listening.analysis.analysis import Analysis, PairComparison
 from studio.listening.markup import Table, markdown, one_line
 
 METHOD = (
@@ -15,18 +15,19 @@ def decimals(analysis: Analysis) -> int:
     return 1 if any(abs(summary.mean) > 10 for summary in analysis.systems.values()) else 2
 
 
-def interval(low: float | None, high: float | None, digits: int, joint: str = " to ") -> str:
+def interval(low: float | None, high: float | None, digits: int, separator: str = " to ") -> str:
     """With more digits where the two ends would otherwise read alike."""
     if low is None or high is None:
         return "n/a"
     while round(low, digits) == round(high, digits) and digits < 6:
         digits += 1
-    return f"{low:z.{digits}f}{joint}{high:z.{digits}f}"
+    return f"{low:z.{digits}f}{separator}{high:z.{digits}f}"
 
 
 def system_table(analysis: Analysis) -> Table:
     digits = decimals(analysis)
-    return [["System", "Mean", "95% interval", "Median", "Quartiles", "Ratings", "Listeners"]] + [
+    header = ["System", "Mean", "95% interval", "Median", "Quartiles", "Ratings", "Listeners"]
+    rows = [
         [
             name,
             f"{each.mean:z.{digits}f}",
@@ -38,21 +39,33 @@ def system_table(analysis: Analysis) -> Table:
         ]
         for name, each in analysis.systems.items()
     ]
+    return [header, *rows]
 
 
 def comparison_table(analysis: Analysis) -> Table:
     digits = decimals(analysis)
 
-    def row(each: Comparison) -> list[str]:
+    def row(each: PairComparison) -> list[str]:
         cells = [each.a, each.b, f"{each.difference:+z.{digits}f}", interval(each.ci_low, each.ci_high, digits)]
         if each.preferred:
             cells.append(" / ".join(f"{share:.0%}" for share in each.preferred))
-        p = "n/a" if each.p_holm is None else "<0.001" if each.p_holm < 0.001 else f"{each.p_holm:.3f}"
-        return [*cells, p, f"too few {each.too_few}" if each.too_few else "yes" if each.significant else "no"]
+        return [*cells, _p_value(each.p_holm), _verdict(each)]
 
     preferred = ["Prefer first / neither / second"] if analysis.ratings.side_by_side else []
     header = ["First", "Second", "Difference", "95% interval", *preferred, "p (Holm)", "Significant"]
     return [header, *map(row, analysis.comparisons)]
+
+
+def _p_value(p: float | None) -> str:
+    if p is None:
+        return "n/a"
+    return "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def _verdict(comparison: PairComparison) -> str:
+    if comparison.too_few:
+        return f"too few {comparison.too_few}"
+    return "yes" if comparison.significant else "no"
 
 
 def sentence_table(analysis: Analysis, limit: int = 10) -> Table:
@@ -61,16 +74,19 @@ def sentence_table(analysis: Analysis, limit: int = 10) -> Table:
     means = analysis.by_sentence
     means = means[means.rival & (means.gap > 0)]
     table = [["Sentence", "Gap", "Highest", "Lowest", "Ratings"]]
-    for item, rows in means[means.item.isin(means.item.unique()[:limit])].groupby("item", sort=False):
+    shown = means[means.item.isin(means.item.unique()[:limit])]
+    for item, rows in shown.groupby("item", sort=False):
         ends = [f"{row.system} ({row['mean']:z.{digits}f})" for row in (rows.iloc[0], rows.iloc[-1])]
         sentence = analysis.ratings.texts.get(str(item)) or str(item)
-        ratings = rows.ratings.sum() // (2 if analysis.ratings.side_by_side else 1)
+        ratings = rows.ratings.sum()
+        if analysis.ratings.side_by_side:
+            ratings //= 2  # a comparison is counted under both of its systems
         table.append([sentence, f"{rows.gap.iloc[0]:.{digits}f}", *ends, str(ratings)])
     return table
 
 
-def summary_text(analysis: Analysis, max_comparisons: int = 66, escape: Callable[[str], str] = one_line) -> str:
-    """The notes hold users' text. By default they are made fit for a terminal."""
+def summary_text(analysis: Analysis, *, max_comparisons: float = 66, escape: Callable[[str], str] = one_line) -> str:
+    """The whole analysis in Markdown. The notes hold users' text, which `escape` by default makes safe to print."""
     screened = len(analysis.passed) + len(analysis.excluded)
     parts = [f"{len(analysis.passed)} of {screened} listeners passed screening."]
     if analysis.in_progress:
@@ -84,6 +100,7 @@ def summary_text(analysis: Analysis, max_comparisons: int = 66, escape: Callable
         parts.append(f"{significant} of {len(analysis.comparisons)} pairs differ; --json and --out list them.")
     elif analysis.comparisons:
         parts.append(markdown(comparison_table(analysis)))
-    if len(sentences := sentence_table(analysis, 5)) > 2:
+    sentences = sentence_table(analysis, limit=5)
+    if len(sentences) > 2:  # the header, and more than one row
         parts += ["The systems differ most on these sentences:", markdown(sentences)]
     return "\n\n".join([*parts, *map(escape, analysis.notes), METHOD])

@@ -1,4 +1,4 @@
-"""Bradley-Terry ratings from the arena's votes."""
+"""Ratings from the arena's votes, by the model of Bradley and Terry (1952)."""
 
 import math
 from collections.abc import Sequence
@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse, special
 from scipy.sparse.csgraph import connected_components
 
 _POINTS = 400 / math.log(10)  # Elo's scale: 400 points are odds of ten to one
 _CENTRE = 1000
 _PRIOR_PRECISION = 0.1  # weak, but it keeps an unbeaten system's rating finite
-_UPPER = 0.975
+_UPPER_QUANTILE = 0.975  # of a 95% interval
 _FEWEST_VOTERS = 6  # five all choose one way once in 16 tries
 _NEWTON_STEPS = 50
 
@@ -40,60 +41,112 @@ class Standing:
     ci_low: float
     ci_high: float
     votes: int
-    won: float  # share, with a tie as half
-    too_few: bool  # voters, for the rating to speak for anyone else
+    won: float  # the share of its votes, with a tie as half
+    too_few: bool  # whether it has too few voters for its rating to hold for anyone else
     latest: float  # the time of its last vote
     league: int  # shared by the rows that a chain of votes joins, which alone can be compared
 
 
-def bradley_terry(votes: Sequence[Vote]) -> list[Standing]:
-    """Fits P(a beats b) = sigmoid(strength a - strength b). The league last voted in is first, best first."""
-    latest = {entrant: vote.time for vote in sorted(votes, key=lambda vote: vote.time) for entrant in vote[:2]}
-    if not latest:
-        return []
-    entrants = {entrant: n for n, entrant in enumerate(sorted(latest))}
-    ends = np.array([(entrants[vote.a], entrants[vote.b]) for vote in votes])
-    rows = np.arange(len(votes))
-    sides = sparse.csr_array((np.tile([1.0, -1.0], len(votes)), (rows.repeat(2), ends.ravel())))  # (votes, entrants)
-    shares = np.array([vote.share for vote in votes])
-    strengths = np.zeros(len(entrants))
-    identity = np.eye(len(entrants))
-    for _ in range(_NEWTON_STEPS):
-        chances = special.expit(sides @ strengths)
-        information = (sides.T @ (sides * (chances * (1 - chances))[:, None])).toarray()
-        covariance = np.linalg.inv(information + _PRIOR_PRECISION * identity)
-        strengths += (step := covariance @ (sides.T @ (shares - chances) - _PRIOR_PRECISION * strengths))
-        if np.abs(step).max() < 1e-6:
-            break
+@dataclass(frozen=True)
+class _Fit:
+    strengths: NDArray  # (entrants,), in log odds
+    covariance: NDArray  # (entrants, entrants)
+    residuals: NDArray  # (votes,): each share less its fitted chance
 
-    leagues = connected_components(abs(sides).T @ abs(sides))[1]
-    joined = leagues[:, None] == leagues
-    centring = identity - joined / joined.sum(axis=0)  # only differences are known: each is against its league's mean
-    cast_by = np.unique([vote.voter for vote in votes], return_inverse=True)[1]
-    by_voter = sparse.csr_array((np.ones(len(votes)), (cast_by, rows)))
-    played = abs(sides).sum(axis=0)
-    voters = played**2 / (by_voter @ abs(sides)).power(2).sum(axis=0)  # fewer, where some cast most of the votes
-    # One voter's votes go together, so the interval is the wider of Wald's and a sandwich estimate over voters.
-    pulls = by_voter @ (sides * (shares - chances)[:, None]) @ covariance @ centring
-    free = np.maximum(voters - 1, 1)
-    wald = (centring @ covariance @ centring).diagonal()
-    halves = special.stdtrit(free, _UPPER) * np.sqrt((pulls**2).sum(axis=0) * (free + 1) / free)
-    halves = _POINTS * halves.clip(*special.ndtri(_UPPER) * np.sqrt([wald, centring.diagonal() / _PRIOR_PRECISION]))
-    ratings = _CENTRE + _POINTS * centring @ strengths
+
+def bradley_terry(votes: Sequence[Vote]) -> list[Standing]:
+    """The leaderboard. The league that was last voted in comes first, and within a league the best."""
+    if not votes:
+        return []
+    latest = {}
+    for vote in sorted(votes, key=lambda vote: vote.time):
+        latest[vote.a] = vote.time
+        latest[vote.b] = vote.time
+    entrants = sorted(latest)
+    sides = _design_matrix(votes, entrants)
+    took_part = abs(sides)
+    shares = np.array([vote.share for vote in votes])
+    fit = _fit(sides, shares)
+
+    # Only differences within a league are known, so each strength is given against its league's mean.
+    _, leagues = connected_components(took_part.T @ took_part)
+    same_league = leagues[:, None] == leagues
+    centring = np.eye(len(entrants)) - same_league / same_league.sum(axis=0)
+    ratings = _CENTRE + _POINTS * centring @ fit.strengths
+
+    cast_by = _voter_matrix(votes)
+    played = took_part.sum(axis=0)
+    # Kish's effective number, which is smaller where a few voters cast most of the votes.
+    voters = played**2 / (cast_by @ took_part).power(2).sum(axis=0)
+    margins = _POINTS * _margins(fit, sides, cast_by, centring, voters)
     won = 0.5 + (shares - 0.5) @ sides / played
     standings = [
         Standing(
-            *entrant,
+            system=entrant.system,
+            weights=entrant.weights,
             rating=ratings[n],
-            ci_low=ratings[n] - halves[n],
-            ci_high=ratings[n] + halves[n],
+            ci_low=ratings[n] - margins[n],
+            ci_high=ratings[n] + margins[n],
             votes=int(played[n]),
             won=won[n],
             too_few=round(voters[n]) < _FEWEST_VOTERS,
             latest=latest[entrant],
             league=int(leagues[n]),
         )
-        for entrant, n in entrants.items()
+        for n, entrant in enumerate(entrants)
     ]
-    active = {each.league: each.latest for each in sorted(standings, key=lambda each: each.latest)}
-    return sorted(standings, key=lambda each: (-active[each.league], each.league, -each.rating))
+    last_vote = {each.league: each.latest for each in sorted(standings, key=lambda each: each.latest)}
+    return sorted(standings, key=lambda each: (-last_vote[each.league], each.league, -each.rating))
+
+
+def _design_matrix(votes: Sequence[Vote], entrants: Sequence[Entrant]) -> sparse.csr_array:
+    """(votes, entrants): 1 for a vote's `a`, and -1 for its `b`."""
+    column_of = {entrant: column for column, entrant in enumerate(entrants)}
+    rows = np.arange(len(votes)).repeat(2)
+    columns = [column_of[entrant] for vote in votes for entrant in (vote.a, vote.b)]
+    signs = np.tile([1.0, -1.0], len(votes))
+    return sparse.csr_array((signs, (rows, columns)))
+
+
+def _voter_matrix(votes: Sequence[Vote]) -> sparse.csr_array:
+    """(voters, votes): 1 where the voter cast the vote."""
+    _, rows = np.unique([vote.voter for vote in votes], return_inverse=True)
+    return sparse.csr_array((np.ones(len(votes)), (rows, np.arange(len(votes)))))
+
+
+def _fit(sides: sparse.csr_array, shares: NDArray) -> _Fit:
+    """Fits P(a beats b) = sigmoid(strength of a - strength of b) by Newton's method, under a normal prior.
+
+    This is ridge logistic regression. statsmodels fits that too, but gives no covariance for it.
+    """
+    strengths = np.zeros(sides.shape[1])
+    prior = _PRIOR_PRECISION * np.eye(len(strengths))
+    for _ in range(_NEWTON_STEPS):
+        chances = special.expit(sides @ strengths)
+        weights = chances * (1 - chances)
+        information = (sides.T @ (sides * weights[:, None])).toarray()
+        covariance = np.linalg.inv(information + prior)
+        gradient = sides.T @ (shares - chances) - _PRIOR_PRECISION * strengths
+        step = covariance @ gradient
+        strengths += step
+        if np.abs(step).max() < 1e-6:
+            break
+    return _Fit(strengths, covariance, shares - chances)
+
+
+def _margins(
+    fit: _Fit, sides: sparse.csr_array, cast_by: sparse.csr_array, centring: NDArray, voters: NDArray
+) -> NDArray:
+    """(entrants,): half the width of each centred strength's 95% interval.
+
+    One voter's votes go together, so this is a sandwich estimate, clustered by voter. It is never narrower than Wald's
+    interval, nor wider than the prior's.
+    """
+    influences = cast_by @ (sides * fit.residuals[:, None]) @ fit.covariance @ centring  # (voters, entrants)
+    degrees = np.maximum(voters - 1, 1)
+    sandwich_variance = (influences**2).sum(axis=0) * (degrees + 1) / degrees
+    sandwich = special.stdtrit(degrees, _UPPER_QUANTILE) * np.sqrt(sandwich_variance)
+    critical = special.ndtri(_UPPER_QUANTILE)
+    wald = critical * np.sqrt((centring @ fit.covariance @ centring).diagonal())
+    prior = critical * np.sqrt(centring.diagonal() / _PRIOR_PRECISION)
+    return sandwich.clip(wald, prior)

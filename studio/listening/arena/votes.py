@@ -1,6 +1,5 @@
 """Blind votes between two systems: who meets whom, and the votes on disk."""
 
-import re
 import secrets
 import threading
 import time
@@ -16,7 +15,7 @@ from studio.listening.json_files import names_in, read_record, write_record
 from studio.systems import System
 
 MAX_VOTES = 100_000
-_VOTE_FILE = re.compile(r"[0-9a-f]+\.json")  # anything else is a stranger's, or a copy
+_VOTE_FILE = r"[0-9a-f]+\.json"  # any other file was put there by something else, or is a copy
 
 
 def draw(systems: Sequence[System], language: str, avoid: Collection[str] = ()) -> tuple[System, System, str | None]:
@@ -65,10 +64,14 @@ class Arena:
 
     def vote(self, battle: Battle, share: float, voter: str = "") -> None:
         path = self.folder / f"{battle.id}.json"
-        (a, a_weights) = battle.a
-        (b, b_weights) = battle.b
         vote = _StoredVote(
-            time=time.time(), a=a, b=b, share=share, a_weights=a_weights, b_weights=b_weights, voter=voter
+            time=time.time(),
+            a=battle.a.system,
+            b=battle.b.system,
+            share=share,
+            a_weights=battle.a.weights,
+            b_weights=battle.b.weights,
+            voter=voter,
         )
         with self._lock:
             if path.exists():
@@ -83,10 +86,7 @@ class Arena:
     def leaderboard(self) -> Leaderboard:
         """From the votes that are stored now, whichever process stored them."""
         with self._lock:
-            found = {
-                name: self._votes.get(name) or self._read(name)
-                for name in filter(_VOTE_FILE.fullmatch, names_in(self.folder))
-            }
+            found = {name: self._votes.get(name) or self._read(name) for name in names_in(self.folder, _VOTE_FILE)}
             votes = {name: vote for name, vote in found.items() if vote}
             if votes.keys() != self._votes.keys():
                 self._votes = votes
@@ -100,4 +100,6 @@ class Arena:
             return None
         a = Entrant(stored.a, stored.a_weights)
         b = Entrant(stored.b, stored.b_weights)
-        return Vote(a, b, stored.share, stored.voter or name, stored.time) if a != b else None
+        if a == b:
+            return None
+        return Vote(a, b, stored.share, voter=stored.voter or name, time=stored.time)

@@ -7,6 +7,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
@@ -19,20 +20,34 @@ from studio.audio.loudness import amplify, common_level, peak_db
 from studio.core.errors import StudioError
 from studio.core.files import write_file
 from studio.core.progress import OnProgress, Progress, ignore
-from studio.listening.json_files import names_in, require_lasting, write_record
 from studio.listening.build.filters import degrade, low_pass
-from studio.listening.build.problems import Findings
-from studio.listening.design.kinds import ANCHOR_HZ
+from studio.listening.build.findings import Findings
 from studio.listening.build.plan import Plan
-from studio.listening.build.rendering import Engine, Rendered, Renderer
+from studio.listening.build.rendering import Engine, Rendered, StimulusRenderer
+from studio.listening.design.conditions import Condition
+from studio.listening.design.kinds import ANCHOR_HZ
 from studio.listening.design.schedule import degraded_sources
-from studio.listening.study import FORMAT, IDENTITY, MANIFEST, STIMULI, Manifest, StoredStimulus, Study
+from studio.listening.design.translations import translation
 from studio.listening.design.trials import DEGRADED, PROMPTS, Stimulus
-from studio.listening.design.translations import wording
+from studio.listening.json_files import Record, names_in, require_lasting, write_record
+from studio.listening.study import FORMAT, IDENTITY, MANIFEST, STIMULI, StoredStimulus, Study, StudyManifest
 
-_AUDIBLE = 1e-3  # above what the player trims as padding, so that the server never asks for more than it plays
+# An amplitude above what the player trims as padding, so that the server never expects more listening than is played.
+_AUDIBLE = 1e-3
+_RENDERING_SHARE = 0.9  # of the progress bar
 _BUILDING = ".building"  # marks a folder until its manifest is written
 _ABANDONED_SECONDS = 24 * 3600
+
+
+@dataclass(frozen=True)
+class _Measured:
+    """What is kept in memory of a clip whose samples wait in a scratch file."""
+
+    stimulus: Stimulus
+    origin: Record
+    sample_rate: int
+    lufs: float
+    peak_db: float
 
 
 def build_study(plan: Plan, root: Path, studio: Engine | None = None, progress: OnProgress = ignore) -> Study:
@@ -45,22 +60,26 @@ def build_study(plan: Plan, root: Path, studio: Engine | None = None, progress: 
     folder = root / identity
     try:
         write_file(folder / _BUILDING, "")
-        rendered = _render(plan, Renderer(plan, studio, findings, progress), progress)
+        renderer = StimulusRenderer(plan, studio, findings, progress)
+        # There are two passes, since the common rate and level are known only when every clip has been seen.
         with tempfile.TemporaryFile() as scratch:  # it has no name, so a kill leaves nothing of it
-            stimuli, rate, lufs = _store(rendered, scratch, folder, progress)
-        manifest = Manifest(
+            clips = _set_aside(_render(plan, renderer, progress), scratch)
+            rate = max(clip.sample_rate for clip in clips)  # a clip's own rate would give away its condition
+            lufs = common_level((clip.lufs, clip.peak_db) for clip in clips)
+            stimuli = _store(clips, scratch, folder, rate=rate, lufs=lufs, progress=progress)
+        manifest = StudyManifest(
             id=identity,
             secret=secrets.token_hex(32),
             created=time.time(),
             design=design,
             items=plan.items,
-            blocks=plan.blocks,
-            minutes=plan.minutes,
+            blocks=plan.size.blocks,
+            minutes=plan.size.minutes,
             sample_rate=rate,
             lufs=lufs,
             stimuli=stimuli,
-            texts=wording(design.language).of(design.kind),
-            notes=findings.settle(),
+            texts=translation(design.language).texts_for(design.kind),
+            notes=findings.warnings_or_raise(),
             shared_code=True,
             own_attention_code=True,
         )
@@ -83,55 +102,70 @@ def _clear_abandoned(root: Path) -> None:
                 shutil.rmtree(folder)
 
 
-def _render(plan: Plan, renderer: Renderer, progress: OnProgress) -> Iterator[tuple[Stimulus, Rendered]]:
+def _render(plan: Plan, renderer: StimulusRenderer, progress: OnProgress) -> Iterator[tuple[Stimulus, Rendered]]:
     design = plan.design
-    spoilt = degraded_sources(design, list(plan.items))
+    to_degrade = degraded_sources(design, list(plan.items))
     wanted = [(condition, item) for condition in design.conditions for item in plan.items]
     for done, (condition, item) in enumerate(wanted):
-        progress(Progress(0.9 * done / len(wanted), f"{condition.name}: {item}"))
+        progress(Progress(_RENDERING_SHARE * done / len(wanted), f"{condition.name}: {item}"))
         stimulus = Stimulus(design.label(condition), item)
         rendered = renderer.clip(condition, item)
         yield stimulus, rendered
-        recording = rendered.recording
-        origin = {"from": condition.name}
         if condition.reference and design.test.anchored:
-            rate = max(recording.sample_rate, SAMPLE_RATE)
-            for name, cutoff in ANCHOR_HZ.items():
-                anchor = Recording(low_pass(recording.at(rate), rate, cutoff), rate)
-                yield Stimulus(name, item), Rendered.of(anchor, f"{name} of {item}", origin | {"low_pass_hz": cutoff})
-        if stimulus in spoilt:
-            bad = Recording(degrade(recording.audio, recording.sample_rate), recording.sample_rate)
-            yield Stimulus(DEGRADED, item), Rendered.of(bad, f"The spoilt copy of {item}", origin)
+            for name in ANCHOR_HZ:
+                yield Stimulus(name, item), _anchor(name, rendered.recording, condition, item)
+        if stimulus in to_degrade:
+            yield Stimulus(DEGRADED, item), _degraded(rendered.recording, condition, item)
     for name in plan.prompts:
         yield Stimulus(PROMPTS, name), renderer.prompt(name)
 
 
-def _store(
-    rendered: Iterator[tuple[Stimulus, Rendered]], scratch: IO[bytes], folder: Path, progress: OnProgress
-) -> tuple[list[StoredStimulus], int, float]:
-    """Two passes, since the common rate and level are known only when every clip has been seen."""
+def _anchor(name: str, reference: Recording, condition: Condition, item: str) -> Rendered:
+    rate = max(reference.sample_rate, SAMPLE_RATE)
+    cutoff = ANCHOR_HZ[name]
+    anchor = Recording(low_pass(reference.at(rate), rate, cutoff), rate)
+    return Rendered.of(anchor, f"{name} of {item}", {"from": condition.name, "low_pass_hz": cutoff})
+
+
+def _degraded(clean: Recording, condition: Condition, item: str) -> Rendered:
+    degraded = Recording(degrade(clean.audio, clean.sample_rate), clean.sample_rate)
+    return Rendered.of(degraded, f"The spoilt copy of {item}", {"from": condition.name})
+
+
+def _set_aside(clips: Iterator[tuple[Stimulus, Rendered]], scratch: IO[bytes]) -> list[_Measured]:
+    """Writes each clip's samples to `scratch`, so that only one clip is in memory at a time."""
     measured = []
-    for stimulus, each in rendered:
-        np.save(scratch, each.recording.audio)
-        measured.append((stimulus, each.origin, each.recording.sample_rate, each.lufs, peak_db(each.recording.audio)))
-    # One rate for all, the highest: a clip's own rate would name its condition.
-    rate = max(own_rate for _, _, own_rate, _, _ in measured)
-    target = common_level((lufs, peak) for *_, lufs, peak in measured)
+    for stimulus, rendered in clips:
+        recording = rendered.recording
+        np.save(scratch, recording.audio)
+        peak = peak_db(recording.audio)
+        measured.append(_Measured(stimulus, rendered.origin, recording.sample_rate, rendered.lufs, peak))
+    return measured
+
+
+def _store(
+    clips: list[_Measured], scratch: IO[bytes], folder: Path, *, rate: int, lufs: float, progress: OnProgress
+) -> list[StoredStimulus]:
+    """Reads the clips back from `scratch`, brings them to one rate and loudness, and writes them as FLAC."""
     stimuli = []
     scratch.seek(0)
-    for number, (stimulus, origin, own_rate, lufs, _) in enumerate(measured):
-        progress(Progress(0.9 + 0.1 * number / len(measured), "Levelling and storing"))
-        audio = amplify(Recording(np.load(scratch), own_rate).at(rate), target - lufs)
+    for number, clip in enumerate(clips):
+        progress(Progress(_RENDERING_SHARE + (1 - _RENDERING_SHARE) * number / len(clips), "Levelling and storing"))
+        gain_db = lufs - clip.lufs
+        audio = amplify(Recording(np.load(scratch), clip.sample_rate).at(rate), gain_db)
         flac = io.BytesIO()
         soundfile.write(flac, audio, rate, "PCM_24", format="FLAC")
+        path = write_file(folder / STIMULI / f"{number:05}.flac", flac.getbuffer())
+        last_audible = np.flatnonzero(np.abs(audio) > _AUDIBLE).max(initial=0)
+        levelling = {"sample_rate": clip.sample_rate, "lufs": round(clip.lufs, 2), "gain_db": round(gain_db, 2)}
         stimuli.append(
             StoredStimulus(
-                condition=stimulus.condition,
-                item=stimulus.item,
-                file=write_file(folder / STIMULI / f"{number:05}.flac", flac.getbuffer()).name,
+                condition=clip.stimulus.condition,
+                item=clip.stimulus.item,
+                file=path.name,
                 frames=len(audio),
-                audible_seconds=np.flatnonzero(np.abs(audio) > _AUDIBLE).max(initial=0) / rate,
-                origin=origin | {"sample_rate": own_rate, "lufs": round(lufs, 2), "gain_db": round(target - lufs, 2)},
+                audible_seconds=last_audible / rate,
+                origin=clip.origin | levelling,
             )
         )
-    return stimuli, rate, target
+    return stimuli

@@ -5,19 +5,19 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from studio.audio.decoding import TooLong
-from studio.audio.files import Recording
+from studio.audio.files import Recording, read_audio
 from studio.audio.take import Take
 from studio.audio.voice import Voice
 from studio.core.errors import StudioError
 from studio.core.files import file_digest
 from studio.core.progress import OnProgress, Progress, ignore
+from studio.listening.build.findings import Findings
+from studio.listening.build.plan import Plan
+from studio.listening.build.recordings import measure
 from studio.listening.design.conditions import Condition
 from studio.listening.json_files import Record
-from studio.listening.build.problems import Findings
-from studio.listening.build.plan import Plan
-from studio.listening.build.recordings import measure, read_clip
 
-_CLOSE = 0.8  # of the limit on a clip's length: the next shorter sentence is then tried too
+_NEAR_LIMIT = 0.8  # if a clip lasts this share of the limit, the next shorter sentence is tried too
 
 
 class Engine(Protocol):
@@ -32,14 +32,15 @@ class Engine(Protocol):
 class Rendered:
     recording: Recording
     lufs: float
-    origin: Record  # how it came about
+    origin: Record  # its provenance
 
     @classmethod
     def of(cls, recording: Recording, name: str, origin: Record) -> "Rendered":
+        """Measures a clip. `name` is what an error calls it."""
         return cls(recording, measure(recording, name), origin)
 
 
-class Renderer:
+class StimulusRenderer:
     def __init__(self, plan: Plan, studio: Engine | None, findings: Findings, progress: OnProgress) -> None:
         """A study of recordings alone needs no `studio`."""
         if studio is None and plan.needs_studio:
@@ -62,7 +63,7 @@ class Renderer:
                 rendered = self._generate(condition, item)
             except StudioError as error:
                 raise StudioError(f"{condition.name}, sentence {item}: {error}") from error
-        self._findings.hear(condition.name, item, rendered.recording.audio)
+        self._findings.note_if_identical(condition.name, item, rendered.recording.audio)
         return rendered
 
     def prompt(self, name: str) -> Rendered:
@@ -73,9 +74,8 @@ class Renderer:
 
     def _file(self, path: Path, folder: str) -> Rendered:
         name = f"{folder}/{path.name}"
-        return Rendered.of(
-            read_clip(path, name, self._plan.design), name, {"file": path.name, "sha256": file_digest(path)}
-        )
+        recording = read_audio(path, self._plan.design.test.max_seconds, name)
+        return Rendered.of(recording, name, {"file": path.name, "sha256": file_digest(path)})
 
     def _generate(self, condition: Condition, item: str) -> Rendered:
         plan = self._plan
@@ -84,22 +84,24 @@ class Renderer:
         if voice := self.voices.get(condition.name):
             settings["voice"] = voice
             origin |= {"voice": voice.name, "voice_sha256": voice.identity}
-        if condition.resynthesize and (reference := plan.design.reference):
-            take = self.studio.resynthesize(
-                plan.files[reference.name][item], features=condition.resynthesize, **settings
-            )
+        if condition.resynthesize:
+            assert plan.design.reference  # a design is refused without one
+            original = plan.files[plan.design.reference.name][item]
+            take = self.studio.resynthesize(original, features=condition.resynthesize, **settings)
+            origin["seed"] = take.seed
         else:
             system = plan.systems[condition.name]
             origin = system.settings.given | origin
             take = self.studio.speak(plan.items[item], model=system.name, **settings)
-        if condition.resynthesize or "seed" in plan.systems[condition.name].source.takes:
-            origin["seed"] = take.seed
+            if "seed" in system.source.takes:
+                origin["seed"] = take.seed
         for remark in _remarks(take, origin):
             self._findings.remark(condition.name, item, remark)
         return self._take(take, origin)
 
     def _take(self, take: Take, origin: Record) -> Rendered:
-        if take.seconds > (limit := self._plan.design.test.max_seconds):
+        limit = self._plan.design.test.max_seconds
+        if take.seconds > limit:
             raise TooLong(f"It lasts {take.seconds:.1f} s, and the limit is {limit:g} s. Cut it.")
         facts = {"spoken_by": take.voice, "weights": take.weights, "predictor": take.predictor, "notes": take.notes}
         origin = origin | {name: fact for name, fact in facts.items() if fact}
@@ -109,7 +111,8 @@ class Renderer:
 def _remarks(take: Take, origin: Record) -> list[str]:
     if "style" in origin and "style" not in take.inputs:
         return ["Its style was not understood, so it is spoken with none.", *take.notes]
-    if (volume := take.style.get("volume")) and volume.value in ("quiet", "loud"):
+    volume = take.style.get("volume")
+    if volume and volume.value in ("quiet", "loud"):
         return ["Its style sets a volume, which is not heard: all clips are brought to one loudness.", *take.notes]
     return list(take.notes)
 
@@ -122,21 +125,22 @@ def rehearse(plan: Plan, studio: Engine | None, progress: OnProgress = ignore) -
     """
     findings = Findings()
     design = plan.design
-    renderer = Renderer(plan, studio, findings, progress)
+    renderer = StimulusRenderer(plan, studio, findings, progress)
     generated = [condition for condition in design.conditions if not condition.is_recorded]
     longest_first = sorted(plan.items, key=lambda item: -plan.seconds.get(item, 0))
     for done, condition in enumerate(generated):
         for item in longest_first:
             progress(Progress(done / len(generated), f"Trying {condition.name}"))
             try:
-                close = renderer.clip(condition, item).recording.seconds > _CLOSE * design.test.max_seconds
+                seconds = renderer.clip(condition, item).recording.seconds
+                next_may_run_over = seconds > _NEAR_LIMIT * design.test.max_seconds
             except StudioError as error:
                 findings.problems.append(str(error))
-                close = isinstance(error.__cause__, TooLong)
-            if condition.resynthesize or not close:
+                next_may_run_over = isinstance(error.__cause__, TooLong)
+            if condition.resynthesize or not next_may_run_over:
                 break
     for name, prompt in plan.prompts.items():
         if isinstance(prompt, str):
             with findings.collecting(f"The prompt {name}"):
                 renderer.prompt(name)
-    return replace(plan, voices=renderer.voices, warnings=(*plan.warnings, *findings.settle()))
+    return replace(plan, voices=renderer.voices, warnings=(*plan.warnings, *findings.warnings_or_raise()))

@@ -3,8 +3,8 @@
 from collections.abc import Collection
 
 from studio.core.errors import StudioError
+from studio.listening.build.findings import Findings
 from studio.listening.design.conditions import VOICE_SUFFIX, Condition
-from studio.listening.build.problems import Findings
 from studio.systems import OutsideSource, Registry, System
 from studio.systems.arguments import checked_settings
 from studio.text import get_language, language_of, passages, prepare
@@ -13,7 +13,7 @@ _SYMBOLS_A_SECOND = 15  # letters or phonemes
 
 
 def estimate_seconds(items: dict[str, str], systems: Collection[System], findings: Findings) -> dict[str, float]:
-    """Reads each sentence as the systems will, and names those that they cannot."""
+    """Each sentence's rough length. It is read as the systems will read it, so one that they cannot is a problem."""
     as_typed = all(isinstance(each.source, OutsideSource) and "phonemes" not in each.source.takes for each in systems)
     seconds = {}
     for item, text in items.items():
@@ -30,12 +30,14 @@ def estimate_seconds(items: dict[str, str], systems: Collection[System], finding
 
 def find_system(condition: Condition, systems: Registry, sentences: Collection[str]) -> System:
     """The registered system, if each of the condition's settings would have its effect on every sentence."""
-    if (name := condition.system or "") not in systems and name.lower() not in map(str.lower, systems):
+    name = condition.system or ""
+    if name not in systems and name.lower() not in map(str.lower, systems):
         raise StudioError(f"there is no system {name!r}. Choose from {', '.join(systems)}, or add it with --systems.")
     system = systems.named(name)
-    asked = checked_settings(**condition.settings | {"voice": None})
-    if idle := sorted(condition.settings.keys() - system.takes):
-        raise StudioError(f"{' and '.join(idle)} would have no effect on {system.title}. Leave that out.")
+    settings_but_voice = condition.settings | {"voice": None}
+    asked = checked_settings(**settings_but_voice)
+    if unused := sorted(condition.settings.keys() - system.takes):
+        raise StudioError(f"{' and '.join(unused)} would have no effect on {system.title}. Leave that out.")
     if condition.voice_file:
         if "clone" not in system.takes:
             raise StudioError(f"{system.title} cannot use a cloned voice. Choose one of its own.")
@@ -46,7 +48,10 @@ def find_system(condition: Condition, systems: Registry, sentences: Collection[s
         )
     for language in sorted(set(map(language_of, sentences))):
         system.require(language)
-        if asked.predictor and asked.predictor not in (predictors := system.source.predictors(language)):
+        if not asked.predictor:
+            continue
+        predictors = system.source.predictors(language)
+        if asked.predictor not in predictors:
             raise StudioError(
                 f"{system.title} has no {asked.predictor} predictor for {get_language(language).name}. "
                 f"Choose from {', '.join(predictors)}."

@@ -1,1 +1,1 @@
-"""What an owner asks for: the kinds of test, their conditions and their schedules."""
+"""What an owner asks for: study files, the kinds of test, their wording, and who hears what in which order."""

@@ -5,16 +5,17 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from studio.core.errors import StudioError
-from studio.listening.design.fields import Line, Name, Settings
+from studio.listening.design.fields import DesignPart, Line, Name
 from studio.systems.arguments import MAX_ITERATIONS, MAX_SEED, MAX_SPEED, MAX_STEPS, MAX_STYLE, MIN_SPEED
 from studio.systems.style import style_text
 
+# The settings that have an effect on each source of audio.
 SPEAKING = ("voice", "style", "speed", "predictor", "steps", "iterations", "seed")
-_REBUILDING = ("vocoder", "iterations", "seed")
+_RESYNTHESIZING = ("vocoder", "iterations", "seed")
 VOICE_SUFFIX = ".safetensors"
 
 
-class Condition(Settings):
+class Condition(DesignPart):
     name: Name
     reference: bool = False
     # Exactly one of these four says where the audio comes from.
@@ -35,7 +36,7 @@ class Condition(Settings):
     @property
     def settings(self) -> dict[str, Any]:
         """What is handed to the studio with each sentence or clip."""
-        return self.model_dump(include={*SPEAKING, *_REBUILDING}, exclude_none=True)
+        return self.model_dump(include={*SPEAKING, *_RESYNTHESIZING}, exclude_none=True)
 
     @property
     def is_recorded(self) -> bool:
@@ -55,11 +56,16 @@ class Condition(Settings):
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
-        if sum(map(bool, (self.system, self.folder, self.files, self.resynthesize))) != 1:
+        sources = [source for source in (self.system, self.folder, self.files, self.resynthesize) if source]
+        if len(sources) != 1:
             raise ValueError(f"{self.name} needs exactly one of system, folder, files and resynthesize")
-        usable = SPEAKING if self.system else _REBUILDING if self.resynthesize else ()
-        if idle := sorted(self.settings.keys() - set(usable)):
-            raise ValueError(f"{' and '.join(idle)} would have no effect on {self.name}. Leave that out")
+        unused = set(self.settings)
+        if self.system:
+            unused -= set(SPEAKING)
+        elif self.resynthesize:
+            unused -= set(_RESYNTHESIZING)
+        if unused:
+            raise ValueError(f"{' and '.join(sorted(unused))} would have no effect on {self.name}. Leave that out")
         if self.resynthesize == "mel" and self.vocoder == "wavefit":
             raise ValueError(f"{self.name}: wavefit takes only ssl features")
         return self

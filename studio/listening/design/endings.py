@@ -7,10 +7,10 @@ from urllib.parse import quote, unquote
 
 from pydantic import AfterValidator, model_validator
 
-from studio.listening.design.fields import Line, Name, Settings
+from studio.listening.design.fields import DesignPart, Line, Name
 
-OtherEnding = Literal["failed_attention", "failed_headphones", "declined", "closed"]
-Ending = Literal["finished", OtherEnding]
+type OtherEnding = Literal["failed_attention", "failed_headphones", "declined", "closed"]
+type Ending = Literal["finished"] | OtherEnding
 ENDINGS: dict[Ending, str] = {
     "finished": "Finished",
     "failed_attention": "Failed the attention checks",
@@ -19,6 +19,7 @@ ENDINGS: dict[Ending, str] = {
     "closed": "The study was closed or full",
 }
 _PROLIFIC_CODE = re.compile(r"(?<=[?&]cc=)[^&#{]+")
+_BEFORE_ADDRESS_OR_END = re.compile(r"(?=\b\w+://|\b[\w.-]+\.\w+/)|\Z")
 _SHORT_STUDY_MINUTES = 5
 
 
@@ -36,10 +37,10 @@ def _web_address(address: str) -> str:
     return address
 
 
-Address = Annotated[Line, AfterValidator(_web_address)]
+type Address = Annotated[Line, AfterValidator(_web_address)]
 
 
-class Completion(Settings):
+class Completion(DesignPart):
     """What a listener leaves with. The address may hold `{code}` and `{participant}`."""
 
     code: Name | None = None
@@ -51,7 +52,7 @@ class Completion(Settings):
         """Reads a code, an address, or a code and then an address."""
         if not isinstance(value, str):
             return value
-        code, redirect = re.split(r"(?=\b\w+://|\b[\w.-]+\.\w+/)|\Z", value, maxsplit=1)
+        code, redirect = _BEFORE_ADDRESS_OR_END.split(value, maxsplit=1)
         return {"code": code.strip(" |") or None, "redirect": redirect or None}
 
     def __str__(self) -> str:
@@ -70,7 +71,7 @@ class Completion(Settings):
         return address if "{code}" in address else None
 
     def filled(self, default_code: str, participant: str | None) -> "Completion":
-        """With no `participant`, that placeholder stays."""
+        """A copy that has a code, and whose address is filled in. With no `participant`, that placeholder stays."""
         code = self.code or self.registered_code or default_code
         address = self.redirect or ""
         address = address.replace("{code}", quote(code, safe=""))

@@ -5,11 +5,13 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
-Name = Annotated[str, Field(min_length=1, max_length=100)]
-Line = Annotated[str, Field(min_length=1, max_length=1000)]
+type Name = Annotated[str, Field(min_length=1, max_length=100)]
+type Line = Annotated[str, Field(min_length=1, max_length=1000)]
 
 
-class Settings(BaseModel):
+class DesignPart(BaseModel):
+    """Settings that refuse unknown keys, and cannot be changed once they are checked."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
 
 

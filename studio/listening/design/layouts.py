@@ -1,7 +1,7 @@
 """How a trial sets out its clips and takes its scores.
 
 The schedule, the server, the planner and the analysis ask a layout for all that differs between them. A new one is a
-class here, and a page of the same name in `static/trials.js`.
+class here, a page of the same name in `serve/static/trials.js`, and a kind in `kinds.py` that uses it.
 """
 
 import math
@@ -21,24 +21,24 @@ class Layout(ABC):
     name: str  # of its page
     heard: str  # ends "each listener heard ten sentences ...", in a paper's methods
     min_conditions = 2
-    max_conditions: float = math.inf  # that are rated, with any anchors
+    max_conditions: float = math.inf  # how many can be rated, counting any anchors
     side_by_side = False  # whether a score compares two clips, and says how much better the second is
     shares_sentences = True  # whether a listener hears the conditions that are compared on the same sentences
     has_known_trial = True  # whether each attention check comes with a trial whose answer is known
     listen_seconds = math.inf  # how much of each clip must be heard
     plays = 1  # how often a listener is expected to play each clip
-    points_per_label = 1
+    points_per_label = 1  # how many scores each label of the scale covers
 
     @abstractmethod
-    def units(self, rated: Sequence[str], reference: str | None) -> list[tuple[str, ...]]:
+    def condition_sets(self, rated: Sequence[str], reference: str | None) -> list[tuple[str, ...]]:
         """The sets of conditions that make a trial."""
 
     def count_scores(self, clips: int) -> int:
-        """In the answer to a trial of this many clips. They are the scores of its last clips."""
+        """How many scores answer a trial of this many clips. They belong to its last clips."""
         return 1
 
     def traps(self, scores: range) -> dict[str, tuple[int, int]]:
-        """Each spoken instruction's prompt, and the range of the scores that obey it."""
+        """The attention checks (P.808's trapping trials): each spoken prompt, and the range of scores that obey it."""
         return {f"answer-{number}": (score, score) for number, score in enumerate(scores[:_SPOKEN_NUMBERS], 1)}
 
     def with_prompt(self, clips: Sequence[Stimulus], prompt: str) -> tuple[Stimulus, ...]:
@@ -46,7 +46,7 @@ class Layout(ABC):
         return (*clips[1:], Stimulus(PROMPTS, prompt))
 
     def known_trial(self, clean: Stimulus, scores: range, random: Random) -> Trial:
-        """A trial of the spoilt copy of a clip, whose answer is known."""
+        """A trial whose answer is known (P.808's gold trial), made with the degraded copy of a clip."""
         return Trial("known", (Stimulus(DEGRADED, clean.item),), expected=(scores[0], scores[1]))
 
 
@@ -58,7 +58,7 @@ class Single(Layout):
     min_conditions = 1
     shares_sentences = False
 
-    def units(self, rated: Sequence[str], reference: str | None) -> list[tuple[str, ...]]:
+    def condition_sets(self, rated: Sequence[str], reference: str | None) -> list[tuple[str, ...]]:
         return [(name,) for name in rated]
 
 
@@ -69,15 +69,15 @@ class Pair(Layout):
     heard = "for each pair of conditions"
     side_by_side = True
 
-    def units(self, rated: Sequence[str], reference: str | None) -> list[tuple[str, ...]]:
+    def condition_sets(self, rated: Sequence[str], reference: str | None) -> list[tuple[str, ...]]:
         """With a reference, each condition meets only that."""
         return [pair for pair in combinations(rated, 2) if reference is None or reference in pair]
 
     def known_trial(self, clean: Stimulus, scores: range, random: Random) -> Trial:
-        spoilt = Stimulus(DEGRADED, clean.item)
+        degraded = Stimulus(DEGRADED, clean.item)
         if random.random() < 0.5:
-            return Trial("known", (spoilt, clean), expected=(1, scores[-1]))
-        return Trial("known", (clean, spoilt), expected=(scores[0], -1))
+            return Trial("known", (degraded, clean), expected=(1, scores[-1]))
+        return Trial("known", (clean, degraded), expected=(scores[0], -1))
 
 
 class Sliders(Layout):
@@ -91,7 +91,7 @@ class Sliders(Layout):
     plays = 2
     points_per_label = 20
 
-    def units(self, rated: Sequence[str], reference: str | None) -> list[tuple[str, ...]]:
+    def condition_sets(self, rated: Sequence[str], reference: str | None) -> list[tuple[str, ...]]:
         return [tuple(rated)]
 
     def count_scores(self, clips: int) -> int:

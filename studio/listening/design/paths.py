@@ -14,14 +14,16 @@ from studio.core.errors import StudioError
 
 MAX_MEMBERS = 50_000
 MAX_UNPACKED_BYTES = 8 * 10**9
-_MAX_RATIO = 100  # zipping barely halves speech
+_MAX_RATIO = 100  # of unpacked to packed size; zipping barely halves speech
 _ALWAYS_FINE_BYTES = 20 * 10**6
 
 
 def item_key(name: str) -> str:
     """What two names must share to match. Letter case, accent encoding and a number's leading zeros do not count."""
     key = unicodedata.normalize("NFC", name).strip().casefold()
-    return (key.lstrip("0") or "0") if key.isdecimal() else key
+    if key.isdecimal():
+        return key.lstrip("0") or "0"
+    return key
 
 
 def is_audio(name: str | Path) -> bool:
@@ -29,6 +31,7 @@ def is_audio(name: str | Path) -> bool:
 
 
 def is_clutter(path: PurePath) -> bool:
+    """Whether this is hidden, or is something that an operating system leaves in folders."""
     return any(part.startswith(".") or part in ("__MACOSX", "Thumbs.db", "desktop.ini") for part in path.parts)
 
 
@@ -38,8 +41,10 @@ def contents(folder: Path) -> list[Path]:
 
 def innermost(folder: Path) -> Path:
     """Looks through folders that only wrap another, as zipping a folder leaves them."""
-    while len(inside := contents(folder)) == 1 and inside[0].is_dir() and not inside[0].is_symlink():
+    inside = contents(folder)
+    while len(inside) == 1 and inside[0].is_dir() and not inside[0].is_symlink():
         folder = inside[0]
+        inside = contents(folder)
     return folder
 
 
@@ -62,14 +67,18 @@ def unpack(archive: Path, scratch: Path) -> Path:
     return innermost(target)
 
 
-def place(folder: Path, name: str) -> Path | None:
+def path_inside(folder: Path, name: str) -> Path | None:
     """Where a file that came with this relative path belongs, unless the path leads out of the folder."""
-    path = PurePosixPath(name.replace("\\", "/"))
-    return folder / path if ".." not in path.parts and (folder / path).is_relative_to(folder) else None
+    relative = PurePosixPath(name.replace("\\", "/"))
+    path = folder / relative
+    if ".." in relative.parts or not path.is_relative_to(folder):
+        return None
+    return path
 
 
 def _extract(zipped: zipfile.ZipFile, member: zipfile.ZipInfo, target: Path, archive: str) -> None:
-    if (path := place(target, member.filename)) is None:
+    path = path_inside(target, member.filename)
+    if path is None:
         raise StudioError(f"{archive} holds {member.filename}, which lies outside it. Zip the folder again.")
     # The other methods are unpacked without regard to the declared size.
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
@@ -91,11 +100,11 @@ class Sources:
 
     def path(self, name: str) -> Path:
         try:
-            return self.admit(self.base / os.path.expanduser(name.replace("\\", "/")), name)
+            return self._checked(self.base / os.path.expanduser(name.replace("\\", "/")), name)
         except (OSError, ValueError, RuntimeError) as error:
             raise StudioError(f"{name!r} is not a usable path. Correct it.") from error
 
-    def admit(self, path: Path, name: str) -> Path:
+    def _checked(self, path: Path, name: str) -> Path:
         resolved = path.resolve()
         if self.confined and not any(resolved.is_relative_to(root.resolve()) for root in (self.base, self.scratch)):
             raise StudioError(f"{name} lies outside the study's own folder. Put it beside the study file.")
@@ -108,6 +117,6 @@ class Sources:
         path = self.path(name)
         try:
             folder = innermost(path) if path.is_dir() else unpack(path, self.scratch)
-            return [self.admit(each, each.name) for each in contents(folder)]
+            return [self._checked(each, each.name) for each in contents(folder)]
         except OSError as error:
             raise StudioError(f"{name} cannot be read ({error.strerror}). Check its permissions.") from error

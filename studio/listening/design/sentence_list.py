@@ -15,46 +15,50 @@ _BEFORE_SEMICOLON = re.compile(rf'"?(?P<name>{_NAME})"?(?P<separator>\s*[;；]\s
 _CELL_BREAK = re.compile(r";(?!\s)")  # a spreadsheet puts no space after its semicolons, and a writer does
 _QUOTED = r'"(?:[^"]|"")*"'
 _NUMBERED_NAME = r'"?(?=[\w.-]*\d)[\w.-]+"?'
+# Lists that would be misread in silence, by what is wrong with their sentences.
 _MISTAKES = {
     "have a comma after their names": re.compile(rf"{_NUMBERED_NAME}\s*,(?!\d{{3}})[^|\t]*$", re.ASCII),
     "stand before their names": re.compile(rf'[^|\t;]+[.?!。]"?\s*[|\t;]\s*{_NUMBERED_NAME}$', re.ASCII),
 }
 _HEADER_NAMES = {"name", "id", "item", "file", "filename", "file name"}
 _HEADER_TEXTS = {"text", "sentence", "transcript"}
-_MEND = "Write every sentence as `name | text`"
+_ADVICE = "Write every sentence as `name | text`"
 
 
 def named_sentences(lines: Sequence[str]) -> dict[str, str]:
     """Each sentence under its own name, or else its number."""
     for mistake, pattern in _MISTAKES.items():
         count = sum(bool(pattern.match(line)) for line in lines)
-        if count > 1 and 2 * count > len(lines):
-            raise StudioError(f"The sentences {mistake}. {_MEND}.")
+        if count > 1 and count > len(lines) / 2:
+            raise StudioError(f"The sentences {mistake}. {_ADVICE}.")
     if any(_BAR.search(line) for line in lines):
-        rows = [_split_at_bars(line) for line in lines]
-    elif _has_names_before_semicolons(lines):
-        rows = [_split_at_semicolon(line) for line in lines]
-    else:
-        return {f"{number:03}": line.strip() for number, line in enumerate(lines, 1)}
+        return _from_rows([_split_at_bars(line) for line in lines])
+    if _has_names_before_semicolons(lines):
+        return _from_rows([_split_at_semicolon(line) for line in lines])
+    return {f"{number:03}": line.strip() for number, line in enumerate(lines, 1)}
 
-    items: dict[str, tuple[str, str]] = {}
+
+def _from_rows(rows: list[list[str]]) -> dict[str, str]:
+    sentences: dict[str, str] = {}
+    keys = set()
     for number, row in enumerate(rows, 1):
         cells = [cell.strip() for cell in row]
         if not any(cells):
             continue  # a spreadsheet's empty row
         if len(cells) < 2 or not all(cells[:2]) or any(cells[2:]):
-            raise StudioError(f"Sentence {number} is not one name and one text. {_MEND}, or none.")
+            raise StudioError(f"Sentence {number} is not one name and one text. {_ADVICE}, or none.")
         name, text = cells[:2]
-        if not items and name.lower() in _HEADER_NAMES and text.lower() in _HEADER_TEXTS:
+        if not sentences and name.lower() in _HEADER_NAMES and text.lower() in _HEADER_TEXTS:
             continue
         if is_audio(name):
             name = Path(name).stem
-        if item_key(name) in items:
+        if item_key(name) in keys:
             raise StudioError(f"Two sentences are called {name}. Give each its own name.")
-        items[item_key(name)] = name, text
-    if not items:
-        raise StudioError(f"There are no sentences. {_MEND}.")
-    return dict(items.values())
+        keys.add(item_key(name))
+        sentences[name] = text
+    if not sentences:
+        raise StudioError(f"There are no sentences. {_ADVICE}.")
+    return sentences
 
 
 def as_line(text: str) -> str:
@@ -67,14 +71,14 @@ def _has_names_before_semicolons(lines: Sequence[str]) -> bool:
     """A semicolon is punctuation too, so it is the list as a whole that shows what it means."""
     filled = [line.strip() for line in lines if line.strip("; ")]
     starts = [found for line in filled if (found := _BEFORE_SEMICOLON.match(line))]
-    if not starts or 2 * len(starts) < len(filled):
+    if not starts or len(starts) < len(filled) / 2:
         return False
     numbered = [start for start in starts if re.search(r"\d", start["name"])]
     if len(numbered) > 1 or not all(map(_reads_as_prose, starts)):
         return True
     capitalised = [start for start in starts if re.match(r"(?!I\b)[A-Z]", start["text"])]
     if len(capitalised) == len(filled) > 1:
-        raise StudioError(f"“{starts[0]['name']}” could be a name or the first word of its sentence. {_MEND}.")
+        raise StudioError(f"“{starts[0]['name']}” could be a name or the first word of its sentence. {_ADVICE}.")
     return False
 
 

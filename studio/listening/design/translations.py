@@ -13,13 +13,14 @@ SHIPPED = tuple(sorted(path.stem for path in _LANGUAGES.glob("*.yaml")))
 ENGLISH = "en"
 
 
-class Wording(BaseModel, frozen=True):
+class Translation(BaseModel, frozen=True):
     name: str
     kinds: dict[str, dict[str, str]]  # each kind's question, and its labels with a | between them
     prompts: dict[str, str]  # what the recordings under prompts/ say
     texts: dict[str, str]
 
-    def of(self, kind: str) -> dict[str, str]:
+    def texts_for(self, kind: str) -> dict[str, str]:
+        """Every text that a listener reads in this kind of test."""
         return self.texts | self.kinds[kind]
 
 
@@ -30,9 +31,9 @@ def shipped_language(tag: str) -> str | None:
 
 
 @cache
-def wording(tag: str = ENGLISH) -> Wording:
+def translation(tag: str = ENGLISH) -> Translation:
     """English stands in for a language that does not ship."""
-    return Wording(**read_yaml(_LANGUAGES / f"{shipped_language(tag) or ENGLISH}.yaml", "texts:"))
+    return Translation(**read_yaml(_LANGUAGES / f"{shipped_language(tag) or ENGLISH}.yaml", "texts:"))
 
 
 def shipped_prompt(tag: str, name: str) -> Path:

@@ -18,15 +18,16 @@ from soundfile import LibsndfileError
 from starlette.requests import ClientDisconnect
 
 from studio.core.errors import StudioError
-from studio.listening.design.translations import ENGLISH, wording
-from studio.listening.serve.session import Answer, Proctor, Refusal
-from studio.listening.serve.sitting import Erased
+from studio.listening.design.translations import ENGLISH, translation
+from studio.listening.serve.answers import Answer, Refusal
+from studio.listening.serve.proctor import Listener, Proctor
+from studio.listening.sitting import Erased
 from studio.listening.study import MANIFEST, STIMULI, Study, study_folders
 
 MAX_BODY_BYTES = 65_536
 _MAX_KEY = 200
 _STATIC = Path(__file__).parent / "static"
-# Stated, since `mimetypes` takes Windows's word for it, and a browser runs no module that comes as text/plain.
+# `mimetypes` reads Windows's registry, which may call a script text/plain, and a browser refuses to run that.
 _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css"}
 _HEADERS = {
     "Cache-Control": "no-store",
@@ -48,28 +49,37 @@ class _Proctors:
 
     def get(self, identity: str) -> Proctor | None:
         if identity not in self._found:
-            with self._lock:
-                for folder in [each for each in study_folders(self._root) if each not in self._seen]:
-                    with suppress(StudioError):  # still being copied, or damaged, which the owner's page says
-                        study = Study(folder)
-                        self._found.setdefault(study.id, Proctor(study))
-                        self._seen.add(folder)
+            self._look_for_studies()
         proctor = self._found.get(identity)
-        return proctor if proctor and (proctor.study.folder / MANIFEST).exists() else None
+        if proctor and (proctor.study.folder / MANIFEST).exists():  # it may have been deleted since
+            return proctor
+        return None
+
+    def _look_for_studies(self) -> None:
+        with self._lock:
+            for folder in study_folders(self._root):
+                if folder in self._seen:
+                    continue
+                with suppress(StudioError):  # still being copied, or damaged, which the owner's page says
+                    study = Study(folder)
+                    self._found.setdefault(study.id, Proctor(study))
+                    self._seen.add(folder)
 
     def texts(self, identity: str) -> dict[str, str]:
-        return self._found[identity].study.texts if identity in self._found else wording().texts
+        return self._found[identity].study.texts if identity in self._found else translation().texts
 
-    def caller(self, identity: str, request: Request) -> tuple[Proctor, str, bool]:
-        """The study, the listener's key (`id:` and a participant id, or a random one) and whether this is a preview."""
+    def identify(self, identity: str, request: Request) -> tuple[Proctor, Listener]:
+        """The study and the listener that a request is about."""
         proctor = self.get(identity)
+        if not proctor:
+            raise Refusal(404, "bad_link", view={})
         preview = request.headers.get("x-preview", "")
-        if not proctor or (preview and not proctor.study.signed(preview, "preview")):
-            raise Refusal(403 if proctor else 404, "bad_link", {})
+        if preview and not proctor.study.signed(preview, "preview"):
+            raise Refusal(403, "bad_link", view={})
         key = unquote(request.headers.get("x-listener", ""))
         if not 0 < len(key) <= _MAX_KEY:
-            raise Refusal(400, "id_too_long", {})
-        return proctor, key, bool(preview)
+            raise Refusal(400, "id_too_long", view={})
+        return proctor, Listener(key, preview=bool(preview))
 
 
 async def _read_answer(request: Request) -> Answer:
@@ -90,7 +100,7 @@ def _as_refusal(error: Exception) -> Refusal:
     if isinstance(error, RequestValidationError):
         return Refusal(404, "bad_link")
     if isinstance(error, Erased):
-        return Refusal(410, "erased", {})
+        return Refusal(410, "erased", view={})
     _log.error("A listener could not be served: %s", error)  # it may name files, so it stays on the server
     return Refusal(503, "storage_failed")
 
@@ -126,23 +136,24 @@ def listener_app(root: Path) -> FastAPI:
         """The page brings its words along, so that it can speak of a lost connection in the study's language."""
         proctor = proctors.get(study)
         texts = proctors.texts(study)
+        is_lab = proctor is not None and proctor.study.signed(lab, "lab")
         values = {
             "language": proctor.study.design.language if proctor else ENGLISH,
             "title": texts["title"],
             "no_script": texts["no_script"],
-            "setup": json.dumps({"texts": texts, "lab": bool(proctor and proctor.study.signed(lab, "lab"))}),
+            "setup": json.dumps({"texts": texts, "lab": is_lab}),
         }
         return HTMLResponse(page.substitute({name: escape(value) for name, value in values.items()}), headers=_HEADERS)
 
     @app.get("/{study}/page")
     def current_page(study: str, request: Request) -> Response:
-        proctor, key, preview = proctors.caller(study, request)
-        return JSONResponse(proctor.show(key, preview), headers=_HEADERS)
+        proctor, listener = proctors.identify(study, request)
+        return JSONResponse(proctor.show(listener), headers=_HEADERS)
 
     @app.get("/{study}/audio/{number}/{position}")
     def audio(study: str, number: int, position: int, request: Request) -> Response:
-        proctor, key, preview = proctors.caller(study, request)
-        wav, receipt = proctor.audio(key, preview, number, position)
+        proctor, listener = proctors.identify(study, request)
+        wav, receipt = proctor.audio(listener, number, position)
         return Response(wav, media_type="audio/wav", headers=_HEADERS | {"X-Receipt": receipt})
 
     @app.post("/{study}/answer")
@@ -150,8 +161,8 @@ def listener_app(root: Path) -> FastAPI:
         sent = await _read_answer(request)
 
         def accept() -> Response:
-            proctor, key, preview = proctors.caller(study, request)
-            return JSONResponse(proctor.accept(key, preview, sent), headers=_HEADERS)
+            proctor, listener = proctors.identify(study, request)
+            return JSONResponse(proctor.accept(listener, sent), headers=_HEADERS)
 
         return await run_in_threadpool(accept)
 
@@ -170,5 +181,9 @@ def standalone_app(root: Path) -> FastAPI:
     """A whole server for listeners alone, with the same links as the studio's."""
     app = FastAPI(openapi_url=None)
     app.mount("/listen", listener_app(root))
-    app.get("/")(lambda: PlainTextResponse("To take part in a listening test, open the link that you were sent."))
+
+    @app.get("/")
+    def home() -> Response:
+        return PlainTextResponse("To take part in a listening test, open the link that you were sent.")
+
     return app

@@ -18,7 +18,7 @@ _BEEP_AMPLITUDE = 0.1
 
 
 def _wav(audio: Samples, sample_rate: int) -> bytes:
-    """Dithered afresh each time, so that the hidden reference never has the bytes of the open one."""
+    """16-bit WAV, with new triangular dither each time so that the hidden and open references differ in bytes."""
     random = np.random.default_rng()
     dither = (random.random(audio.shape, np.float32) - random.random(audio.shape, np.float32)) / 32768
     file = io.BytesIO()
@@ -35,11 +35,16 @@ def stimulus_wav(study: Study, clips: Sequence[Stimulus], position: int) -> byte
 
 
 def beeps_wav(left: int, right: int, slots: int) -> bytes:
-    """Beeps in a random order of ears, to be counted. Through one ear or a mono speaker they cannot be."""
+    """Beeps in a random order of ears, to be counted. Through one ear or a mono speaker they cannot be.
+
+    The sound has room for `slots` beeps however many it holds, so that its length gives nothing away.
+    """
     time = np.arange(round(_BEEP_SECONDS * SAMPLE_RATE)) / SAMPLE_RATE
     beep = _BEEP_AMPLITUDE * np.hanning(len(time)) * np.sin(2 * np.pi * _BEEP_HZ * time)
     period = round(_BEEP_PERIOD * SAMPLE_RATE)
     audio = np.zeros(((slots + 1) * period, 2), np.float32)
-    for number, ear in enumerate(np.random.default_rng().permutation([0] * left + [1] * right), 1):
-        audio[number * period : number * period + len(beep), ear] = beep
+    ears = np.random.default_rng().permutation([0] * left + [1] * right)
+    for number, ear in enumerate(ears, 1):
+        start = number * period
+        audio[start : start + len(beep), ear] = beep
     return _wav(audio, SAMPLE_RATE)

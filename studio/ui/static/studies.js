@@ -31,8 +31,11 @@ studio.studies = (element, trigger, watch, server) => {
     playing?.setAttribute("aria-pressed", false);
     playing = null;
   };
-  audio.onended = audio.onerror = stop;
-  audio.ontimeupdate = () => playing && !playing.offsetParent && stop(); // its tab was left
+  audio.onended = stop;
+  audio.onerror = stop;
+  audio.ontimeupdate = () => {
+    if (playing && !playing.offsetParent) stop(); // its button is hidden, so its tab was left
+  };
 
   addEventListener("click", ({ target }) => {
     const button = target.closest?.("[data-play]");
@@ -40,7 +43,8 @@ studio.studies = (element, trigger, watch, server) => {
     const again = button === playing;
     stop();
     if (again) return;
-    (playing = button).setAttribute("aria-pressed", true);
+    playing = button;
+    button.setAttribute("aria-pressed", true);
     audio.src = button.dataset.play;
     audio.play().catch(() => {}); // another clip took its place, or `onerror` has the fault
   });

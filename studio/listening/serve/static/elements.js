@@ -1,6 +1,6 @@
 // The parts that pages are made of.
 
-/** Children that are strings become text, never markup. */
+/** Makes an element. Children that are strings become text, never markup, and false or empty ones are left out. */
 export function h(tag, properties = {}, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
   element.append(...children.filter(Boolean));

@@ -8,9 +8,11 @@ import { lab, text } from "./setup.js";
 
 const RETRY_MS = 1500;
 const TICK_MS = 50;
-const [main, problem, footer] = ["page", "problem", "footer"].map((id) => document.getElementById(id));
+const main = document.getElementById("page");
+const problem = document.getElementById("problem");
+const footer = document.getElementById("footer");
 const shared = lab && !participant; // many listeners take their turns at this browser
-let current = null;
+let current = null; // the page that is shown, or nothing while one is being sent or loaded
 
 function say(message) {
   problem.hidden = !message;
@@ -34,20 +36,22 @@ async function persist(attempt, message) {
 
 const load = (attempt) => persist(attempt, text("loading_failed"));
 
+async function loadSound(view, position) {
+  const { bytes, receipt } = await fetchSound(view.number, position);
+  // Trimming goes by the left channel, so it would cut off the last beeps on the right.
+  const clip = await decode(bytes, { trim: view.page !== "headphones" });
+  return { receipt, ...clip };
+}
+
 async function show(view) {
   current = null;
   main.ariaBusy = true;
-  const sounds = await load(() =>
-    Promise.all(
-      Array.from({ length: view.sounds ?? 0 }, async (_, position) => {
-        const { bytes, receipt } = await fetchSound(view.number, position);
-        return { receipt, ...(await decode(bytes, view.page !== "headphones")) };
-      }),
-    ),
-  );
+  const positions = [...Array(view.sounds ?? 0).keys()];
+  const sounds = await load(() => Promise.all(positions.map((position) => loadSound(view, position))));
   const player = new Player(sounds, view.listen_seconds ?? Infinity, update);
   const page = PAGES[view.page](view, player, show);
-  const [button, todo] = [h("button", { className: "next" }, page.button ?? text("next")), h("span", { role: "status" })];
+  const button = h("button", { className: "next" }, page.button ?? text("next"));
+  const todo = h("span", { role: "status" });
   const actions = page.answer && h("div", { className: "actions" }, todo, button);
   const form = h("form", { oninput: update, onclick: update, onsubmit: submit }, ...page.nodes, actions, page.hint);
   current = { view, page, player, button, todo, receipts: sounds.map((sound) => sound.receipt) };
@@ -56,13 +60,17 @@ async function show(view) {
   main.ariaBusy = false;
   main.focus();
   scrollTo(0, 0);
-  footer.replaceChildren(...(view.listener && !preview ? foot(view, page) : []));
+  footer.replaceChildren(...(view.listener && !preview ? footerNodes(view, page) : []));
   update();
 }
 
-function foot(view, page) {
+function footerNodes(view, page) {
   const code = paragraph("", `${text("listener_code")} `, h("b", {}, view.listener), page.answer && ` · ${text("saved")}`);
-  const next = () => current && (!page.answer || confirm(text("new_sitting_confirm"))) && startNewSitting();
+  const next = () => {
+    if (!current) return;
+    const isOver = !page.answer;
+    if (isOver || confirm(text("new_sitting_confirm"))) startNewSitting();
+  };
   return shared ? [code, plainButton(text("new_sitting"), next)] : [code];
 }
 
@@ -89,15 +97,20 @@ async function submit(event) {
   if (typeof answer !== "object") return;
   shown.player.stop();
   current = null;
-  main.ariaBusy = shown.button.disabled = true;
+  main.ariaBusy = true;
+  shown.button.disabled = true;
   try {
     const sent = { number: shown.view.number, receipts: shown.receipts, ...answer };
     const next = await persist(() => sendAnswer(sent), text("saving_failed"));
     await start(next);
   } catch (error) {
     if (error.view) return stop(error);
-    if (error.status === 409) await start();
-    else [current, main.ariaBusy] = [shown, false];
+    if (error.status === 409) {
+      await start(); // another tab has moved on
+    } else {
+      current = shown;
+      main.ariaBusy = false;
+    }
     say(`${text("not_saved")} ${error.message}`);
     update();
   }
@@ -121,8 +134,8 @@ document.addEventListener("keydown", (event) => {
   if (!current?.page.answer || event.ctrlKey || event.metaKey || event.altKey) return;
   if (event.key === "Enter") {
     // On a button, Enter presses it, until the page is ready to be sent.
-    const own = event.target.matches("textarea") || (event.target.matches("button") && current.button.disabled);
-    if (!own && !event.repeat) submit(event);
+    const pressesButton = event.target.matches("button") && current.button.disabled;
+    if (!pressesButton && !event.target.matches("textarea") && !event.repeat) submit(event);
     return;
   }
   const action = current.page.keys?.[event.key.toLowerCase()];
@@ -133,7 +146,9 @@ document.addEventListener("keydown", (event) => {
   if (!main.contains(document.activeElement) || document.activeElement.disabled) main.focus({ preventScroll: true });
 });
 
-setInterval(() => current?.player.voice && update(), TICK_MS);
+setInterval(() => {
+  if (current?.player.voice) update();
+}, TICK_MS);
 Object.assign(document.getElementById("preview"), { hidden: !preview, textContent: text("preview") });
 await start();
 // Whoever opens a lab's link is the next listener, unless the last one is still under way.

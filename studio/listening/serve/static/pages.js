@@ -88,23 +88,22 @@ function comment(view) {
 }
 
 /** A last page. It leaves by itself only if the sitting is `over`: someone who was stopped may need to read on. */
-function ending(view, heading, message, over) {
+function ending(view, heading, message, { over }) {
   const back = !lab && view.redirect;
   if (back && over) setTimeout(() => location.assign(back), REDIRECT_MS);
-  const link = h("a", { href: back, target: "_top" }, text("go_back"));
-  return {
-    nodes: [
-      title(heading),
-      paragraph("", message),
-      view.code && paragraph("", text("your_code")),
-      view.code && paragraph("code", view.code),
-      back ? paragraph("", over && `${text("redirecting")} `, link) : !lab && paragraph("", text("close_page")),
-    ],
-  };
+  const nodes = [title(heading), paragraph("", message)];
+  if (view.code) nodes.push(paragraph("", text("your_code")), paragraph("code", view.code));
+  if (back) {
+    const link = h("a", { href: back, target: "_top" }, text("go_back"));
+    nodes.push(paragraph("", over ? `${text("redirecting")} ` : "", link));
+  } else if (!lab) {
+    nodes.push(paragraph("", text("close_page")));
+  }
+  return { nodes };
 }
 
-const done = (view) => ending(view, text("thanks"), text("finished"), true);
-const failed = (view) => ending(view, text("failed_title"), text("failed"), true);
-const stopped = (view) => ending(view, text("title"), view.message, false);
+const done = (view) => ending(view, text("thanks"), text("finished"), { over: true });
+const failed = (view) => ending(view, text("failed_title"), text("failed"), { over: true });
+const stopped = (view) => ending(view, text("title"), view.message, { over: false });
 
 export const PAGES = { consent, questionnaire, level, headphones, trial, comment, done, failed, stopped };

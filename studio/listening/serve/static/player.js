@@ -12,7 +12,7 @@ const SLACK = 0.1; // seconds at the end of a clip that need not be heard
 const context = new AudioContext();
 if (navigator.audioSession) navigator.audioSession.type = "playback"; // or an iPhone's mute switch silences it
 
-export async function decode(bytes, trim) {
+export async function decode(bytes, { trim }) {
   const buffer = await context.decodeAudioData(bytes);
   const samples = buffer.getChannelData(0);
   let end = samples.length;
@@ -23,8 +23,14 @@ export async function decode(bytes, trim) {
 export class Player {
   /** `needed` is how many seconds of each clip must be heard; a shorter clip must be heard whole. */
   constructor(clips, needed, onChange) {
-    Object.assign(this, { clips, needed, onChange, voice: null, last: null, loop: false, keepPlace: false });
-    this.played = clips.map(() => 0);
+    this.clips = clips;
+    this.needed = needed;
+    this.onChange = onChange;
+    this.voice = null; // the clip that is playing, with its audio nodes
+    this.last = null; // the index of the clip that was played last
+    this.loop = false;
+    this.keepPlace = false;
+    this.played = clips.map(() => 0); // seconds
   }
 
   get playing() {
@@ -66,7 +72,8 @@ export class Player {
     const end = start + Math.max(seconds - offset, 3 * FADE); // two curves must not overlap
     const source = new AudioBufferSourceNode(context, { buffer });
     // Two gains, so that an early stop never has to rewrite a fade that is under way.
-    const [envelope, release] = [new GainNode(context, { gain: 0 }), new GainNode(context)];
+    const envelope = new GainNode(context, { gain: 0 });
+    const release = new GainNode(context);
     envelope.gain.setValueCurveAtTime(RISE, start, FADE).setValueCurveAtTime(FALL, end - FADE, FADE);
     source.connect(envelope).connect(release).connect(context.destination);
     source.start(start, offset);

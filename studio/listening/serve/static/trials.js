@@ -5,18 +5,26 @@ import { text } from "./setup.js";
 
 /** What every trial has: its place in the test, the question, and a play button with a key for each clip. */
 function trialParts(view, player) {
-  const first = view.reference ? 1 : 0;
-  const letter = (n) => String.fromCharCode(65 + n - first);
-  const name = (n) => (n < first ? text("reference") : player.clips.length - first > 1 ? letter(n) : text(first ? "sample" : "play"));
+  const first = view.reference ? 1 : 0; // the index of the first clip that is rated
+  const letter = (n) => String.fromCharCode("A".charCodeAt(0) + n - first);
+  const name = (n) => {
+    if (n < first) return text("reference");
+    if (player.clips.length - first > 1) return letter(n);
+    return text(view.reference ? "sample" : "play");
+  };
+  const key = (n) => (n < first ? "r" : letter(n).toLowerCase());
   const plays = player.clips.map((_, n) => playButton(player, n, name(n)));
-  const keys = Object.fromEntries(plays.map((_, n) => [n < first ? "r" : letter(n).toLowerCase(), () => player.toggle(n)]));
+  const keys = Object.fromEntries(plays.map((_, n) => [key(n), () => player.toggle(n)]));
   const letters = Object.keys(keys).join(", ").toUpperCase();
   const place = text(view.practice ? "practice" : "trial", view);
-  const note = view.practice ? text("practice_note") : view.trial === 1 && text("test_starts");
+  let note = "";
+  if (view.practice) note = text("practice_note");
+  else if (view.trial === 1) note = text("test_starts");
   const bar = h("progress", { max: view.trials, value: view.trial - 1, ariaLabel: place });
   const nodes = [box("place", h("b", {}, place), note && h("span", {}, note), bar), title(view.question)];
   if (view.practice) nodes.push(paragraph("lead", text("obey")));
-  return { first, name, plays, keys, letters, nodes, unheard: () => plays.map((_, n) => n).filter((n) => !player.heard(n)) };
+  const unheard = () => [...plays.keys()].filter((n) => !player.heard(n));
+  return { first, name, plays, keys, letters, nodes, unheard };
 }
 
 function scaleTrial(view, player) {
@@ -38,7 +46,7 @@ function scaleTrial(view, player) {
   };
 }
 
-// They last from trial to trial.
+// The listener's choices of how to play, which last from trial to trial.
 const playback = { loop: false, keepPlace: false };
 
 function sliderTrial(view, player) {
@@ -55,16 +63,20 @@ function sliderTrial(view, player) {
     row.node = box("row", play.node, input, row.output);
     return row;
   });
-  const move = (to) => () => {
+  // The keys move the slider of the clip that was played last.
+  const move = (step) => {
     const input = rows[player.last - first]?.input;
     if (player.last === null || !input) return;
-    input.value = to(input.valueAsNumber);
+    input.value = input.valueAsNumber + step;
     input.dispatchEvent(new Event("input", { bubbles: true }));
   };
   const steps = { arrowleft: -1, arrowright: 1, arrowdown: -10, arrowup: 10, home: -100, end: 100 };
-  for (const [key, step] of Object.entries(steps)) keys[key] = move((value) => value + step);
+  for (const [key, step] of Object.entries(steps)) keys[key] = () => move(step);
   const option = (setting, label) => {
-    const onchange = (event) => (player[setting] = playback[setting] = event.target.checked);
+    const onchange = (event) => {
+      playback[setting] = event.target.checked;
+      player[setting] = event.target.checked;
+    };
     return h("label", { className: "tick" }, h("input", { type: "checkbox", checked: playback[setting], onchange }), label);
   };
   Object.assign(player, playback);

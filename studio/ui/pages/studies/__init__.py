@@ -10,11 +10,11 @@ from studio.ui.pages.studies.overview import Overview
 from studio.ui.tasks import Runner, Shell, Task
 from studio.ui.views import heading
 
-AddConditions = Callable[[Task, Sequence[Mapping[str, Any]], str], None]
+type AddConditions = Callable[[Task, Sequence[Mapping[str, Any]], str], None]
 
 
 def build(shell: Shell) -> AddConditions:
-    """Returns what adds another page's systems, each a name with its settings, and a sentence to the draft."""
+    """Draws the page. Returns the function with which another page adds its systems and a sentence to the draft."""
 
     def enter(task: Task) -> None:
         owner = task.app.is_owner(task.request)

@@ -7,14 +7,14 @@ from typing import Any
 import gradio as gr
 
 from studio.systems.arguments import one_of
-from studio.ui.pages.studies.draft import Draft
-from studio.ui.pages.studies.owner import owners
+from studio.ui.pages.studies.draft import FIELD_LABELS, Draft
+from studio.ui.pages.studies.owner import owner_only
 from studio.ui.tasks import Runner, Shell, Task
 from studio.ui.views import UNQUEUED, render, view
 from studio.ui.widgets.inputs import number_field
 from studio.ui.workspace import TabState
 
-_ROUTES = [
+_RESYNTHESES = [  # each value is the features, and then the vocoder
     ("WaveTrainerFit, from SSL features", "ssl wave-trainer-fit"),
     ("WaveFit, from SSL features", "ssl wavefit"),
     ("WaveTrainerFit, from mels", "mel wave-trainer-fit"),
@@ -31,7 +31,7 @@ def _choice_field(label: str, **options: Any) -> gr.Dropdown:
     return gr.Dropdown([_DEFAULT], value="", label=label, allow_custom_value=True, **options)
 
 
-class Conditions:
+class ConditionList:
     def __init__(self, shell: Shell, draft: TabState[Draft]) -> None:
         self._shell = shell
         self._draft = draft
@@ -39,7 +39,7 @@ class Conditions:
     def draw(self) -> None:
         self._listed = view(render("studies/conditions", draft=self._draft.make()), "conditions")
         self.runner = Runner(self._shell, "conditions-status")
-        self.runner.on([self._listed.select], owners(self._change), [self._draft])
+        self.runner.on([self._listed.select], owner_only(self._change), [self._draft])
         with gr.Tabs(overflow_behavior="wrap"):
             with gr.Tab("Add a studio system"):
                 self._draw_system()
@@ -55,54 +55,61 @@ class Conditions:
         action, _, name = task.selected.partition(" ")
         if action == "drop":
             draft.carried.pop(name, None)
+        elif action == "remove":
+            draft.remove(name)
         else:
-            (draft.remove if action == "remove" else draft.toggle_reference)(name)
+            draft.toggle_reference(name)
         self.show(task, draft)
 
     def _draw_system(self) -> None:
-        app = self._shell.app
-
-        def add(task: Task, draft: Draft, label: str, chosen: str, *values: str | None) -> str | None:
-            asked: dict[str, Any] = {key: (value or "").strip() for key, value in zip(fields, values, strict=True)}
-            if asked["voice"] in app.voices(task.request):
-                asked["voice"] = task.voice(asked["voice"])
-            known = app.systems.named(chosen)
-            if isinstance(asked["voice"], str) and asked["voice"] and known.voices:
-                asked["voice"] = one_of(asked["voice"], known.voices, "voice")
-            before = len(draft.conditions)
-            draft.add_system(label.strip(), known, asked)
-            self.show(task, draft, name)
-            return None if len(draft.conditions) > before else "The study has that system with those settings already."
-
-        def offer(request: gr.Request, chosen: str, picked: str | None) -> Any:
-            """Shows the fields of what the system takes."""
-            if not app.is_owner(request):
-                return gr.skip()
-            known = app.systems.named(chosen)
-            cloned = [key for key, each in app.voices(request).items() if not isinstance(each, str)]
-            voices = [*known.voices, *(cloned if "clone" in known.takes else [])]
-            predictors = {each: None for tag in known.source.languages for each in known.source.predictors(tag)}
-            changes: dict[str, dict[str, Any]] = {
-                "voice": {"choices": [_DEFAULT, *voices], **({} if picked in voices or not voices else {"value": ""})},
-                "predictor": {"choices": [_DEFAULT, *predictors]},
-            }
-            return [gr.update(visible=key in known.takes, **changes.get(key, {})) for key in fields]
-
         fields: dict[str, Any] = {}
+        self._system_fields = fields  # under the names of the settings that they fill
         with gr.Row():
-            systems = [(each.title, key) for key, each in app.systems.items()]
+            systems = [(each.title, key) for key, each in self._shell.app.systems.items()]
             system = gr.Dropdown(systems, value=systems[0][1], label="System")
             fields["voice"] = _choice_field("Voice", elem_id="condition-voice")
-            name = _name_field()
+            self._system_name = _name_field()
         fields["style"] = gr.Textbox("", label="Style", placeholder="A man, slowly.", max_lines=1, visible=False)
         fields["predictor"] = _choice_field("Prosody predictor", visible=False)
         with gr.Row():
-            labels = {"steps": "Diffusion steps", "iterations": "Vocoder iterations", "seed": "Seed", "speed": "Speed"}
-            fields |= {key: number_field(label) for key, label in labels.items()}
+            for key in ("steps", "iterations", "seed", "speed"):
+                fields[key] = number_field(FIELD_LABELS[key])
         button = gr.Button("Add this system")
-        self.runner.on([button.click], owners(add), [self._draft, name, system, *fields.values()])
+        inputs: list[Any] = [self._draft, self._system_name, system, *fields.values()]
+        self.runner.on([button.click], owner_only(self._add_system), inputs)
         triggers = [system.change, fields["voice"].focus]  # a voice may have been cloned since the page loaded
-        gr.on(triggers, offer, [system, fields["voice"]], list(fields.values()), **UNQUEUED)
+        gr.on(triggers, self._offer_settings, [system, fields["voice"]], list(fields.values()), **UNQUEUED)
+
+    def _add_system(self, task: Task, draft: Draft, label: str, chosen: str, *values: str | None) -> str | None:
+        app = self._shell.app
+        typed = [(value or "").strip() for value in values]
+        asked: dict[str, Any] = dict(zip(self._system_fields, typed, strict=True))
+        if asked["voice"] in app.voices(task.request):
+            asked["voice"] = task.voice(asked["voice"])
+        system = app.systems.named(chosen)
+        if isinstance(asked["voice"], str) and asked["voice"] and system.voices:
+            asked["voice"] = one_of(asked["voice"], system.voices, "voice")
+        was_added = draft.add_system(label.strip(), system, asked)
+        self.show(task, draft, self._system_name)
+        return None if was_added else "The study has that system with those settings already."
+
+    def _offer_settings(self, request: gr.Request, chosen: str, chosen_voice: str | None) -> Any:
+        """Shows the fields of what the system takes, with its voices and predictors as their choices."""
+        app = self._shell.app
+        if not app.is_owner(request):
+            return gr.skip()
+        system = app.systems.named(chosen)
+        voices = list(system.voices)
+        if "clone" in system.takes:
+            voices += [name for name, voice in app.voices(request).items() if not isinstance(voice, str)]
+        predictors = [name for language in system.source.languages for name in system.source.predictors(language)]
+
+        updates: dict[str, dict[str, Any]] = {key: {"visible": key in system.takes} for key in self._system_fields}
+        updates["predictor"]["choices"] = [_DEFAULT, *dict.fromkeys(predictors)]
+        updates["voice"]["choices"] = [_DEFAULT, *voices]
+        if voices and chosen_voice not in voices:
+            updates["voice"]["value"] = ""
+        return [gr.update(**update) for update in updates.values()]
 
     def _draw_audio(self) -> None:
         def add_files(task: Task, draft: Draft, label: str, uploads: list[str] | None) -> None:
@@ -122,8 +129,8 @@ class Conditions:
             '<input type="hidden" name="paths" value="[]">',
             "chosen-folder",
         )
-        self.runner.on([files.upload], owners(add_files), [self._draft, name, files])
-        self.runner.on([folder.upload], owners(add_folder), [self._draft, name, folder], fields_of=hint)
+        self.runner.on([files.upload], owner_only(add_files), [self._draft, name, files])
+        self.runner.on([folder.upload], owner_only(add_folder), [self._draft, name, folder], fields_of=hint)
 
     def _draw_resynthesis(self) -> None:
         def add(task: Task, draft: Draft, label: str, chosen: str, count: str) -> None:
@@ -131,9 +138,9 @@ class Conditions:
             draft.add_resynthesis(label.strip(), features, vocoder, count.strip() or None)
             self.show(task, draft, name)
 
-        route = gr.Radio(_ROUTES, value=_ROUTES[0][1], label="Rebuild the reference's clips with")
+        route = gr.Radio(_RESYNTHESES, value=_RESYNTHESES[0][1], label="Rebuild the reference's clips with")
         with gr.Row():
-            iterations = number_field("Vocoder iterations")
+            iterations = number_field(FIELD_LABELS["iterations"])
             name = _name_field()
         button = gr.Button("Add this resynthesis")
-        self.runner.on([button.click], owners(add), [self._draft, name, route, iterations])
+        self.runner.on([button.click], owner_only(add), [self._draft, name, route, iterations])

@@ -17,9 +17,10 @@ from studio.core.validation import validated
 from studio.listening.design.conditions import SPEAKING, VOICE_SUFFIX, Condition
 from studio.listening.design.design import MAX_CONDITIONS, Design
 from studio.listening.design.kinds import REFERENCE
-from studio.listening.design.paths import Sources, contents, is_audio, is_clutter, place, unpack
+from studio.listening.design.paths import Sources, contents, is_audio, is_clutter, path_inside, unpack
 from studio.listening.design.sentence_list import as_line
 from studio.listening.design.study_file import StudyFile
+from studio.listening.markup import pluralize
 from studio.server.context import AppContext
 from studio.systems import System
 from studio.systems.vocoders import DEFAULT_VOCODER, VOCODERS
@@ -30,8 +31,14 @@ if TYPE_CHECKING:
     from studio.listening.build.plan import Plan
 
 _FEATURES = {"ssl": "SSL", "mel": "mel"}
-_LABELS = {"name": "Name", "steps": "Diffusion steps", "iterations": "Vocoder iterations", "seed": "Seed"}
-_LABELS |= {"speed": "Speed", "style": "Style"}
+FIELD_LABELS = {
+    "name": "Name",
+    "steps": "Diffusion steps",
+    "iterations": "Vocoder iterations",
+    "seed": "Seed",
+    "speed": "Speed",
+    "style": "Style",
+}
 
 
 class Draft:
@@ -39,8 +46,8 @@ class Draft:
         self.parent = parent  # of the folder that its files go in
         self.conditions: list[Condition] = []
         self.loaded: Design | None = None  # the study file that last filled the form
-        self.notes: tuple[str, ...] = ()  # on what could not come along from it
-        self.carried: dict[str, dict[str, str]] = {}  # its texts and prompts, which have no field
+        self.notes: tuple[str, ...] = ()  # on what was changed or left out in loading it
+        self.carried: dict[str, dict[str, str]] = {}  # its texts and prompts, for which the form has no field
         self.sentences: list[str] = []  # as the form has them
         # What came from Compare or is safe in a built study, and so makes way for Compare's next cards.
         self._replaceable_conditions: set[str] = set()
@@ -64,14 +71,17 @@ class Draft:
         """Takes the place of all that was here. The file must lie in one of the draft's folders."""
 
         def moved(name: str) -> str:
+            """A path of the file's, as a path from the draft's folder."""
             return self._relative(file.sources.path(name))
 
         def relocated(condition: Condition) -> Condition:
-            paths = {
-                "folder": condition.folder and moved(condition.folder),
-                "files": condition.files and {item: moved(name) for item, name in condition.files.items()},
-                "voice": moved(condition.voice_file) if condition.voice_file else condition.voice,
-            }
+            paths: dict[str, Any] = {}
+            if condition.folder:
+                paths["folder"] = moved(condition.folder)
+            if condition.files:
+                paths["files"] = {item: moved(name) for item, name in condition.files.items()}
+            if condition.voice_file:
+                paths["voice"] = moved(condition.voice_file)
             return condition.model_copy(update=paths)
 
         design = file.design
@@ -105,8 +115,8 @@ class Draft:
         self._replaceable_sentences = {*self.sentences, *design.sentences}
         self.plan = None
 
-    def add_system(self, name: str, system: System, asked: Mapping[str, Any]) -> None:
-        """Leaves out the settings that this system does not take, and adds nothing that is there already."""
+    def add_system(self, name: str, system: System, asked: Mapping[str, Any]) -> bool:
+        """Leaves out the settings that this system does not take. Returns False if the condition is there already."""
         settings = {key: asked[key] for key in SPEAKING if key in system.takes and asked.get(key) not in (None, "")}
         voice = settings.pop("voice", None)
         if isinstance(voice, Voice) and "clone" in system.takes:
@@ -115,8 +125,10 @@ class Draft:
         elif isinstance(voice, str) and (voice in system.voices or not system.voices):
             settings["voice"] = voice
         added = self._condition(name or system.title, system=system.name, **settings)
-        if not any((each.system, each.settings) == (added.system, added.settings) for each in self.conditions):
-            self.conditions.append(added)
+        if any(each.system == added.system and each.settings == added.settings for each in self.conditions):
+            return False
+        self.conditions.append(added)
+        return True
 
     def add_resynthesis(self, name: str, features: str, vocoder: str, iterations: str | None) -> None:
         name = name or f"{VOCODERS[vocoder]} {_FEATURES[features]}"
@@ -128,11 +140,12 @@ class Draft:
         if twice := [each for each, count in Counter(path.name for path in clips).items() if count > 1]:
             raise StudioError(f"Two files are called {twice[0]}. Add one folder at a time, or zip the folders.")
         folders = [(path.stem, unpack(path, self.sources.scratch)) for path in uploads if path not in clips]
-        loose = [("Recordings", self._keep({path.name: path for path in clips}))] if clips else []
-        self._add_folders(name, loose + folders)
+        if clips:
+            folders.insert(0, ("Recordings", self._keep({path.name: path for path in clips})))
+        self._add_folders(name, folders)
 
     def add_folder(self, name: str, uploads: Sequence[Path], paths: Sequence[str]) -> None:
-        """`paths` are the uploads' own, from the folder that was chosen."""
+        """`paths` says where each upload lay in the folder that was chosen."""
         if len(paths) != len(uploads):
             raise StudioError("Not all of the folder arrived. Choose it again, or zip it.")
         folders = contents(self._keep(dict(zip(paths, uploads, strict=True))))
@@ -159,26 +172,23 @@ class Draft:
         else:
             folder = self.sources.base / (condition.folder or "")
             count = len(condition.files or _clips_by_folder(folder).get(folder, ()))
-            parts = ["Your audio", f"{count} clip{'s' * (count != 1)}" if count else folder.name]
-        return " · ".join(filter(None, [*parts, *(f"{key}: {value}" for key, value in settings.items())]))
+            parts = ["Your audio", f"{count} {pluralize('clip', count)}" if count else folder.name]
+        parts += [f"{key}: {value}" for key, value in settings.items()]
+        return " · ".join(part for part in parts if part)
 
     def _keep(self, uploads: Mapping[str, Path]) -> Path:
+        """Copies the clips among the uploads into a new folder, each under its relative path."""
         folder = self.new_folder()
         for name, upload in uploads.items():
-            if (path := place(folder, name)) and is_audio(path):
+            path = path_inside(folder, name)
+            if path and is_audio(path):
                 path.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(upload, path)
         return folder
 
     def _add_folders(self, name: str, tops: Sequence[tuple[str, Path]]) -> None:
-        """Every folder that holds clips becomes a condition, under as much of its path as tells it from the others."""
-        found = []
-        for own_name, top in tops:
-            folders = {folder: folder.relative_to(top).parts for folder in _clips_by_folder(top)}
-            firsts = Counter(parts[:1] for parts in folders.values())
-            for folder, parts in folders.items():
-                label = "/".join(parts if firsts[parts[:1]] > 1 else parts[:1]) if len(folders) > 1 else ""
-                found.append((label or own_name, folder))
+        """Every folder that holds clips becomes a condition. If there is only one, it gets the owner's `name`."""
+        found = [labelled for top_name, top in tops for labelled in _labelled_folders(top, top_name)]
         if not found:
             raise StudioError("There is no audio in that. Choose clips, or a folder with one for each condition.")
         if len(found) + len(self.conditions) > MAX_CONDITIONS:
@@ -190,10 +200,14 @@ class Draft:
                 self.toggle_reference(self.conditions[-1].name)
 
     def _condition(self, name: str, **settings: Any) -> Condition:
+        """A checked condition, with a number after its name if that is taken."""
         taken = {each.name.casefold() for each in self.conditions}
-        names = [name.strip(), *(f"{name.strip()} {number}" for number in range(2, len(taken) + 2))]
-        free = next(each for each in names if each.casefold() not in taken)
-        return validated(Condition, {"name": free, **settings}, _LABELS)
+        free = name.strip()
+        number = 1
+        while free.casefold() in taken:
+            number += 1
+            free = f"{name.strip()} {number}"
+        return validated(Condition, {"name": free, **settings}, FIELD_LABELS)
 
     def _relative(self, path: Path) -> str:
         return path.resolve().relative_to(self.sources.base.resolve()).as_posix()
@@ -209,6 +223,22 @@ class Drafts(TabState[Draft]):
         draft = super().of(request)
         draft.parent = self.app.caller(request).visit.folder
         return draft
+
+
+def _labelled_folders(top: Path, top_name: str) -> list[tuple[str, Path]]:
+    """The folders under `top` that hold clips, each labelled with as much of its path as tells it from the others."""
+    paths = {folder: folder.relative_to(top).parts for folder in _clips_by_folder(top)}
+    first_steps = Counter(parts[:1] for parts in paths.values())
+    labelled = []
+    for folder, parts in paths.items():
+        if len(paths) == 1 or not parts:
+            label = top_name
+        elif first_steps[parts[:1]] == 1:
+            label = parts[0]
+        else:
+            label = "/".join(parts)
+        labelled.append((label, folder))
+    return labelled
 
 
 def _clips_by_folder(top: Path) -> dict[Path, list[Path]]:

@@ -11,10 +11,10 @@ import gradio as gr
 
 from studio.core.errors import StudioError
 from studio.listening.design.trials import Stimulus
-from studio.listening.serve.sitting import LISTENER_CODE, erase
+from studio.listening.sitting import LISTENER_CODE, erase
 from studio.listening.study import Study, read_studies, studies_home
 from studio.server.context import AppContext
-from studio.ui.pages.studies.owner import owners
+from studio.ui.pages.studies.owner import owner_only
 from studio.ui.tasks import Runner, Shell, Task
 from studio.ui.views import page_request, render, view
 
@@ -25,13 +25,21 @@ _FIRST_SENTENCES = 10
 
 
 @dataclass
-class _Place:
-    study: str = ""  # none: the list
-    sentences: int = _FIRST_SENTENCES
+class _Selection:
+    """What a browser tab is looking at."""
+
+    study: str = ""  # an id, or nothing for the list of studies
+    sentences: int = _FIRST_SENTENCES  # how many are shown
+
+    def open(self, study: str) -> None:
+        self.study = study
+        self.sentences = _FIRST_SENTENCES
 
 
-def find(identity: str) -> Study:
-    for study in read_studies(studies_home())[0]:
+def study_by_id(identity: str) -> Study:
+    """Unlike `find_study` this never takes a path, since the id comes from a browser."""
+    studies, _ = read_studies(studies_home())
+    for study in studies:
         if study.id == identity:
             return study
     raise StudioError("That study is gone. Choose another.")
@@ -43,46 +51,47 @@ class Overview:
     def __init__(self, shell: Shell, tabs: gr.Tabs, runner: Runner, copy: Callable[[Task, Study], None]) -> None:
         self._tabs = tabs
         self._copy = copy
-        self._place = shell.keep(_Place)
+        self._selection = shell.keep(_Selection)
 
         async def download(request: gr.Request, wanted: list[str]) -> dict[str, str]:
             return await asyncio.to_thread(_download, shell.app, await page_request(request), *wanted)
 
         script = "studio.studies(element, trigger, watch, server)"  # in static/studies.js
         self._view = view(elem_id="studies", script=script, server_functions=[download])
-        runner.on([self._view.select], owners(self._act))
+        runner.on([self._view.select], owner_only(self._act))
 
     def open(self, task: Task, study: Study) -> None:
-        place = self._place.of(task.request)
-        place.study = study.id
-        place.sentences = _FIRST_SENTENCES
+        self._selection.of(task.request).open(study.id)
         self.refresh(task)
         task.show({self._tabs: gr.Tabs(selected=self.TAB)})
 
     def refresh(self, task: Task) -> None:
-        place = self._place.of(task.request)
-        (studies, problems) = read_studies(studies_home())
-        if study := next((each for each in studies if each.id == place.study), None):
-            task.show({self._view: _details(task, study, place.sentences)})
+        selection = self._selection.of(task.request)
+        studies, problems = read_studies(studies_home())
+        study = next((each for each in studies if each.id == selection.study), None)
+        if study:
+            task.show({self._view: _details(task, study, selection.sentences)})
         else:
             task.show({self._view: render("studies/list", studies=studies, problems=problems)})
 
     def _act(self, task: Task) -> None:
-        action, identity, listener, *_ = [*task.selected.split(), "", "", ""]
-        place = self._place.of(task.request)
+        """A button's `data-select` is an action, then perhaps a study's id, then perhaps a listener's code."""
+        action, _, subject = task.selected.partition(" ")
+        identity, _, listener = subject.partition(" ")
+        selection = self._selection.of(task.request)
         if action == "copy":
-            return self._copy(task, find(identity))
+            self._copy(task, study_by_id(identity))
+            return
         if action in ("open", "close"):
-            find(identity).set_open(action == "open")
+            study_by_id(identity).set_open(action == "open")
         elif action == "erase":
-            erase(find(identity), listener)
+            erase(study_by_id(identity), listener)
         elif action == "delete":
-            find(identity).delete()
+            study_by_id(identity).delete()
         elif action == "more":
-            place.sentences *= 5
-        if identity != place.study:
-            place.study = identity
-            place.sentences = _FIRST_SENTENCES
+            selection.sentences *= 5
+        if identity != selection.study:
+            selection.open(identity)
         self.refresh(task)
 
 
@@ -92,7 +101,7 @@ def _download(app: AppContext, request: gr.Request, identity: str, name: str) ->
         app.require_owner(request)
         from studio.listening.analysis.results import read_results  # slow to import
 
-        exports = read_results(find(identity)).exports
+        exports = read_results(study_by_id(identity)).exports
         if name not in exports:
             raise StudioError(f"This study has no {name} now. Press Refresh.")
         return {"base64": b64encode(exports[name]()).decode()}
@@ -101,13 +110,12 @@ def _download(app: AppContext, request: gr.Request, identity: str, name: str) ->
 
 
 def _details(task: Task, study: Study, shown: int) -> str:
-    from studio.listening.analysis import description as record
-    from studio.listening.analysis import paper
-    from studio.listening.analysis import tables as report
+    from studio.listening.analysis import description, paper, tables  # slow to import
     from studio.listening.analysis.results import read_results
 
     results = read_results(study)
     exports = results.exports
+    # A listener whom the notes name and the screening does not has answers that cannot be read.
     named = set(re.findall(LISTENER_CODE, " ".join(results.analysis.notes)))
     return render(
         "studies/study",
@@ -116,8 +124,8 @@ def _details(task: Task, study: Study, shown: int) -> str:
         public=task.app.public,
         results=results,
         paper=paper,
-        record=record,
-        report=report,
+        description=description,
+        tables=tables,
         unreadable=sorted(named - results.analysis.screening.keys()),
         sentences=_sentences(study, results.analysis, shown),
         downloads=list(exports),
@@ -136,6 +144,7 @@ def _sentences(study: Study, analysis: "Analysis", shown: int) -> dict[str, dict
 
     def cell(item: str, condition: str) -> tuple[str, str]:
         score = scores.get((item, condition))
-        return study.stimulus_link(Stimulus(condition, item)), "–" if score is None else f"{score:z.{digits}f}"
+        label = "–" if score is None else f"{score:z.{digits}f}"
+        return study.stimulus_link(Stimulus(condition, item)), label
 
     return {item: {condition: cell(item, condition) for condition in conditions} for item in items}

@@ -7,7 +7,9 @@ from typing import Any
 from studio.ui.tasks import Task
 
 
-def owners(work: Callable[..., str | None]) -> Callable[..., str | None]:
+def owner_only(work: Callable[..., str | None]) -> Callable[..., str | None]:
+    """Makes a task's work refuse anyone but the owner, before it does anything."""
+
     @wraps(work)
     def guarded(task: Task, *values: Any) -> str | None:
         task.app.require_owner(task.request)

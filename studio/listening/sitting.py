@@ -11,7 +11,7 @@ from typing import Literal
 
 from studio.core.errors import StudioError
 from studio.listening.design.endings import Completion, Ending
-from studio.listening.design.trials import Trial
+from studio.listening.design.trials import PROMPTS, Stimulus, Trial
 from studio.listening.json_files import Damaged, Record, names_in, read_record, write_record
 from studio.listening.study import Study
 
@@ -21,20 +21,45 @@ MAX_BEEPS = 4  # in an ear
 LISTENER_CODE = r"L[0-9a-f]{11}"  # the letter keeps a spreadsheet from reading a number
 PARTICIPANT = "id:"  # starts the key of a listener whose link names them
 _ANSWER_FILE = r"\d{4}\.json"
-_FIELDS = {"consent": {"slot", "participant"}, "headphones": {"passed"}, "trial": {"role", "clips", "expected"}}
+_COMMON_FIELDS = {"page", "time", "scores", "texts"}  # of a stored answer
+_PAGE_FIELDS = {"consent": {"slot", "participant"}, "headphones": {"passed"}, "trial": {"role", "clips", "expected"}}
 
-Page = Literal["consent", "questionnaire", "level", "headphones", "trial", "comment", "done", "failed"]
+type Page = Literal["consent", "questionnaire", "level", "headphones", "trial", "comment", "done", "failed"]
 
 
 @dataclass(frozen=True)
 class Step:
+    """The page that a listener has to answer next."""
+
     page: Page
     trial: Trial | None = None
 
+    @property
+    def is_last(self) -> bool:
+        return self.page in ("done", "failed")
 
-def missed(answer: Record) -> bool:
-    """Whether a stored answer is a check's, and wrong."""
-    return bool(answer.get("expected")) and not answer["expected"][0] <= answer["scores"][0] <= answer["expected"][1]
+    @property
+    def clips(self) -> list[Stimulus]:
+        """The stored clips that the page plays, with any open reference first."""
+        if self.page == "level":
+            return [Stimulus(PROMPTS, "level")]
+        if self.trial is None:
+            return []
+        if self.trial.reference:
+            return [self.trial.reference, *self.trial.clips]
+        return list(self.trial.clips)
+
+    @property
+    def sound_count(self) -> int:
+        """The headphone check has one sound, which is made on request and is not among the clips."""
+        return 1 if self.page == "headphones" else len(self.clips)
+
+
+def _is_missed_check(answer: Record) -> bool:
+    if not answer.get("expected"):
+        return False
+    lowest, highest = answer["expected"]
+    return not lowest <= answer["scores"][0] <= highest
 
 
 class Erased(StudioError):
@@ -47,7 +72,8 @@ def listener_code(study: Study, key: str) -> str:
 
 def _read_answer(path: Path) -> Record:
     answer = read_record(path)
-    if not answer.keys() >= {"page", "time", "scores", "texts", *_FIELDS.get(str(answer.get("page")), ())}:
+    required = _COMMON_FIELDS | _PAGE_FIELDS.get(str(answer.get("page")), set())
+    if required - answer.keys():
         raise Damaged(path)
     return answer
 
@@ -63,31 +89,40 @@ class Sitting:
 
     def refresh(self) -> "Sitting":
         """Catches up with the disk, where another process may have erased this listener."""
-        if not self.preview:
-            count = len(names_in(self._folder, _ANSWER_FILE))
-            known = self.answers if count >= len(self.answers) else []
-            self._adopt(known + [_read_answer(self._folder / f"{n:04}.json") for n in range(len(known), count)])
+        if self.preview:
+            return self
+        stored = len(names_in(self._folder, _ANSWER_FILE))
+        was_erased = stored < len(self.answers)
+        known = [] if was_erased else self.answers
+        new = [_read_answer(self._answer_path(number)) for number in range(len(known), stored)]
+        self._set_answers(known + new)
         return self
 
     def save(self, answer: Record) -> None:
         answer = {"time": time.time(), **answer}
         if not self.preview:
-            write_record(self._folder / f"{len(self.answers):04}.json", answer)
-            if not (self._folder / "0000.json").exists():
+            write_record(self._answer_path(len(self.answers)), answer)
+            if not self._answer_path(0).exists():
                 shutil.rmtree(self._folder, ignore_errors=True)
                 raise Erased(f"{self.code} was erased while answering.")
-        self._adopt([*self.answers, answer])
+        self._set_answers([*self.answers, answer])
 
-    def _adopt(self, answers: list[Record]) -> None:
+    def _answer_path(self, number: int) -> Path:
+        return self._folder / f"{number:04}.json"
+
+    def _set_answers(self, answers: list[Record]) -> None:
+        # The first answer holds the slot, so with another one the cached trials are out of date.
         if answers[:1] != self.answers[:1]:
             self.__dict__.pop("trials", None)
         self.answers = answers
 
     def given(self, page: Page) -> list[Record]:
+        """The answers that were given to this kind of page."""
         return [answer for answer in self.answers if answer["page"] == page]
 
     @property
     def slot(self) -> int:
+        """This listener's place in the schedule, which decides their trials."""
         return self.answers[0]["slot"]
 
     @property
@@ -104,7 +139,7 @@ class Sitting:
 
     @property
     def is_owed_pay(self) -> bool:
-        """Whether their ratings count is another matter, which screening decides."""
+        """Whether the listener must be paid. Screening decides separately whether their ratings count."""
         return self.status == "finished" and self.misses("trap") < self.study.misses_to_reject
 
     @property
@@ -133,8 +168,9 @@ class Sitting:
         attempts = self.given("headphones")
         if design.headphone_check and not any(attempt["passed"] for attempt in attempts):
             return Step("headphones" if len(attempts) < HEADPHONE_ATTEMPTS else "failed")
-        if (done := len(self.given("trial"))) < len(self.trials):
-            return Step("trial", self.trials[done])
+        answered = len(self.given("trial"))
+        if answered < len(self.trials):
+            return Step("trial", self.trials[answered])
         return Step("done" if self.given("comment") else "comment")
 
     @property
@@ -150,8 +186,9 @@ class Sitting:
             return "failed" if ending == "failed_headphones" else "finished"
         return "in progress" if time.time() - self.answers[-1]["time"] < DROPOUT_SECONDS else "dropped out"
 
-    def misses(self, role: str) -> int:
-        return sum(missed(answer) for answer in self.given("trial") if answer["role"] == role)
+    def misses(self, role: Literal["trap", "known"]) -> int:
+        """How many checks of this role were answered wrongly."""
+        return sum(_is_missed_check(answer) for answer in self.given("trial") if answer["role"] == role)
 
     @property
     def holds_slot(self) -> bool:
@@ -172,7 +209,7 @@ def read_sittings(study: Study, problems: list[str] | None = None) -> list[Sitti
 
 
 def _participant_of(study: Study, code: str) -> str:
-    """So that someone who is left out can still be paid."""
+    """Names a damaged sitting's participant, if that can be read, so that they can still be paid."""
     try:
         participant = read_record(study.listeners_folder / code / "0000.json").get("participant")
     except StudioError:

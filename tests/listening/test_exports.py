@@ -1,25 +1,40 @@
-import re
-import shutil
+"""What an analysis is saved as: tables, figures, the methods and a study's description."""
 
+import csv
+import html
+import io
+import re
+
+import hypothesis
 import numpy as np
 import pytest
+import soundfile
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 from matplotlib.image import imread
 
 from benchmarks.power import as_ratings
-from benchmarks.simulation import Layout, rate
+from benchmarks.simulation import Assignment, rate
+from studio.cli import main
 from studio.listening.analysis.analysis import analyze
 from studio.listening.analysis.figures import figure_file
-from studio.listening.analysis.paper import escape_latex, latex_table, methods
-from studio.listening.analysis.ratings import read_ratings
+from studio.listening.analysis.methods import methods
+from studio.listening.analysis.paper import escape_latex, latex_table
+from studio.listening.analysis.ratings_file import read_ratings
 from studio.listening.analysis.results import read_results
-from studio.listening.serve.sitting import DROPOUT_SECONDS
+from studio.listening.build.build import build_study
+from studio.listening.design.trials import Stimulus
+from studio.listening.markup import escape_markdown
+from studio.listening.sitting import DROPOUT_SECONDS
+from studio.listening.study import studies_home
+from tests.fake_engine import FakeStudio
 from tests.listening.helpers import wrong
 
 
 @pytest.fixture(scope="module")
 def analysis():
-    layout = Layout.full(20, 4, 20)
-    return analyze(as_ratings("mos", layout, rate("mos", layout, np.array([1, 0.01, 0, -3]), (0, 0), 1)[0]))
+    assignment = Assignment.full(20, 4, 20)
+    return analyze(as_ratings("mos", assignment, rate("mos", assignment, np.array([1, 0.01, 0, -3]), (0, 0), 1)[0]))
 
 
 def test_the_latex_table_marks_significant_differences(analysis):
@@ -85,17 +100,48 @@ def test_the_methods_count_only_what_was_rated_and_who_was_screened(make_study, 
     assert results.exports["results.md"]().startswith(b"1 of 2 listeners passed screening.\n\nStill in progress")
 
 
-def test_results_go_on_past_a_strangers_file_a_copy_and_a_cut_answer(make_study, join):
-    study = make_study()
-    whole, cut = (join(study, key).go()["listener"] for key in ("whole", "cut"))
-    folder = study.listeners_folder
-    shutil.copytree(folder / whole, folder / f"{whole} - Copy")
-    for stranger in (folder / "desktop.ini", folder / whole / "Thumbs.db"):
-        stranger.write_text("[x]")
-    (folder / cut / "0003.json").write_text('{"format": 1, "ti')
-    results = read_results(study)
-    assert results.analysis.passed == [whole]
-    (note,) = [note for note in results.analysis.notes if cut in note]
-    assert "0003.json" in note
-    assert str(folder) not in note
-    assert "1 more could not be read" in results.methods
+def test_the_exports_say_what_a_study_was(plan, join, tmp_path, client):
+    conditions = [{"name": "natural", "folder": "quokka"}, {"name": "fast", "system": "pl-tts", "speed": 1.5}]
+    planned = plan(conditions=conditions, sentences=["aardvark | =One.", "bandicoot | Two."], question="How warm?")
+    studio = FakeStudio()
+    study = build_study(planned, studies_home(), studio)
+    join(study, "id:P1").go()
+    assert main(["study", "analyze", study.id, "--out", str(tmp_path / "out")]) == 0
+    files = {path.name: path.read_bytes().decode("utf-8-sig", "replace") for path in (tmp_path / "out").iterdir()}
+    for words in (study.built, "How warm?", "system: pl-tts · speed: 1.5", studio.systems["pl-tts"].weights(), "Two."):
+        assert words in files["study.md"]
+    assert list(csv.reader(io.StringIO(files["sentences.csv"])))[1] == ["aardvark", "'=One."]
+    assert "Two." in files["ratings.csv"]
+    assert files["approve.txt"] == "P1\n"
+    assert not any(study.manifest.secret in text for text in files.values())
+    link = study.stimulus_link(Stimulus("natural", "aardvark"))
+    assert soundfile.info(io.BytesIO(client.get(link).content)).duration == 0.3
+    assert client.get(link.replace("00000", "00001")).status_code == 404
+
+
+def test_users_text_stays_text_in_markdown_and_in_the_terminal(plan, join, capsys):
+    markup = "<img src=x> *a* [b](c) &amp; #"
+    conditions = [{"name": f"{markup} {number}", "folder": "walrus"} for number in (1, 2)]  # identical, so in a note
+    study = build_study(plan(title=f"\x1b[2J{markup}", conditions=conditions), studies_home())
+    join(study, "id:whole").go()
+    hurt = join(study, f"id:\x1b[2J{markup}").go()["listener"]
+    (study.listeners_folder / hurt / "0003.json").write_text("{")
+    exports = read_results(study).exports
+    for name, shown in (("study.md", f"[2J{markup}</h1>"), ("results.md", f"{markup}) is left out")):
+        text = exports[name]().decode()
+        page = MarkdownIt().enable("table").render(text)
+        assert "<img" not in text
+        assert not re.search("<(img|em|a)[ >]", page)
+        assert shown in html.unescape(page)
+    assert main(["study", "status", study.id]) == 0
+    assert "\x1b" not in capsys.readouterr().out
+
+
+@hypothesis.settings(derandomize=True)
+@hypothesis.given(
+    st.lists(st.sampled_from([*"\\|`*_~[]()<>&#;!+-=.1a ", "<b>", "&lt;", "<0.001"])).map("".join).filter(str.strip)
+)
+def test_escaped_markdown_reads_as_it_was_typed(text):
+    reader = MarkdownIt().enable("strikethrough")
+    for start, tag in (("", "p"), ("# ", "h1")):
+        assert reader.render(start + escape_markdown(text)) == f"<{tag}>{html.escape(text.strip())}</{tag}>\n"
