@@ -32,6 +32,7 @@ from studio.engine import comparison
 from studio.engine.corrections import find_replacements
 from studio.systems import OutsideSource, SystemFailed, arguments, load_registry
 from studio.systems.checkpoints import pretrained_parts
+from studio.systems.declarations import EDITOR, PLANNER
 from studio.systems.results import checked_sound
 from studio.systems.style import AXES, grade, parse_style
 from studio.systems.vocoders import DEFAULT_VOCODER, vocoder_checkpoint
@@ -42,7 +43,6 @@ WEIGHTS = "fake"  # of a cloned voice that needs no refitting
 WORD_SECONDS = 0.2
 TUNING_STEPS = 4
 ITERATIONS = 2
-_PLANNER = "gst-bert-tts"
 _STYLE_WORDS = {"slow": ("speed", -0.8), "fast": ("speed", 0.8), "quiet": ("volume", -0.8), "loud": ("volume", 0.8)}
 _PATIENCE = 120  # seconds, after which a wait fails its test
 _POLL_SECONDS = 0.02
@@ -180,7 +180,7 @@ class FakeStudio:
         plan = text if hasattr(text, "phrases") else None
         if plan:
             text = plan.text
-            model = model or _PLANNER
+            model = model or PLANNER
             voice = voice or plan.voice
             predictor = plan.predictor
         asked = arguments.checked_settings(voice, style, seed, speed, steps, iterations, prompt, predictor)
@@ -223,7 +223,7 @@ class FakeStudio:
 
         return comparison.compare([system.name for system in lineup], speak, progress)
 
-    def prosody(self, text, voice=None, predictor=None, *, model=_PLANNER, lexicon=None):
+    def prosody(self, text, voice=None, predictor=None, *, model=PLANNER, lexicon=None):
         from studio.models.gst_bert_tts.plan import Phrase, ProsodyPlan
 
         language = language_of(text)
@@ -318,7 +318,7 @@ class FakeStudio:
             audio[start:end] = tone((end - start) / SAMPLE_RATE, change.words, seed)
             spans.append((start / rate, end / rate))
         about = {"text": text, "seed": seed, "compute_seconds": 0.01, "inputs": ("text", "voice")}
-        return Take(audio, rate, "e3-tts", spans=tuple(spans), replaced=tuple(spans), **about)
+        return Take(audio, rate, EDITOR, spans=tuple(spans), replaced=tuple(spans), **about)
 
     def resynthesize(self, clip, features="ssl", iterations=None, vocoder=DEFAULT_VOCODER, seed=0, progress=ignore):
         iterations = arguments.optional_whole(iterations, "Iterations", arguments.MAX_ITERATIONS)

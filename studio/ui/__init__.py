@@ -1,1 +1,1 @@
-"""The Gradio app: one module per page, and the only package that imports gradio."""
+"""The pages, as Gradio Blocks: their frame, what each browser tab holds, and the tasks that do their work."""

@@ -6,9 +6,9 @@ import gradio as gr
 
 from studio.server.context import AppContext
 from studio.ui.pages import about, arena, edit, studies, usage, vocoder
-from studio.ui.pages.clone import page as clone
-from studio.ui.pages.compare import ComparePage
-from studio.ui.pages.prosody import page as prosody
+from studio.ui.pages.clone.page import ClonePage
+from studio.ui.pages.compare.page import ComparePage
+from studio.ui.pages.prosody.page import ProsodyPage
 from studio.ui.tasks import Shell, Task
 from studio.ui.theme import theme
 from studio.ui.views import STATIC, UNQUEUED, render, view
@@ -29,10 +29,15 @@ def appearance() -> dict[str, Any]:
     }
 
 
+def _masthead(device: str, note: str | None = None) -> str:
+    return render("masthead", papers=about.paper_count(), device=device, note=note)
+
+
 def build_blocks(app: AppContext) -> gr.Blocks:
     owner_tabs: list[gr.Tab] = []
 
     def page(title: str, name: str) -> gr.Tab:
+        """A tab that visitors do not get starts out hidden, and `admit_owner` shows it."""
         tab = gr.Tab(title, id=name, visible=name in app.settings.pages)
         if not tab.visible:
             owner_tabs.append(tab)
@@ -40,7 +45,7 @@ def build_blocks(app: AppContext) -> gr.Blocks:
 
     def name_device(request: gr.Request) -> str:
         studio = app.visitor(request)
-        return render("masthead", device=studio.device_name, note=studio.device_note)
+        return _masthead(studio.device_name, studio.device_note)
 
     def admit_owner(request: gr.Request) -> dict[gr.Tab, gr.Tab]:
         return {tab: gr.Tab(visible=app.is_owner(request)) for tab in owner_tabs}
@@ -50,22 +55,22 @@ def build_blocks(app: AppContext) -> gr.Blocks:
         task.show({tabs: gr.update(selected="listening"), tests: gr.update(selected="studies")})
 
     with gr.Blocks(title="TTS Studio", analytics_enabled=False, fill_width=True) as blocks:
-        masthead = view(render("masthead", device="Starting…", note=None), "masthead")
+        masthead = view(_masthead("Starting…"), "masthead")
         blocks.load(name_device, outputs=masthead, show_progress="hidden")
         workspaces = Workspaces(app)
         first = next((name for name in _FIRST_TABS if name in app.settings.pages), "listening")
         with gr.Tabs(selected=first, overflow_behavior="wrap", elem_id="pages") as tabs:
             shell = Shell(app, blocks, tabs, workspaces)
             with page("Compare", "compare") as tab:
-                compare_voice = ComparePage(shell, tab, to_study).voice
+                compare = ComparePage(shell, tab, to_study)
             with page("Clone a voice", "clone") as tab:
-                clone.build(shell, tab, compare_voice)
+                ClonePage(shell, tab, compare.voice)
             with page("Prosody", "prosody") as tab:
-                prosody.build(shell, tab)
+                ProsodyPage(shell, tab)
             with page("Edit speech", "edit"):
-                edit.build(shell)
+                edit.EditPage(shell)
             with page("Vocoder", "vocoder"):
-                vocoder.build(shell)
+                vocoder.VocoderPage(shell)
             with gr.Tab("Listening tests", id="listening"), gr.Tabs() as tests:  # the owner may sign in here
                 with page("Arena", "arena"):
                     arena.build(shell)
@@ -74,7 +79,7 @@ def build_blocks(app: AppContext) -> gr.Blocks:
             with page("About", "about") as tab:
                 about.build(shell, tab)
             with page("Usage", "usage") as tab:
-                usage.build(shell, tab)
+                usage.UsagePage(shell, tab)
         view(render("terms", terms=app.settings.terms, contact=app.settings.contact), "terms")
         gr.on([shell.opened, tabs.change], admit_owner, outputs=owner_tabs, **UNQUEUED)
         workspaces.connect(blocks)

@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import gradio as gr
 from gradio.components import Component
@@ -26,9 +26,9 @@ from studio.ui.views import UNQUEUED, render, view
 from studio.ui.widgets.cards import Card, Sound
 from studio.ui.workspace import TabState, Workspaces
 
-__all__ = ["Runner", "Shell", "Stopped", "Task"]
+type Input = Component | TabState[Any]
+type Work = Callable[[], str | None]  # it returns what is to stay on the status line
 
-T = TypeVar("T")
 _REPORT_SECONDS = 0.25  # redrawing more often takes the processor from the models
 _KEPT_TAKES = 40
 _ABANDONED = "Stopped, since this page was closed or out of reach for too long."
@@ -49,7 +49,8 @@ class Shell:
         self.takes: TabState[list[tuple[str, Sound]]] = self.keep(list)  # newest first, each with a label
         self.opened = self.workspaces.channel.submit  # fires once the fields are restored, and after a reconnection
 
-    def keep(self, make: Callable[[], T]) -> TabState[T]:
+    def keep[T](self, make: Callable[[], T]) -> TabState[T]:
+        """A value that each browser tab has its own of. `make` gives a new tab's."""
         return TabState(self.workspaces, make)
 
 
@@ -71,6 +72,10 @@ class Task:
         self._activity = "Working"
 
     @property
+    def takes_turns(self) -> bool:
+        return self.cause is not None
+
+    @property
     def studio(self) -> HostedStudio:
         return self.app.visitor(self.request, self.wait)
 
@@ -83,6 +88,7 @@ class Task:
         self._workspace.show(updates, unless_changed=(field, was or ""))
 
     def say(self, message: str, fraction: float | None = None) -> None:
+        """Shows on the status line what the task is doing, and how far it has got."""
         self._activity = message
         self._show_status(message, fraction)
 
@@ -91,7 +97,7 @@ class Task:
         self.check()
         if not place:
             self._show_status(self._activity)
-        elif self.due:
+        elif self.redraw_is_due:
             self._show_status(f"Waiting for a turn: you are number {place} in the queue")
 
     def _show_status(self, message: str, fraction: float | None = None) -> None:
@@ -100,14 +106,13 @@ class Task:
         self.show({self.runner.status: render("status", message=message, fraction=fraction, running=True)})
 
     @property
-    def due(self) -> bool:
-        """Whether it is time to redraw."""
+    def redraw_is_due(self) -> bool:
         return time.monotonic() - self._reported_at >= _REPORT_SECONDS
 
     def report(self, progress: Progress) -> None:
         """The engine's progress callback."""
         self.check()
-        if self.due:
+        if self.redraw_is_due:
             self.say(progress.message, progress.fraction)
 
     def check(self, _: Progress | None = None) -> None:
@@ -119,25 +124,31 @@ class Task:
         """A cloned voice that was made for other weights is first fitted again, with its progress shown."""
         return self.app.voice(self.request, name, self.report, self.wait)
 
-    def sound(self, clip: Take | Recording, name: str, key: str | None = None) -> Sound:
+    def publish(self, clip: Take | Recording, name: str, key: str | None = None) -> Sound:
         """The file's name ends in a digest of its samples, so that different sounds are never saved under one name."""
         digest = hashlib.blake2s(clip.audio.tobytes(), digest_size=3).hexdigest()
         path = self.app.publish(self.request, clip, f"{name[:70]}-{digest}.wav")
         played = path
         if isinstance(clip, Take) and clip.channels and clip.channels.encoding == "DOUBLE":  # no browser plays that
             played = self.app.publish(self.request, Recording(clip.audio, clip.sample_rate), path.name)
-        return Sound(path, self.app.url(played), clip.seconds, key or secrets.token_hex(8), self.app.url(path))
+        return Sound(
+            path=path,
+            url=self.app.url(played),
+            seconds=clip.seconds,
+            key=key or secrets.token_hex(8),
+            download=self.app.url(path),
+        )
 
-    def fill(self, card: Card, take: Take, name: str) -> None:
+    def fill_card(self, card: Card, take: Take, name: str) -> None:
         """Puts a finished take on a card, and offers it to the other pages."""
         description = f"{name[:60]} {take.voice[:20]} {take.text[:30]}"
         file_name = "-".join(re.findall(r"\w+", description.lower()))
         key = card.sound.key if card.growing and card.sound else None  # the player of a stream plays on
-        card.sound = self.sound(take, file_name, key)
+        card.sound = self.publish(take, file_name, key)
         card.growing = False
         card.describe(take)
         card.subtitles = self._publish_subtitles(take, card.sound.path.stem)
-        speaker = ", ".join(filter(None, [card.title, take.voice]))
+        speaker = f"{card.title}, {take.voice}" if take.voice else card.title
         self.offer(f"{speaker}: {take.text[:60]}", card.sound)
 
     def offer(self, label: str, sound: Sound) -> None:
@@ -156,27 +167,35 @@ class Task:
             urls[suffix.removeprefix(".").upper()] = self.app.url(path)
         return urls
 
-    def start(self, work: Callable[[], str | None], after: "Task | None", uploads: list[Path]) -> None:
+    def start(self, work: Work, after: "Task | None", uploads: list[Path]) -> None:
         """Runs `work` once the task that it comes `after` has finished. Its `uploads` are kept while it runs."""
-        self._workspace.hear()
+        self._workspace.note_contact()
         self._workspace.tasks.append(self)
         context = contextvars.copy_context()  # ZeroGPU finds the visitor's quota through it
-        arguments = (self._work, work, after, uploads)
-        threading.Thread(target=context.run, args=arguments, name="page task", daemon=True).start()
+        arguments = (self._run, work, after, uploads)
+        try:
+            threading.Thread(target=context.run, args=arguments, name="page task", daemon=True).start()
+        except RuntimeError:  # the system has no thread to give
+            self._finish({})
+            raise
 
-    def _work(self, work: Callable[[], str | None], after: "Task | None", uploads: list[Path]) -> None:
+    def _run(self, work: Work, after: "Task | None", uploads: list[Path]) -> None:
         last_updates = {}
         try:
             message, failed = self._outcome(work, after, uploads)
-            if self.cause or message:
+            if self.takes_turns or message:  # one that runs beside another must not clear the other's status
                 last_updates[self.runner.status] = render("status", message=message, failed=failed, running=False)
-        finally:  # whatever went wrong, the page must stop waiting and the tab's later tasks must start
+        finally:
+            self._finish(last_updates)
+
+    def _finish(self, last_updates: Mapping[Any, Any]) -> None:
+        """Whatever went wrong, the page must stop waiting and the tab's later tasks must start."""
+        try:
             self._workspace.show(last_updates, finished=self)
+        finally:
             self.finished.set()
 
-    def _outcome(
-        self, work: Callable[[], str | None], after: "Task | None", uploads: list[Path]
-    ) -> tuple[str | None, bool]:
+    def _outcome(self, work: Work, after: "Task | None", uploads: list[Path]) -> tuple[str | None, bool]:
         """The message for the status line, and whether the work failed."""
         try:
             if after and not after.finished.is_set():
@@ -188,7 +207,8 @@ class Task:
             with self.app.visits.hold(self.app.caller(self.request).visit, uploads):
                 return work(), False
         except Stopped:
-            return ("Stopped." if self.stopping.is_set() else _ABANDONED), False
+            message = "Stopped." if self.stopping.is_set() else _ABANDONED
+            return message, False
         except Exception as error:
             return self.app.explain(self.request, error), True
 
@@ -198,9 +218,8 @@ class Runner:
 
     def __init__(self, shell: Shell, elem_id: str, queue_with: "Runner | None" = None) -> None:
         self._shell = shell
-        self._queue: object = (
-            queue_with._queue if queue_with else object()
-        )  # the tasks of runners that share it take turns
+        # The tasks of runners that share this object take turns.
+        self._queue: object = queue_with._queue if queue_with else object()
         self.status = view(render("status", message=None, running=False), elem_id)
         self.status.select(self._stop, **UNQUEUED)
 
@@ -208,7 +227,8 @@ class Runner:
         self,
         triggers: Sequence[Callable[..., object]],
         work: Callable[..., str | None],
-        inputs: Sequence[Component | TabState[Any]] = (),
+        inputs: Sequence[Input] = (),
+        *,
         fields_of: gr.HTML | None = None,
         replace: bool = False,
         at_once: bool = False,
@@ -227,8 +247,7 @@ class Runner:
         async def start(request: gr.Request, event: gr.EventData, *sent: Any) -> str:
             selected = _selected(event)
             cause = None if at_once else (work, selected, sent)
-            earlier = [] if at_once else self._tasks(request)
-            last = earlier[-1] if earlier else None
+            last = None if at_once else self._last_task(request)
             is_double_click = last is not None and last.cause == cause and not last.stopping.is_set()
             if not is_double_click:
                 if replace:
@@ -254,7 +273,11 @@ class Runner:
 
     def _tasks(self, request: gr.Request) -> list[Task]:
         tasks = list(self._shell.workspaces.of(request).tasks)
-        return [task for task in tasks if task.cause and task.runner._queue is self._queue]
+        return [task for task in tasks if task.takes_turns and task.runner._queue is self._queue]
+
+    def _last_task(self, request: gr.Request) -> Task | None:
+        tasks = self._tasks(request)
+        return tasks[-1] if tasks else None
 
     async def _stop(self, request: gr.Request) -> None:
         for task in self._tasks(request):
@@ -268,7 +291,7 @@ def _selected(event: gr.EventData) -> str:
         return ""
 
 
-def _arguments(inputs: Sequence[Component | TabState[Any]], sent: Sequence[Any], request: gr.Request) -> list[Any]:
+def _arguments(inputs: Sequence[Input], sent: Sequence[Any], request: gr.Request) -> list[Any]:
     """What the browser sent, with this tab's value of each `TabState` put in its place."""
     arguments = list(sent)
     for place, each in enumerate(inputs):

@@ -23,8 +23,9 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_TEMPLATES.globals.update(ticks=plots.ticks, heights=plots.heights, pitch_height=plots.pitch_height)
-_TEMPLATES.globals.update(GRADES=GRADES, WIDEST=WIDEST)
+_TEMPLATES.globals.update(
+    ticks=plots.ticks, line_points=plots.line_points, pitch_height=plots.pitch_height, GRADES=GRADES, WIDEST=WIDEST
+)
 
 _SCRIPT = "studio.view(element, trigger, watch)"  # in static/views.js
 UNQUEUED: dict[str, Any] = {"queue": False, "show_progress": "hidden"}  # for an event that needs no engine

@@ -12,7 +12,7 @@ from collections import Counter, OrderedDict
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 import gradio as gr
@@ -24,7 +24,6 @@ from studio.ui.views import view
 if TYPE_CHECKING:
     from studio.ui.tasks import Task
 
-T = TypeVar("T")
 _TAB_HEADER = "x-studio-tab"
 _TABS_PER_VISIT = 8
 _POLL_SECONDS = 15.0  # proxies end a request that is silent for much longer
@@ -37,34 +36,40 @@ _EMPTY_UPDATE = gr.update()
 
 @dataclass(frozen=True)
 class _Property:
+    """The latest value that a task gave one property of one component."""
+
     serial: int  # of the update that set it
     value: Any
-    once: bool  # the user can change it too, so a reload must not set it again
+    editable: bool  # the user can change it too, so a reload must not set it again
     unless_changed: dict[str, Any] | None  # a field's index, and the values that show that nobody has typed in it
 
 
 class Workspace:
+    """One browser tab's values and tasks, and all that its tasks have shown."""
+
     def __init__(self, indices: Mapping[Any, int]) -> None:
         """`indices` gives each component's place among the outputs, by which the browser knows it."""
         self.identity = secrets.token_hex(8)
         self.values: dict[object, Any] = {}  # by `TabState`
         self.tasks: list[Task] = []  # those that have not finished, oldest first
         self._indices = indices
-        self._heard = time.monotonic()  # when the browser last asked for anything
+        self._last_contact = time.monotonic()  # when the browser last asked for anything
         self._closed = False
         self._serial = 0  # counts the updates
         self._properties: dict[tuple[int, str], _Property] = {}
         self._wake_ups: list[Callable[[], object]] = []  # of the requests that wait for news
         self._lock = threading.Lock()
 
-    def hear(self, closed: bool = False) -> None:
-        """Notes a word from the page, which may be that it has `closed`."""
-        self._heard = time.monotonic()
+    def note_contact(self, closed: bool = False) -> None:
+        """Notes that the page has just sent a request, which may be to say that it has `closed`."""
+        self._last_contact = time.monotonic()
         self._closed = closed
 
     def is_abandoned(self, patience: float) -> bool:
         """A page that falls silent without closing may only be cut off, so it is waited for `patience` seconds."""
-        return time.monotonic() - self._heard > (_CLOSED_SECONDS if self._closed else patience)
+        silence = time.monotonic() - self._last_contact
+        longest = _CLOSED_SECONDS if self._closed else patience
+        return silence > longest
 
     def show(
         self,
@@ -78,20 +83,22 @@ class Workspace:
         `unless_changed` is a field and the value that it had. The browser drops the updates if the user has changed it.
         """
         with self._lock:
+            if finished:
+                self.tasks.remove(finished)
             self._serial += 1
             guard = self._guard(*unless_changed) if unless_changed else None
             for component, change in updates.items():
-                index = self._indices[component]
-                for name, value in as_update(change).items():
-                    if name not in _EMPTY_UPDATE:
-                        once = _user_can_change(component, name)
-                        self._properties[index, name] = _Property(self._serial, value, once, guard)
-            if finished:
-                self.tasks.remove(finished)
+                self._record(component, change, guard)
             while self._wake_ups:
                 wake_up = self._wake_ups.pop()
                 with suppress(RuntimeError):  # the server has stopped
                     wake_up()
+
+    def _record(self, component: Any, change: Any, guard: dict[str, Any] | None) -> None:
+        index = self._indices[component]
+        for name, value in as_update(change).items():
+            if name not in _EMPTY_UPDATE:
+                self._properties[index, name] = _Property(self._serial, value, _is_editable(component, name), guard)
 
     def _guard(self, field: Any, value: Any) -> dict[str, Any]:
         """What the server last put in the field is not the user's typing either, and may have arrived since."""
@@ -104,7 +111,7 @@ class Workspace:
         changed = asyncio.Event()
         loop = asyncio.get_running_loop()
         with self._lock:
-            self.hear()
+            self.note_contact()
             if self.tasks and self._serial == drawn:
                 self._wake_ups.append(lambda: loop.call_soon_threadsafe(changed.set))
             else:
@@ -112,15 +119,21 @@ class Workspace:
         with suppress(TimeoutError):
             await asyncio.wait_for(changed.wait(), _POLL_SECONDS)
         with self._lock:
-            updates = [
-                {"index": index, "name": name, "value": each.value, "unlessChanged": each.unless_changed}
-                for (index, name), each in self._properties.items()
-                if each.serial > (seen if each.once else drawn)
-            ]
+            updates = self._updates_after(drawn, seen)
             return {"workspace": self.identity, "serial": self._serial, "busy": bool(self.tasks), "updates": updates}
 
+    def _updates_after(self, drawn: int, seen: int) -> list[dict[str, Any]]:
+        updates = []
+        for (index, name), each in self._properties.items():
+            last_sent = seen if each.editable else drawn
+            if each.serial > last_sent:
+                updates.append(
+                    {"index": index, "name": name, "value": each.value, "unlessChanged": each.unless_changed}
+                )
+        return updates
 
-def _user_can_change(component: Any, name: str) -> bool:
+
+def _is_editable(component: Any, name: str) -> bool:
     if name == "value":
         return not isinstance(component, gr.HTML | gr.Button)
     return name == "selected"
@@ -140,7 +153,7 @@ class Workspaces:
             return await workspace.news(drawn=int(serials["drawn"]), seen=int(serials["seen"]))
 
         async def close(request: gr.Request, _: object) -> None:
-            self.of(await page_request(request)).hear(closed=True)
+            self.of(await page_request(request)).note_contact(closed=True)
 
         self.channel = view(
             elem_id="notice",
@@ -198,7 +211,7 @@ def _is_remembered(component: Any) -> bool:
 
 
 @dataclass(frozen=True, eq=False)
-class TabState(Generic[T]):
+class TabState[T]:
     """A value that each tab has its own of, and changes in place."""
 
     workspaces: Workspaces

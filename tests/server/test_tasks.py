@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+from types import SimpleNamespace
 
 import gradio as gr
 import pytest
@@ -33,6 +34,12 @@ def start(shell, runner, work, after=None):
     return task
 
 
+def join_tasks():
+    for thread in threading.enumerate():
+        if thread.name == "page task":
+            thread.join(30)
+
+
 def news(shell, drawn=0, seen=0):
     return asyncio.run(shell.workspaces.of(REQUEST).news(drawn, seen))
 
@@ -50,12 +57,33 @@ def test_a_status_that_cannot_be_drawn_holds_up_no_later_task(page, monkeypatch)
     first = start(shell, runner, lambda task: "First.")
     second = start(shell, runner, lambda task: "Second.", after=first)
     assert second.finished.wait(30)
-    for thread in threading.enumerate():
-        if thread.name == "page task":
-            thread.join(30)
+    join_tasks()
     latest = news(shell)
     assert not latest["busy"]
     assert [update["value"] for update in latest["updates"]] == ["Second."]
+
+
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnhandledThreadExceptionWarning")
+def test_a_task_whose_last_status_has_no_place_on_the_page_still_finishes(page):
+    shell, runner, _ = page
+    runner.status = gr.HTML()
+    task = start(shell, runner, lambda task: "Done.")
+    assert task.finished.wait(30)
+    join_tasks()
+    assert not news(shell)["busy"]
+
+
+def test_a_task_that_gets_no_thread_leaves_the_page_idle(page, monkeypatch):
+    shell, runner, _ = page
+
+    class Refused(threading.Thread):
+        def start(self):
+            raise RuntimeError("can't start new thread")
+
+    monkeypatch.setattr(tasks, "threading", SimpleNamespace(Thread=Refused, Event=threading.Event))
+    with pytest.raises(RuntimeError, match="new thread"):
+        start(shell, runner, lambda task: "Done.")
+    assert not shell.workspaces.of(REQUEST).tasks
 
 
 def test_a_reload_gets_every_property_again_but_no_value_that_the_user_may_have_changed(page):

@@ -12,7 +12,7 @@ from studio.audio.files import write_audio
 from studio.server.app import start
 from studio.server.context import AppContext
 from studio.server.visitors.limits import Limits
-from studio.server.visitors.settings import Settings
+from studio.server.visitors.settings import HostSettings
 from studio.ui.layout import appearance, build_blocks
 from tests.fake_engine import FakeStudio, tone
 from tests.ui.visit import Visit
@@ -28,7 +28,7 @@ def server(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TTS_STUDIO_HOME", str(tmp_path_factory.mktemp("home")))
         patch.setenv("GRADIO_TEMP_DIR", "")  # so that it is restored afterwards
-        app = AppContext(FakeStudio(), settings=Settings(limits=Limits(voices=1)))
+        app = AppContext(FakeStudio(), settings=HostSettings(limits=Limits(voices=1)))
         server = start(app, build_blocks, appearance())
         yield server
         server.close()
@@ -56,7 +56,7 @@ def serve(server, tmp_path, monkeypatch):
     with ExitStack() as stack:
 
         def start_another(studio, **settings):
-            another = start(AppContext(studio, settings=Settings(**settings)), build_blocks, appearance())
+            another = start(AppContext(studio, settings=HostSettings(**settings)), build_blocks, appearance())
             stack.callback(another.close)
             return another
 

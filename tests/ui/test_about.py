@@ -2,6 +2,24 @@ import re
 
 from playwright.sync_api import expect
 
+from studio.systems.declarations import DECLARATIONS, Declaration
+from studio.ui.pages.about import paper_count, paper_panels
+
+
+def test_a_new_model_gets_a_panel_from_its_declaration_alone(chromium, engine, monkeypatch):
+    assert paper_count() == "Five"
+    hum = Declaration("hum-tts", 5, "Hum-TTS", "Doe et al., 2027", "It hums <any> text", "system:HumTTS")
+    monkeypatch.setitem(DECLARATIONS, hum.name, hum)
+    assert paper_count() == "Six"
+    with chromium.new_page() as page:
+        page.set_content(paper_panels(engine.systems))
+        panels = page.get_by_role("article")
+        expect(panels.nth(4)).to_have_text("Hum-TTS Doe et al., 2027. It hums <any> text. Hear it on Compare.")
+        expect(panels.first).to_contain_text("via Prosody Prompting. Han et al., ICASSP 2025. Takes who is speaking")
+        pages = ["Compare and Clone a voice", "Compare", "Compare and Prosody", "Compare and Edit speech"]
+        pages += ["Compare", "Vocoder"]
+        expect(page.get_by_text("Hear it on")).to_have_text([f"Hear it on {each}." for each in pages])
+
 
 def test_every_page_fits_a_phone_and_about_names_its_sources(server, browse, engine):
     visit = browse(server.owner_url, phone=True)

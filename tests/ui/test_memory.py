@@ -62,7 +62,7 @@ class Network:
 
 @pytest.fixture
 def network(server):
-    with closing(Network(server.blocks.server_port)) as network:
+    with closing(Network(server.port)) as network:
         yield network
 
 
@@ -124,7 +124,7 @@ def test_a_drop_a_reload_and_a_restart_lose_nothing_unsaid(network, serve, engin
 
     restarted = serve(engine)
     network.cut()
-    network.port = restarted.blocks.server_port
+    network.port = restarted.port
     network.up = True
     expect(notice).to_contain_text(re.compile("restarted.*no longer has.*your clips.*the recording “memo.wav”"))
     tabs = page.get_by_role("tablist").first.bounding_box()
@@ -138,14 +138,14 @@ def test_a_drop_a_reload_and_a_restart_lose_nothing_unsaid(network, serve, engin
 
 def test_work_ends_soon_after_its_page_is_closed_and_says_so_on_return(server, browse, engine, clock, monkeypatch):
     closed = threading.Event()
-    hear = workspace.Workspace.hear
+    note_contact = workspace.Workspace.note_contact
 
     def noting(self, **how):
-        hear(self, **how)
+        note_contact(self, **how)
         if how.get("closed"):
             closed.set()
 
-    monkeypatch.setattr(workspace.Workspace, "hear", noting)
+    monkeypatch.setattr(workspace.Workspace, "note_contact", noting)
     visit = browse(server.url)
     speech = engine.hold("speak")
     visit.press("Speak")

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from studio.ui.widgets.plots import pitch_height, spectrogram, ticks
+from studio.ui.widgets.plots import line_points, pitch_height, spectrogram, ticks
 
 
 def tone(hertz, seconds, rate):
@@ -31,6 +31,11 @@ def test_the_pitch_line_follows_the_audio_in_short_and_long_takes(seconds):
 
 def test_a_few_silent_samples_have_a_plot_and_no_pitch():
     assert spectrogram(np.zeros(10, np.float32), 24_000).pitch == ""
+
+
+def test_a_charts_values_stand_mid_step_between_its_margins():
+    assert line_points([1, 3, 2], low=1, high=3, left=10, step=20) == ["20.000 88.0", "40.000 12.0", "60.000 50.0"]
+    assert line_points([7], low=7, high=7, left=0, step=100) == ["50.000 50.0"]
 
 
 def test_ticks_are_round_and_clear_of_the_edge():

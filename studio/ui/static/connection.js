@@ -46,7 +46,8 @@ studio.connection = (() => {
       });
       if (response && !PROXY_FAILURES.includes(response.status)) return response;
       // A request that keeps failing while the server answers others was refused, as an oversized upload is.
-      if (count === ATTEMPTS) return response ?? Response.json({ error: "The studio did not accept that." }, { status: 500 });
+      if (count === ATTEMPTS)
+        return response ?? Response.json({ error: "The studio did not accept that." }, { status: 500 });
       await serverIsBack();
     }
   }

@@ -21,8 +21,10 @@
     a:hover { background: var(--color-accent-soft); color: var(--accent); }
     svg { width: 20px; height: 20px; fill: currentColor; }
     .time { font-size: 13px; font-variant-numeric: tabular-nums; color: var(--body-text-color-subdued); }
-    .pause, .playing .play, :host(:is([growing], [download=""])) a, :host([compact]) :is(.stage, .time, a), :host(:not([compact])) .name
-      { display: none; }
+    .pause, .playing .play { display: none; }
+    :host([growing]) a, :host([download=""]) a { display: none; }
+    :host([compact]) :is(.stage, .time, a) { display: none; }
+    :host(:not([compact])) .name { display: none; }
     .playing .pause { display: block; }
     :host([compact]) .bar { margin: 0; }
     :host([compact]) button { width: auto; height: 32px; gap: 2px; padding: 0 12px 0 6px; font-size: 13px;
@@ -31,15 +33,25 @@
   <audio></audio>
   <div class="stage"><slot></slot><div class="head" hidden></div><input type="range" min="0" step="any"></div>
   <div class="bar">
-    <button>${icon("play", "M8 5v14l11-7z")}${icon("pause", "M6 5h4v14H6zM14 5h4v14h-4z")}<span class="name"></span></button>
+    <button>
+      ${icon("play", "M8 5v14l11-7z")}
+      ${icon("pause", "M6 5h4v14H6zM14 5h4v14h-4z")}
+      <span class="name"></span>
+    </button>
     <span class="time"></span>
     <a title="Download">${icon("", "M11 4h2v8l3-3 1.4 1.4L12 16l-5.4-5.6L8 9l3 3zM5 18h14v2H5z")}</a>
   </div>
   <slot name="words"></slot>`;
 
-  const clock = (seconds) => `${Math.floor(seconds / 60)}:${(Math.floor((seconds % 60) * 10) / 10).toFixed(1).padStart(4, "0")}`;
   const SHORT_SECONDS = 20; // a shorter take starts over when another has cut in; a longer one keeps its place
   let sounding = null; // only one player sounds at a time
+
+  // As in 1:05.3.
+  function clock(seconds) {
+    const minutes = Math.floor(seconds / 60);
+    const tenths = Math.floor((seconds % 60) * 10);
+    return `${minutes}:${(tenths / 10).toFixed(1).padStart(4, "0")}`;
+  }
 
   class StudioPlayer extends HTMLElement {
     static observedAttributes = ["take", "src", "seconds", "axis", "growing", "label", "download"];
@@ -47,13 +59,17 @@
     constructor() {
       super();
       this.attachShadow({ mode: "open" }).innerHTML = SHADOW;
-      this.find = (selector) => this.shadowRoot.querySelector(selector);
       this.audio = this.find("audio");
-      this.find("button").onclick = () => (this.audio.paused && !this.waiting ? this.play() : this.pause());
+      this.waiting = false; // at the end of a file, for a longer one
+      this.line = []; // the players that follow this one under Play all
+      this.find("button").onclick = () => (this.playing ? this.pause() : this.play());
       this.find("input").oninput = (event) => this.seek(Number(event.target.value));
-      this.onclick = ({ target }) => target.dataset.start && this.seek(Number(target.dataset.start));
+      this.onclick = ({ target }) => {
+        if (target.dataset.start) this.seek(Number(target.dataset.start));
+      };
       this.audio.onplay = () => this.follow();
-      this.audio.onpause = this.audio.ontimeupdate = () => this.draw();
+      this.audio.onpause = () => this.draw();
+      this.audio.ontimeupdate = () => this.draw();
       this.audio.onended = () => {
         this.waiting = true;
         this.carryOn();
@@ -62,6 +78,14 @@
         this.pause();
         this.find(".time").textContent = "Not loaded. Press Play, or make it again.";
       };
+    }
+
+    find(selector) {
+      return this.shadowRoot.querySelector(selector);
+    }
+
+    get playing() {
+      return !this.audio.paused || this.waiting;
     }
 
     attributeChangedCallback() {
@@ -83,20 +107,25 @@
         download: "",
         ariaLabel: `Download ${label}`,
       });
-      if (this.take !== this.getAttribute("take")) {
-        this.take = this.getAttribute("take");
-        this.pause();
-        this.audio.preload = this.hasAttribute("compact") ? "none" : "auto";
-        this.load(0);
-        if (this.hasAttribute("autoplay") && !studio.memory.played.includes(this.take)) {
-          studio.memory.played = [this.take, ...studio.memory.played.slice(0, 40)]; // or a reload would play it again
-          this.play();
-        }
-      } else if (this.waiting) this.carryOn();
+      if (this.take !== this.getAttribute("take")) this.changeTake();
+      else if (this.waiting) this.carryOn();
       else if (this.audio.paused && this.stale) this.load(this.audio.currentTime);
       this.draw();
     }
 
+    changeTake() {
+      this.take = this.getAttribute("take");
+      this.pause();
+      this.audio.preload = this.hasAttribute("compact") ? "none" : "auto";
+      this.load(0);
+      const { memory } = studio;
+      if (this.hasAttribute("autoplay") && !memory.played.includes(this.take)) {
+        memory.played = [this.take, ...memory.played.slice(0, 40)]; // so that a reload does not play it again
+        this.play();
+      }
+    }
+
+    // Whether the take has grown since its file was loaded.
     get stale() {
       return this.audio.getAttribute("src") !== this.getAttribute("src");
     }
@@ -112,7 +141,7 @@
         this.load(this.audio.duration);
         this.play(this.line);
       } else if (!this.hasAttribute("growing")) {
-        const [next, ...rest] = this.line ?? [];
+        const [next, ...rest] = this.line;
         this.pause();
         this.audio.currentTime = 0;
         next?.play(rest);
@@ -153,7 +182,7 @@
 
     draw() {
       const now = this.audio.currentTime;
-      const playing = !this.audio.paused || Boolean(this.waiting);
+      const { playing } = this;
       this.find("button").classList.toggle("playing", playing);
       this.find("button").ariaLabel = `${playing ? "Pause" : "Play"} ${this.getAttribute("label")}`;
       this.find("input").value = now;
@@ -165,13 +194,15 @@
 
     markWord(now) {
       const words = this.querySelector(".said");
-      const word = [...(words?.children ?? [])].findLast((each) => each.dataset.start <= now + 0.001);
-      if (word?.className) return;
-      this.querySelector(".now")?.removeAttribute("class");
+      if (!words) return;
+      const word = [...words.children].findLast((each) => Number(each.dataset.start) <= now + 0.001);
+      if (word?.classList.contains("now")) return;
+      words.querySelector(".now")?.removeAttribute("class");
       if (!word) return;
       word.className = "now";
-      const line = word.offsetTop - words.scrollTop;
-      if (line < 0 || line + word.offsetHeight > words.clientHeight) words.scrollTop = word.offsetTop;
+      const top = word.offsetTop - words.scrollTop;
+      const inView = top >= 0 && top + word.offsetHeight <= words.clientHeight;
+      if (!inView) words.scrollTop = word.offsetTop;
     }
   }
   customElements.define("studio-player", StudioPlayer);

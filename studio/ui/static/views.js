@@ -5,7 +5,13 @@ studio.fields = (id) => {
 };
 
 // Not every browser lets Tab stop at a table that scrolls, and Markdown cannot ask for it.
-addEventListener("keydown", () => document.querySelectorAll(".document table").forEach((table) => (table.tabIndex = 0)), true);
+addEventListener(
+  "keydown",
+  () => {
+    for (const table of document.querySelectorAll(".document table")) table.tabIndex = 0;
+  },
+  { capture: true },
+);
 
 studio.view = (element, trigger, watch) => {
   const { memory } = studio;

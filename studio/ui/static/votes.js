@@ -2,22 +2,26 @@
 studio.battle = (element, trigger, watch) => {
   studio.view(element, trigger, watch);
   watch("value", () => dispatchEvent(new Event("studio-battle")));
+
+  function wasHeard({ audio: { played, duration } }) {
+    const SLACK_SECONDS = 0.25;
+    return played.length > 0 && played.start(0) < SLACK_SECONDS && played.end(0) > duration - SLACK_SECONDS;
+  }
+
   setInterval(() => {
-    const heard = [...element.querySelectorAll("studio-player")].every(({ audio }) => {
-      const { played, duration } = audio;
-      return played.length > 0 && played.start(0) < 0.25 && played.end(0) > duration - 0.25;
-    });
-    element.querySelectorAll(".votes button").forEach((button) => (button.disabled = !heard));
+    const heardBoth = [...element.querySelectorAll("studio-player")].every(wasHeard);
+    for (const button of element.querySelectorAll(".votes button")) button.disabled = !heardBoth;
   }, 200);
 };
 
 studio.leaderboard = (element, props, server) => {
-  let asked = 0;
+  let latestRequest = 0; // an answer to an earlier one is dropped
   async function refresh() {
     if (document.hidden || !element.getClientRects().length) return;
-    const mine = ++asked;
+    latestRequest += 1;
+    const request = latestRequest;
     const html = await server.leaderboard({});
-    if (html && mine === asked) props.value = html;
+    if (html && request === latestRequest) props.value = html;
   }
   new IntersectionObserver(refresh).observe(element);
   addEventListener("studio-battle", refresh);

@@ -75,7 +75,9 @@ studio.workspace = (() => {
     if (memory.workspace) {
       const gone = new Intl.ListFormat("en").format(new Set(Object.values(memory.held)));
       const loss = gone ? `It no longer has ${gone}. ` : "";
-      showNotice(`The studio was restarted, or this page was away too long. ${loss}What you typed in the forms is still here.`);
+      showNotice(
+        `The studio was restarted, or this page was away too long. ${loss}What you typed in the forms is still here.`,
+      );
     }
     Object.assign(memory, { workspace, seen: 0, held: {}, drafts: {} });
   }

@@ -17,6 +17,8 @@ _PREDICTORS = {"bert": "BERT", "adaptor": "the variance adaptor", "dictionary": 
 
 @dataclass(frozen=True)
 class Sound:
+    """Audio that has been published for one visitor's player."""
+
     path: Path
     url: str  # of what the player plays
     seconds: float
@@ -33,7 +35,7 @@ class Card:
     sound: Sound | None = None
     growing: bool = False
     autoplay: bool = False
-    in_line: bool = True  # whether Play all includes it
+    in_play_all: bool = True
     plot: Plot | None = None
     spans: Sequence[tuple[float, float]] = ()  # marked on the plot, in seconds
     facts: dict[str, str] = field(default_factory=dict)
@@ -45,6 +47,7 @@ class Card:
     actions: Mapping[str, str] = field(default_factory=dict)  # buttons: what each selects, by its label
 
     def describe(self, take: Take) -> None:
+        """Fills in all that is written under the player."""
         self.facts = {"Took": duration(take.compute_seconds)}
         if take.compute_seconds > 0:
             self.facts["Took"] += f", {take.seconds / take.compute_seconds:.3g}× real time"
@@ -74,9 +77,25 @@ def board(
 ) -> str:
     """`paired` cards stand two to a row on any screen. `held` names what a restart would lose with them."""
     axis = max((card.sound.seconds for card in cards if card.sound), default=0.0)
-    columns = math.ceil(len(cards) / math.ceil(len(cards) / _WIDEST_ROW)) if cards else 1  # rows of even length
-    looks = {"axis": axis, "columns": columns, "paired": paired}
-    return render("board", cards=cards, caption=caption, gloss=gloss, actions=actions or {}, held=held, **looks)
+    return render(
+        "board",
+        cards=cards,
+        caption=caption,
+        gloss=gloss,
+        actions=actions or {},
+        held=held,
+        axis=axis,
+        columns=_columns(len(cards)),
+        paired=paired,
+    )
+
+
+def _columns(cards: int) -> int:
+    """The rows are made about equally long, so six cards stand three to a row."""
+    if not cards:
+        return 1
+    rows = math.ceil(cards / _WIDEST_ROW)
+    return math.ceil(cards / rows)
 
 
 def duration(seconds: float) -> str:

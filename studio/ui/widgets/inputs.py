@@ -13,7 +13,9 @@ from studio.ui.views import UNQUEUED
 
 def voice_picker(shell: Shell, tab: gr.Tab, label: str = "Voice", unset: str = "") -> gr.Dropdown:
     """`unset` labels a first choice of no voice."""
-    named = ([(unset, "")] if unset else []) + _named_voices(shell.app)
+    named = _named_voices(shell.app)
+    if unset:
+        named.insert(0, (unset, ""))
     default = named[0][1] if named else None
     picker = gr.Dropdown(named, value=default, label=label, filterable=False, min_width=150, scale=2)
 

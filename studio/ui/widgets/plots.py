@@ -1,4 +1,7 @@
-"""Pictures for the cards. They use no figure or global state, and cost about the same for any length of audio."""
+"""Pictures for the cards, and the geometry of charts. They use no figure or global state.
+
+A picture costs about the same for any length of audio.
+"""
 
 import base64
 import io
@@ -21,6 +24,7 @@ _PITCH_FRAMES = 7  # of 10 ms: the shortest excerpt in whose middle the lowest p
 _RANGE_DB = 70.0
 _LOUDEST_DB = -25.0  # one scale for every take, so that a quiet one looks quiet
 _TOP_HZ = SAMPLE_RATE / 2
+_CHART_MARGIN = 12  # percent, above the highest value and below the lowest; chart.html draws its rules there
 _COLOURS = colormaps["magma"](np.arange(256), bytes=True)[:, :3]
 
 
@@ -33,8 +37,10 @@ class Plot:
 def spectrogram(audio: Samples, rate: int) -> Plot:
     """The spectrum up to 12 kHz, with the pitch on a scale of its own."""
     window = np.hanning(round(_WINDOW_SECONDS * rate))
-    spectrum = np.abs(np.fft.rfft(_excerpts(audio, len(window)) * window, 2 * len(window))) / window.sum()
-    return Plot(_image(20 * np.log10(spectrum + 1e-9), rate / 2, _LOUDEST_DB), _pitch_path(audio, rate))
+    frames = _excerpts(audio, len(window)) * window
+    spectrum = np.abs(np.fft.rfft(frames, 2 * len(window))) / window.sum()
+    decibels = 20 * np.log10(spectrum + 1e-9)
+    return Plot(_image(decibels, rate / 2, _LOUDEST_DB), _pitch_path(audio, rate))
 
 
 def variance_map(decibels: NDArray[np.floating]) -> Plot:
@@ -54,12 +60,23 @@ def ticks(top: float) -> list[float]:
         return []
     decade = 10 ** math.floor(math.log10(top / 5))
     step = next(decade * factor for factor in (1, 2, 5, 10) if decade * factor >= top / 5)
-    return [round(step * count, 6) for count in range(1, 6) if step * count < 0.93 * top]
+    values = [step * count for count in range(1, 6)]
+    return [round(value, 6) for value in values if value < 0.93 * top]  # nearer the edge, a label would not fit
 
 
-def heights(values: Sequence[float], low: float, high: float) -> list[float]:
-    """How far from the top of a chart each value lies, in percent, with a margin at both edges."""
-    return [round(88 - 76 * (value - low) / (high - low), 1) if high > low else 50.0 for value in values]
+def line_points(values: Sequence[float], low: float, high: float, left: float, step: float) -> list[str]:
+    """SVG points in a box of 100 by 100. Each value stands in the middle of a stretch that is `step` wide."""
+    points = []
+    for place, value in enumerate(values):
+        x = left + step * (place + 0.5)
+        points.append(f"{x:.3f} {_height(value, low, high):.1f}")
+    return points
+
+
+def _height(value: float, low: float, high: float) -> float:
+    """How far from the top of a chart a value lies, in percent."""
+    share = (value - low) / (high - low) if high > low else 0.5
+    return 100 - _CHART_MARGIN - (100 - 2 * _CHART_MARGIN) * share
 
 
 def _excerpts(audio: Samples, length: int) -> Samples:
@@ -72,9 +89,12 @@ def _excerpts(audio: Samples, length: int) -> Samples:
 def _image(decibels: NDArray[np.floating], nyquist: float, loudest: float) -> str:
     hertz = _TOP_HZ * np.linspace(1, 0, _ROWS) ** 2  # more room for the low formants and harmonics
     bins = np.round(hertz / nyquist * (decibels.shape[1] - 1)).astype(int)
-    level = np.clip(1 + (decibels.take(bins, axis=1, mode="clip") - loudest) / _RANGE_DB, 0, 1) * (hertz <= nyquist)
+    below_loudest = loudest - decibels.take(bins, axis=1, mode="clip")
+    brightness = np.clip(1 - below_loudest / _RANGE_DB, 0, 1)
+    brightness[:, hertz > nyquist] = 0
+    pixels = _COLOURS[(255 * brightness.T).astype(int)]
     file = io.BytesIO()
-    Image.fromarray(_COLOURS[(255 * level.T).astype(int)]).save(file, "JPEG", quality=80)
+    Image.fromarray(pixels).save(file, "JPEG", quality=80)
     return "data:image/jpeg;base64," + base64.b64encode(file.getvalue()).decode()
 
 
@@ -89,7 +109,9 @@ def _pitch_path(audio: Samples, rate: int) -> str:
     for column in range(count):
         frame = int((column + 0.5) * len(log_f0) / count)
         if voiced[frame]:
-            point = f"{100 * (column + 0.5) / count:.1f} {pitch_height(math.exp(log_f0[frame])):.1f}"
-            path.append(("L" if joined else "M") + point)
+            command = "L" if joined else "M"
+            x = 100 * (column + 0.5) / count
+            y = pitch_height(math.exp(log_f0[frame]))
+            path.append(f"{command}{x:.1f} {y:.1f}")
         joined = voiced[frame]
     return "".join(path)

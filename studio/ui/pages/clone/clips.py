@@ -15,6 +15,7 @@ from studio.ui.tasks import Runner, Shell, Task
 from studio.ui.views import render, view
 from studio.ui.widgets.cards import Sound
 from studio.ui.widgets.inputs import audio_inputs, audio_limit
+from studio.ui.workspace import TabState
 
 if TYPE_CHECKING:
     from studio.engine.cloning import ClipReport
@@ -30,31 +31,33 @@ _SAMPLE_NOISE = 0.2  # of the speech's own level: 14 dB below it
 
 
 @dataclass
-class Entry:
+class AddedClip:
     report: "ClipReport"
     sound: Sound | None  # None if the file could not be read
     cleaned: Sound | None  # what the voice is learned from
     typed: str  # what its transcript box holds
-    outside: bool  # it did not come from the studio, so cloning it needs consent
+    needs_consent: bool  # it did not come from the studio, so it may be a real person's voice
 
 
-Clips = dict[str, Entry]  # by the name of the transcript box
+type Clips = dict[str, AddedClip]  # by the name of the transcript box
 
 
 class ClipList:
+    """An upload, a microphone, and the clips that they have added."""
+
     def __init__(self, shell: Shell) -> None:
         with gr.Row(equal_height=True):
             self._upload, self._microphone = audio_inputs(many=True)
             view(render("script", sentences=_SCRIPT))
         self.runner = Runner(shell, "clips-status")
         self.view = view(elem_id="clips")
-        self.state = shell.keep(Clips)
-        self.runner.on([self._upload.upload], self._add_uploads, [self.state, self._upload])
-        self.runner.on([self._microphone.stop_recording], self._add_own, [self.state, self._microphone])
-        self.runner.on([self.view.input], self.correct, [self.state], fields_of=self.view)
-        self.runner.on([self.view.select], self._remove, [self.state])
+        self.clips: TabState[Clips] = shell.keep(dict)
+        self.runner.on([self._upload.upload], self._add_uploads, [self.clips, self._upload])
+        self.runner.on([self._microphone.stop_recording], self._add_recording, [self.clips, self._microphone])
+        self.runner.on([self.view.input], self.correct_transcripts, [self.clips], fields_of=self.view)
+        self.runner.on([self.view.select], self._remove, [self.clips])
 
-    def correct(self, task: Task, clips: Clips, boxes: dict[str, str]) -> None:
+    def correct_transcripts(self, task: Task, clips: Clips, boxes: dict[str, str]) -> None:
         """Checks each changed transcript against its clip. An emptied one is written again."""
         for key, clip in clips.items():
             typed = boxes.get(key, clip.typed).strip()
@@ -68,25 +71,38 @@ class ClipList:
         task.say("Making a sample")
         take = task.studio.speak(" ".join(_SCRIPT), voice=_SAMPLE_VOICE, progress=task.check)
         noise = np.random.default_rng(0).normal(0, _SAMPLE_NOISE * take.audio.std(), len(take.audio))
-        sample = task.sound(Recording(take.audio + noise.astype(np.float32), take.sample_rate), "sample")
-        self._add(task, clips, [(str(sample.path), "Sample (synthetic, with noise added)")], outside=False)
+        sample = task.publish(Recording(take.audio + noise.astype(np.float32), take.sample_rate), "sample")
+        name = "Sample (synthetic, with noise added)"
+        task.say(f"Listening to {name}", 0.0)
+        self._add(task, clips, str(sample.path), name, needs_consent=False)
 
     def _add_uploads(self, task: Task, clips: Clips, paths: list[str] | None) -> None:
         task.show({self._upload: None})
-        self._add(task, clips, [(path, Path(path).name) for path in paths or []])
+        paths = paths or []
+        for done, path in enumerate(paths):
+            name = Path(path).name
+            task.say(f"Listening to {name}", done / len(paths))
+            self._add(task, clips, path, name, needs_consent=True)
 
-    def _add_own(self, task: Task, clips: Clips, path: str | None) -> None:
+    def _add_recording(self, task: Task, clips: Clips, path: str | None) -> None:
         task.show({self._microphone: None})
-        self._add(task, clips, [(path, f"Recording {len(clips) + 1}")] if path else [])
+        if path:
+            name = f"Recording {len(clips) + 1}"
+            task.say(f"Listening to {name}", 0.0)
+            self._add(task, clips, path, name, needs_consent=True)
 
-    def _add(self, task: Task, clips: Clips, files: list[tuple[str, str]], outside: bool = True) -> None:
-        for done, (path, name) in enumerate(files):
-            task.say(f"Listening to {name}", done / len(files))
-            report = _examine(task, clips, path, name)
-            sound = task.sound(report.recording, Path(name).stem) if report.recording else None
-            cleaned = task.sound(audio, f"{Path(name).stem}-cleaned") if (audio := cleaned_audio(report)) else None
-            clips[secrets.token_hex(8)] = Entry(report, sound, cleaned, report.transcript.strip(), outside)
-            self._show(task, clips)
+    def _add(self, task: Task, clips: Clips, path: str, name: str, *, needs_consent: bool) -> None:
+        report = _examine(task, clips, path, name)
+        stem = Path(name).stem
+        cleaned = cleaned_audio(report)
+        clips[secrets.token_hex(8)] = AddedClip(
+            report=report,
+            sound=task.publish(report.recording, stem) if report.recording else None,
+            cleaned=task.publish(cleaned, f"{stem}-cleaned") if cleaned else None,
+            typed=report.transcript.strip(),
+            needs_consent=needs_consent,
+        )
+        self._show(task, clips)
 
     def _remove(self, task: Task, clips: Clips) -> None:
         clips.pop(task.selected, None)
@@ -104,11 +120,11 @@ def _examine(task: Task, clips: Clips, path: str, name: str) -> "ClipReport":
     """A clip that is refused gets a report too, so that the others are still added."""
     from studio.engine.cloning import ClipReport
 
-    held = [clip.report.recording for clip in clips.values() if clip.report.recording]
+    others = [clip.report.recording for clip in clips.values() if clip.report.recording]
     limit = audio_limit(task)
     try:
         recording = read_audio(path, limit, name)
-        total = recording.seconds + sum(other.seconds for other in held)
+        total = recording.seconds + sum(other.seconds for other in others)
         if total > limit:
             raise StudioError(
                 f"{name} would bring the clips to {total:.0f} seconds, and the limit is {limit:g}. "

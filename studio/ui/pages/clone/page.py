@@ -9,10 +9,12 @@ import gradio as gr
 from studio.audio.voice import Voice
 from studio.core.errors import StudioError
 from studio.core.progress import Progress
+from studio.server.failures import Stopped
+from studio.systems.declarations import DECLARATIONS
 from studio.text import normalize
 from studio.ui.pages.clone.clips import ClipList, Clips, cleaned_audio
 from studio.ui.pages.clone.voices import VoiceList
-from studio.ui.tasks import Runner, Shell, Stopped, Task
+from studio.ui.tasks import Runner, Shell, Task
 from studio.ui.views import heading, render, view
 from studio.ui.widgets.cards import Card, board
 from studio.ui.widgets.inputs import consent_box, require_consent
@@ -20,19 +22,20 @@ from studio.ui.widgets.inputs import consent_box, require_consent
 if TYPE_CHECKING:
     from studio.engine.cloning import ClipReport
 
+CLONER = next(name for name, model in DECLARATIONS.items() if model.fine_tunes)  # the model that this page plays
 _ZERO_SHOT = "Zero-shot"
 _TUNED = "Fine-tuned"
-_UNPRESERVED = "Without prior preservation"
+_WITHOUT_PRESERVATION = "Without prior preservation"
 _SUBTITLES = {
     _ZERO_SHOT: "The clips only set the timbre; nothing is trained",
     _TUNED: "Trained on the clips, and held to clean speech",
-    _UNPRESERVED: "Trained on the clips alone, noise included",
+    _WITHOUT_PRESERVATION: "Trained on the clips alone, noise included",
 }
 
 
 @dataclass
-class _Cloning:
-    """The latest attempt."""
+class _Attempt:
+    """A tab's latest cloning: its clips, and the voices and cards that have come of them."""
 
     reports: list["ClipReport"] = field(default_factory=list)
     name: str = ""
@@ -40,15 +43,17 @@ class _Cloning:
     cards: dict[str, Card] = field(default_factory=dict)
 
 
-class _Page:
+class ClonePage:
     def __init__(self, shell: Shell, tab: gr.Tab, compare_voice: gr.Dropdown) -> None:
         heading(
             "1. Add a few clips of one speaker",
             "About 20 seconds of speech is plenty, and 3 will do. A phone in a noisy kitchen is fine.",
         )
-        self.clips = ClipList(shell)
+        self._clip_list = ClipList(shell)
         sample = view(render("sample", offer="Clone a noisy sample"))
-        heading("2. Clone the voice", "Stable-TTS imitates it at once, then fine-tunes to get closer.")
+        heading(
+            "2. Clone the voice", f"{DECLARATIONS[CLONER].title} imitates it at once, then fine-tunes to get closer."
+        )
         with gr.Row(elem_classes="sheet"):
             name = gr.Textbox("My voice", label="Name", max_lines=1, scale=1)
             text = gr.Textbox(
@@ -61,110 +66,119 @@ class _Page:
         consent = consent_box()
         with gr.Row(elem_classes="actions"):
             clone = gr.Button("Clone this voice", variant="primary", scale=0, min_width=180)
-            self.again = gr.Button("Say the sentence again", scale=0, min_width=230, visible=False)
-            self.ablate = gr.Button("Try without prior preservation", scale=0, min_width=290, visible=False)
-        runner = Runner(shell, "clone-status", queue_with=self.clips.runner)
-        self.cards = view(elem_id="clone-cards")
-        self.losses = view(elem_id="clone-losses")
-        self.kept = VoiceList(shell, tab, compare_voice)
-        state = shell.keep(_Cloning)
-        runner.on([clone.click], self.clone, [state, self.clips.state, consent, name, text], self.clips.view)
-        runner.on([sample.select], self.clone_sample, [state, self.clips.state, text])
-        runner.on([self.again.click], self.say_again, [state, text])
-        runner.on([self.ablate.click], self.tune_unpreserved, [state, text])
+            self._again = gr.Button("Say the sentence again", scale=0, min_width=230, visible=False)
+            self._ablate = gr.Button("Try without prior preservation", scale=0, min_width=290, visible=False)
+        runner = Runner(shell, "clone-status", queue_with=self._clip_list.runner)
+        self._cards = view(elem_id="clone-cards")
+        self._losses = view(elem_id="clone-losses")
+        self._voice_list = VoiceList(shell, tab, compare_voice)
 
-    def clone(
-        self, task: Task, cloning: _Cloning, clips: Clips, consent: bool, name: str, text: str, boxes: dict[str, str]
+        attempt = shell.keep(_Attempt)
+        clips = self._clip_list.clips
+        runner.on([clone.click], self._clone, [attempt, clips, consent, name, text], fields_of=self._clip_list.view)
+        runner.on([sample.select], self._clone_sample, [attempt, clips, text])
+        runner.on([self._again.click], self._say_again, [attempt, text])
+        runner.on([self._ablate.click], self._tune_without_preservation, [attempt, text])
+
+    def _clone(
+        self, task: Task, attempt: _Attempt, clips: Clips, consent: bool, name: str, text: str, boxes: dict[str, str]
     ) -> str:
         if not clips:
             raise StudioError("There are no clips yet. Upload or record at least 3 seconds of speech.")
-        if any(clip.outside for clip in clips.values()):
+        if any(clip.needs_consent for clip in clips.values()):
             require_consent(consent)
         task.app.require_room_for_voice(task.request)
-        normalize(text)  # refused now, not after the work
-        self.clips.correct(task, clips, boxes)
+        normalize(text)  # a bad text is refused now, and not after the work
+        self._clip_list.correct_transcripts(task, clips, boxes)
+        zero_shot = self._clone_zero_shot(task, attempt, clips, name.strip() or "My voice", text)
+        try:
+            tuned = self._tune(task, attempt, _TUNED)
+        except Stopped:
+            kept_as = self._voice_list.keep(task, zero_shot)
+            return f"Stopped. The zero-shot voice is kept as “{kept_as}”."
+        try:
+            kept_as = self._voice_list.keep(task, tuned)
+        finally:  # the voice can be heard even if a full disk cannot keep it
+            task.show({self._ablate: gr.Button(visible=True)})
+            self._speak(task, attempt, _TUNED, tuned, text, autoplay=True)
+        return f"Done. “{kept_as}” is among your voices below, and on the Compare page."
+
+    def _clone_zero_shot(self, task: Task, attempt: _Attempt, clips: Clips, name: str, text: str) -> Voice:
+        """Begins a new attempt, and plays its voice beside the first usable clip."""
         task.say("Listening to the voice")
         reports = [clip.report for clip in clips.values()]
-        name = name.strip() or "My voice"
-        zero_shot = task.studio.adapt(reports, steps=0, name=name, progress=task.check)
+        voice = task.studio.adapt(reports, steps=0, name=name, progress=task.check)
         first = next(clip for clip in clips.values() if not clip.report.problem)
         reference = Card("Reference", first.report.name, sound=first.sound)
         cleaned = Card("Cleaned", "The same clip, with its noise taken out", sound=first.cleaned)
-        cloning.reports = reports
-        cloning.name = name
-        cloning.voices = {}
-        cloning.cards = {card.title: card for card in (reference, cleaned)}
-        task.show({self.losses: "", self.again: gr.Button(visible=True), self.ablate: gr.Button(visible=False)})
-        self._speak(task, cloning, _ZERO_SHOT, zero_shot, text, autoplay=True)
-        for card, recording in ((reference, first.report.recording), (cleaned, cleaned_audio(first.report))):
-            assert recording
-            card.draw(recording)
-        try:
-            tuned = self._tune(task, cloning, _TUNED)
-        except Stopped:
-            return f"Stopped. The zero-shot voice is kept as “{self.kept.keep(task, zero_shot)}”."
-        try:
-            kept_as = self.kept.keep(task, tuned)
-        finally:  # a full disk need not cost the user the hearing of it
-            task.show({self.ablate: gr.Button(visible=True)})
-            self._speak(task, cloning, _TUNED, tuned, text, autoplay=True)
-        return f"Done. “{kept_as}” is among your voices below, and on the Compare page."
+        attempt.reports = reports
+        attempt.name = name
+        attempt.voices = {}
+        attempt.cards = {reference.title: reference, cleaned.title: cleaned}
+        task.show({self._losses: "", self._again: gr.Button(visible=True), self._ablate: gr.Button(visible=False)})
+        self._speak(task, attempt, _ZERO_SHOT, voice, text, autoplay=True)
 
-    def clone_sample(self, task: Task, cloning: _Cloning, clips: Clips, text: str) -> str:
-        if any(clip.outside for clip in clips.values()):
+        cleaned_recording = cleaned_audio(first.report)
+        assert first.report.recording and cleaned_recording
+        reference.draw(first.report.recording)
+        cleaned.draw(cleaned_recording)
+        return voice
+
+    def _clone_sample(self, task: Task, attempt: _Attempt, clips: Clips, text: str) -> str:
+        if any(clip.needs_consent for clip in clips.values()):
             raise StudioError("The sample is another speaker. Remove your own clips first, or clone those.")
         task.app.require_room_for_voice(task.request)
         if not clips:
-            self.clips.add_sample(task, clips)
-        return self.clone(task, cloning, clips, False, "Sample voice", text, {})
+            self._clip_list.add_sample(task, clips)
+        return self._clone(task, attempt, clips, consent=False, name="Sample voice", text=text, boxes={})
 
-    def tune_unpreserved(self, task: Task, cloning: _Cloning, text: str) -> None:
-        normalize(text)
-        voice = self._tune(task, cloning, _UNPRESERVED)
-        task.show({self.ablate: gr.Button(visible=False)})
-        self._speak(task, cloning, _UNPRESERVED, voice, text, autoplay=True)
+    def _tune_without_preservation(self, task: Task, attempt: _Attempt, text: str) -> None:
+        normalize(text)  # a bad text is refused now, and not after the work
+        voice = self._tune(task, attempt, _WITHOUT_PRESERVATION)
+        task.show({self._ablate: gr.Button(visible=False)})
+        self._speak(task, attempt, _WITHOUT_PRESERVATION, voice, text, autoplay=True)
 
-    def say_again(self, task: Task, cloning: _Cloning, text: str) -> None:
-        for title, voice in cloning.voices.items():
+    def _say_again(self, task: Task, attempt: _Attempt, text: str) -> None:
+        for title, voice in attempt.voices.items():
             task.say("Speaking")
-            self._speak(task, cloning, title, voice, text, autoplay=title == _TUNED or len(cloning.voices) == 1)
+            autoplay = title == _TUNED or len(attempt.voices) == 1
+            self._speak(task, attempt, title, voice, text, autoplay=autoplay)
 
-    def _tune(self, task: Task, cloning: _Cloning, title: str) -> Voice:
+    def _tune(self, task: Task, attempt: _Attempt, title: str) -> Voice:
+        """Fine-tunes the voice for the card with this title, and plots the losses as they come."""
         losses: defaultdict[str, list[float]] = defaultdict(list)
 
         def report(progress: Progress) -> None:
             for name, value in progress.losses.items():
                 losses[name].append(value)
-            if task.due:
-                task.show({self.losses: render("losses", losses=losses)})
+            if task.redraw_is_due:
+                task.show({self._losses: render("losses", losses=losses)})
             task.report(progress)
 
         task.say("Fine-tuning", 0.0)
-        card = cloning.cards[title] = Card(title, _SUBTITLES[title], "Not ready yet")
-        self._show(task, cloning)
+        card = Card(title, _SUBTITLES[title], waiting="Not ready yet")
+        attempt.cards[title] = card
+        self._show(task, attempt)
         try:
             return task.studio.adapt(
-                cloning.reports, prior_preservation=title == _TUNED, name=cloning.name, progress=report
+                attempt.reports, prior_preservation=title == _TUNED, name=attempt.name, progress=report
             )
         except Exception:
             card.waiting = "Not finished"
-            self._show(task, cloning)
+            self._show(task, attempt)
             raise
         finally:
-            task.show({self.losses: render("losses", losses=losses)})
+            task.show({self._losses: render("losses", losses=losses)})
 
-    def _speak(self, task: Task, cloning: _Cloning, title: str, voice: Voice, text: str, autoplay: bool) -> None:
-        cloning.voices[title] = voice
-        take = task.studio.speak(text, model="stable-tts", voice=voice, progress=task.check)
-        card = cloning.cards[title] = Card(title, _SUBTITLES[title], autoplay=autoplay)
-        task.fill(card, take, title)
-        self._show(task, cloning)
+    def _speak(self, task: Task, attempt: _Attempt, title: str, voice: Voice, text: str, *, autoplay: bool) -> None:
+        attempt.voices[title] = voice
+        take = task.studio.speak(text, model=CLONER, voice=voice, progress=task.check)
+        card = Card(title, _SUBTITLES[title], autoplay=autoplay)
+        attempt.cards[title] = card
+        task.fill_card(card, take, title)
+        self._show(task, attempt)
         card.draw(take)
-        self._show(task, cloning)
+        self._show(task, attempt)
 
-    def _show(self, task: Task, cloning: _Cloning) -> None:
-        task.show({self.cards: board(list(cloning.cards.values()))})
-
-
-def build(shell: Shell, tab: gr.Tab, compare_voice: gr.Dropdown) -> None:
-    _Page(shell, tab, compare_voice)
+    def _show(self, task: Task, attempt: _Attempt) -> None:
+        task.show({self._cards: board(list(attempt.cards.values()))})

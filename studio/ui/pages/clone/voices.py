@@ -8,6 +8,7 @@ from studio.core.files import portable_name
 from studio.ui.tasks import Runner, Shell, Task
 from studio.ui.views import UNQUEUED, heading, render, view
 
+# It follows a link to the file, and empties the hidden box so that the same address can be given again.
 _DOWNLOAD = """(address) => {
     if (address) Object.assign(document.createElement("a"), { href: address, download: "" }).click();
     return "";
@@ -23,19 +24,20 @@ class VoiceList:
             "A downloaded voice file also holds your clips and their transcripts, so that it can be fitted again to "
             "newer models. Share it only with people who may hear them.",
         )
-        self.view = view(elem_id="voices")
+        self._view = view(elem_id="voices")
         with gr.Row(elem_classes="actions"):
             load = gr.UploadButton("Load a voice file", file_types=[".safetensors"], size="md", scale=0, min_width=180)
         runner = Runner(shell, "voices-status")
         self._address = gr.Textbox(visible="hidden")
         self._address.change(None, self._address, self._address, js=_DOWNLOAD)
-        gr.on([shell.opened, tab.select], self._html, outputs=self.view, **UNQUEUED)
+        gr.on([shell.opened, tab.select], self._html, outputs=self._view, **UNQUEUED)
         runner.on([load.upload], self._load, [load])
-        runner.on([self.view.select], self._act)
+        runner.on([self._view.select], self._click)
 
     def keep(self, task: Task, voice: Voice) -> str:
+        """Returns the name that it is kept under."""
         name = task.app.keep_voice(task.request, voice, task.report, task.wait)
-        task.show({self.view: self._html(task.request)})
+        task.show({self._view: self._html(task.request)})
         return name
 
     def _html(self, request: gr.Request) -> str:
@@ -45,9 +47,10 @@ class VoiceList:
         return render("voices", voices=voices, problems=problems, lasting=app.is_owner(request))
 
     def _load(self, task: Task, path: str) -> str:
-        return f"Loaded “{self.keep(task, Voice.load(path))}”."
+        name = self.keep(task, Voice.load(path))
+        return f"Loaded “{name}”."
 
-    def _act(self, task: Task) -> None:
+    def _click(self, task: Task) -> None:
         action, _, name = task.selected.partition(" ")
         voice = task.app.voices(task.request).get(name)
         if not isinstance(voice, Voice):
@@ -59,4 +62,4 @@ class VoiceList:
             task.show({self._address: task.app.url(path)})
         elif action == "delete":
             task.app.forget_voice(task.request, name)
-            task.show({self.view: self._html(task.request)})
+            task.show({self._view: self._html(task.request)})

@@ -1,70 +1,82 @@
 """The Compare page's controls, and what each of them does."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import gradio as gr
 
+from studio.audio.take import Understood
 from studio.core.errors import StudioError
 from studio.systems import Settings, arguments
+from studio.systems.declarations import DECLARATIONS
 from studio.systems.style import AXES, parse_style, style_text
 from studio.text import language_of
-from studio.ui.pages.compare.runs import History, Run, Slot
-from studio.ui.pages.compare.samples import FIRST_TEXT, examples_for
-from studio.ui.pages.compare.settings import NewCard, Steering
-from studio.ui.pages.compare.speaking import Comparison
-from studio.ui.tasks import Runner, Shell, Task
+from studio.ui.pages.compare.examples import FIRST_TEXT, examples_for
+from studio.ui.pages.compare.forms import NewCardForm, SpeedAndPronunciationForm
+from studio.ui.pages.compare.runs import CompareRun, History, Slot
+from studio.ui.pages.compare.speaking import CardFiller
+from studio.ui.tasks import Input, Runner, Shell, Task
 from studio.ui.views import view
 from studio.ui.widgets.cards import Card, board
 from studio.ui.widgets.examples import Examples
 from studio.ui.widgets.inputs import voice_picker
 
 _MOST_ADDED = 8
-_SLIDER_STEP = 0.05
+_SLIDER_STEP = 0.05  # as in templates/style.html
 _GONE = "Those cards are no longer kept. Press Speak."
 
 
 class ComparePage:
+    """`to_study` is given the conditions and the sentence for a new study."""
+
     def __init__(self, shell: Shell, tab: gr.Tab, to_study: Callable[[Task, list[dict[str, Any]], str], None]) -> None:
-        registry = shell.app.systems
         self._to_study = to_study
+        self._lay_out(shell, tab)
+        self._connect(shell)
+
+    def _lay_out(self, shell: Shell, tab: gr.Tab) -> None:
+        registry = shell.app.systems
         with gr.Row(elem_classes="sheet"):
             with gr.Column(scale=5, min_width=300):
-                text = gr.Textbox(FIRST_TEXT, label="Text", lines=5, max_lines=10, placeholder="Type anything")
+                self._text = gr.Textbox(FIRST_TEXT, label="Text", lines=5, max_lines=10, placeholder="Type anything")
             with gr.Column(scale=4, min_width=300):
                 self._style = gr.Textbox(
-                    label="Style, for PL-TTS", max_lines=1, placeholder="A mood, a character or a manner"
+                    label=f"Style, for {styled_models()}", max_lines=1, placeholder="A mood, a character or a manner"
                 )
                 with gr.Row():
                     self.voice = voice_picker(shell, tab)
-                    seed = gr.Number(0, label="Seed", precision=0, min_width=90, scale=1)
+                    self._seed = gr.Number(0, label="Seed", precision=0, min_width=90, scale=1)
         with gr.Row(elem_classes="actions"):
-            speak = gr.Button("Speak", variant="primary", scale=0, min_width=180)
+            self._button = gr.Button("Speak", variant="primary", scale=0, min_width=180)
             choices = [(system.title, name) for name, system in registry.items()]
-            systems = gr.CheckboxGroup(
+            self._systems = gr.CheckboxGroup(
                 choices, value=list(registry), label="Systems", show_label=False, elem_classes="inline"
             )
-        said = [text, self._style, self.voice]
-        examples = Examples(shell, said, examples_for(registry))
-        runner = Runner(shell, "compare-status")
-        self._cards = view(board([Slot(system).card("Press Speak") for system in registry.values()]), "compare-cards")
-        self._steering = Steering(shell)
-        self._new_card = NewCard(shell, tab)
-        forms = Runner(shell, "compare-forms-status", queue_with=runner)  # the first may be far above them
-        self._runners = (runner, forms)
+        self._example_fields = [self._text, self._style, self.voice]
+        self._examples = Examples(shell, self._example_fields, examples_for(registry))
+        self._runner = Runner(shell, "compare-status")
+        empty_cards = [Slot(system).card("Press Speak") for system in registry.values()]
+        self._cards = view(board(empty_cards), "compare-cards")
+        self._speed_form = SpeedAndPronunciationForm(shell)
+        self._card_form = NewCardForm(shell, tab)
+        # The forms have a status line of their own, since the first may be far above them.
+        self._forms_runner = Runner(shell, "compare-forms-status", queue_with=self._runner)
         self._recent = view(elem_id="compare-recent")
 
+    def _connect(self, shell: Shell) -> None:
         history = shell.keep(History)
-        steering = self._steering
-        common: list[Any] = [history, systems, seed, steering.speed, steering.lexicon, steering.saved]
-        runner.on([speak.click, text.submit, self._style.submit], self._compare, [*common, *said], replace=True)
-        forms.on([steering.button.click, steering.speed.submit], self._compare, [*common, *said], replace=True)
-        examples.on_choice(runner, self._compare, common)
-        forms.on([self._new_card.button.click], self._add, [history, *self._new_card.fields])
-        runner.on([self._cards.input], self._set_by_hand, [history, self._style], self._cards, replace=True)
-        runner.on([self._cards.select, self._recent.select], self._act, [history], at_once=True)
+        runner = self._runner
+        form = self._speed_form
+        other_inputs: list[Input] = [history, self._systems, self._seed, form.speed, form.lexicon, form.saved]
+        inputs = [*other_inputs, *self._example_fields]
+        runner.on([self._button.click, self._text.submit, self._style.submit], self._compare, inputs, replace=True)
+        self._forms_runner.on([form.button.click, form.speed.submit], self._compare, inputs, replace=True)
+        self._examples.on_choice(runner, self._compare, other_inputs)
+        self._forms_runner.on([self._card_form.button.click], self._add_card, [history, *self._card_form.fields])
+        runner.on([self._cards.input], self._set_by_hand, [history, self._style], fields_of=self._cards, replace=True)
+        runner.on([self._cards.select, self._recent.select], self._click, [history], at_once=True)
 
     def _compare(
         self,
@@ -83,83 +95,91 @@ class ComparePage:
         self._clear_statuses(task)
         if not names and not history.added:
             raise StudioError("No system is chosen. Tick at least one.")
-        self._steering.keep(task, lexicon, saved)
-        slots = [*map(Slot, task.app.systems.lineup(language_of(text), names)), *history.added]
-        speed = arguments.speed_of(1 if speed is None else speed)
-        run = Run(text, Settings(voice, (style or "").strip() or None, seed or 0, speed), lexicon or "")
-        self._speak(task, history, run, slots)
+        self._speed_form.save_lexicon(task, lexicon, saved)
+        lineup = task.app.systems.lineup(language_of(text), names)
+        slots = [Slot(system) for system in lineup] + history.added
+        asked = Settings(
+            voice=voice,
+            style=(style or "").strip() or None,
+            seed=seed or 0,
+            speed=arguments.speed_of(1 if speed is None else speed),
+        )
+        self._speak(task, history, CompareRun(text, asked, lexicon or ""), slots)
 
     def _clear_statuses(self, task: Task) -> None:
-        """Or an old refusal would stay on the line that this task does not use."""
-        for runner in self._runners:
-            runner.clear(task)
+        """Without this, an old refusal would stay on the line that this task does not use."""
+        self._runner.clear(task)
+        self._forms_runner.clear(task)
 
-    def _add(self, task: Task, history: History, *fields: Any) -> None:
+    def _add_card(self, task: Task, history: History, *fields: Any) -> None:
         task.app.require_owner(task.request)
         self._clear_statuses(task)
-        slot = self._new_card.slot(task, *fields)
-        if slot not in history.added and len(history.added) >= _MOST_ADDED:
-            raise StudioError(f"There are {_MOST_ADDED} added cards already. Remove one first.")
-        history.added = list(dict.fromkeys([*history.added, slot]))
+        slot = self._card_form.slot(task, *fields)
+        if slot not in history.added:
+            if len(history.added) >= _MOST_ADDED:
+                raise StudioError(f"There are {_MOST_ADDED} added cards already. Remove one first.")
+            history.added.append(slot)
         if history.shown:
             self._speak(task, history, history.shown, [slot])
 
     def _set_by_hand(self, task: Task, history: History, typed: str | None, sliders: dict[str, str]) -> None:
         """Values set by hand are written into the style, where they can be seen and the next Speak finds them."""
-        place, _, moved = task.selected.partition(" ")
-        if not (run := history.shown) or not (slot := history.slot(place)):
+        place, _, control = task.selected.partition(" ")
+        run = history.shown
+        slot = history.slot_at(place)
+        if not run or not slot:
             raise StudioError(_GONE)
         style = parse_style(run.asked.style or "")
-        drawn = run.cards[slot].style
-        values = dict(style.values) if moved in AXES else {}
-        for axis in AXES if moved in AXES else ():
-            value = float(sliders[f"{place} {axis}"])
-            if axis == moved or abs(value - drawn[axis].amount) > 0.7 * _SLIDER_STEP:  # moved in a task since stopped
-                values[axis] = round(value, 2)
+        values = {}  # they stay empty if the control is "Back to the description"
+        if control in AXES:
+            positions = {axis: float(sliders[f"{place} {axis}"]) for axis in AXES}
+            values = dict(style.values) | _moved_sliders(positions, run.cards[slot].style, control)
         written = style_text({"description": style.description, "gender": style.gender, **values})
         with suppress(StudioError):
-            if parse_style(typed or "").description == style.description:  # or it is the next style, being typed
+            # With another description in the box, the user is typing the next style, and the box is left alone.
+            if parse_style(typed or "").description == style.description:
                 task.show_unless_changed(self._style, typed, {self._style: written})
         run.asked = replace(run.asked, style=written or None)
-        self._speak(task, history, run, [each for each, card in run.cards.items() if card.style])
+        styled_slots = [each for each, card in run.cards.items() if card.style]
+        self._speak(task, history, run, styled_slots)
 
-    def _act(self, task: Task, history: History) -> None:
+    def _click(self, task: Task, history: History) -> None:
+        """A button on the board, on a card or among the recent takes."""
         action, _, which = task.selected.partition(" ")
-        if not (run := history.shown):
+        run = history.shown
+        if not run:
             raise StudioError(_GONE)
         if action == "study":
-            conditions = [
-                {"name": slot.title, "system": slot.system.name, **settings, "voice": task.voice(settings.get("voice"))}
-                for slot, card in list(run.cards.items())
-                if card.sound and (settings := run.settings(slot))
-            ]
-            return self._to_study(task, conditions, run.text)
+            self._to_study(task, _study_conditions(task, run), run.text)
+            return
         with history.lock:
-            if action == "show":
-                history.shown = next((each for each in history.runs if each.key == which), run)
-            elif action == "hide":
-                history.hide_names()
-            elif action == "reveal":
-                history.blind = False
-            elif action == "remove" and (slot := history.slot(which)):
-                history.added = [each for each in history.added if each != slot]
-                del run.cards[slot]
+            match action:
+                case "show":
+                    history.show(which)
+                case "hide":
+                    history.hide_names()
+                case "reveal":
+                    history.blind = False
+                case "remove":
+                    history.remove_card(which)
             self._draw(task, history)
 
-    def _speak(self, task: Task, history: History, run: Run, slots: Sequence[Slot]) -> None:
+    def _speak(self, task: Task, history: History, run: CompareRun, slots: Sequence[Slot]) -> None:
         def show(cards: dict[Slot, Card]) -> None:
             with history.lock:
                 for slot, card in cards.items():
-                    gone = slot.own.given and slot not in history.added and slot not in run.cards
-                    # A card that is spoken again stays as it is until there is something to take its place.
-                    if not gone and (card.sound or card.problem or slot not in run.cards):
+                    if slot in run.cards:
+                        # A card that is spoken again stays as it is until there is something to take its place.
+                        if card.sound or card.problem:
+                            run.cards[slot] = card
+                    elif not slot.is_added or slot in history.added:  # an added card may have been removed since
                         run.cards[slot] = card
-                history.enter(run)
+                history.add(run)
                 self._draw(task, history)
 
         run.speaking = True
         try:
-            Comparison(task, run, slots, history.spoken_before(run), show).speak()
+            CardFiller(task, run, slots, history.earlier_cards(run), show).fill()
         finally:
             run.speaking = False
             if history.blind and history.shown:
@@ -169,7 +189,36 @@ class ComparePage:
         owner = task.app.is_owner(task.request)
         with history.lock:
             task.show({self._cards: history.board(owner), self._recent: history.recent()})
-            if history.offered_to_owner is not owner:  # once, since Gradio builds a fold anew each time
-                history.offered_to_owner = owner
-                task.show({self._steering.fold: gr.Accordion(visible=True)})
-                task.show({self._new_card.fold: gr.Accordion(visible=owner)})
+            if history.forms_shown_to_owner is not owner:  # once, since Gradio builds a fold anew each time
+                history.forms_shown_to_owner = owner
+                task.show(
+                    {
+                        self._speed_form.fold: gr.Accordion(visible=True),
+                        self._card_form.fold: gr.Accordion(visible=owner),
+                    }
+                )
+
+
+def styled_models() -> str:
+    """The titles of the models that take a style."""
+    return " and ".join(model.title for model in DECLARATIONS.values() if "style" in model.takes)
+
+
+def _moved_sliders(positions: Mapping[str, float], drawn: Mapping[str, Understood], latest: str) -> dict[str, float]:
+    """The slider that was just moved, and any whose move started a task that has since been stopped."""
+    moved = {}
+    for axis, position in positions.items():
+        # An untouched slider lies within half a step of what was drawn, since the browser rounds it to a step.
+        if axis == latest or abs(position - drawn[axis].amount) > 0.7 * _SLIDER_STEP:
+            moved[axis] = round(position, 2)
+    return moved
+
+
+def _study_conditions(task: Task, run: CompareRun) -> list[dict[str, Any]]:
+    conditions = []
+    for slot, card in list(run.cards.items()):  # a copy, since another task may be adding cards
+        if card.sound:
+            settings = run.settings(slot)
+            settings["voice"] = task.voice(settings.get("voice"))
+            conditions.append({"name": slot.title, "system": slot.system.name, **settings})
+    return conditions

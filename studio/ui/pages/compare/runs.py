@@ -3,18 +3,19 @@
 import random
 import secrets
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import count, product
 from string import ascii_uppercase
 from typing import Any
 
 from studio.systems import Settings, System
-from studio.ui.pages.compare.samples import GLOSSES
+from studio.ui.pages.compare.examples import gloss_of
 from studio.ui.views import render
 from studio.ui.widgets.cards import Card, board
 
-_RECENT = 8
+_RECENT_RUNS = 8
+_EXCERPT_CHARACTERS = 140
 
 
 @dataclass(frozen=True)
@@ -26,14 +27,22 @@ class Slot:
 
     @property
     def title(self) -> str:
-        return ", ".join([self.system.title, *(f"{name} {value}" for name, value in self.own.given.items())])
+        settings = [f"{name} {value}" for name, value in self.own.given.items()]
+        return ", ".join([self.system.title, *settings])
+
+    @property
+    def is_added(self) -> bool:
+        """Whether the owner added it. Only those have settings of their own."""
+        return bool(self.own.given)
 
     def card(self, waiting: str) -> Card:
         return Card(self.title, self.system.summary, waiting)
 
 
 @dataclass(eq=False)
-class Run:
+class CompareRun:
+    """One press of Speak: what was asked for, and the cards that it gave."""
+
     text: str
     asked: Settings  # with the voice by its name
     lexicon: str = ""  # the pronunciation list that it was spoken with
@@ -57,29 +66,73 @@ class Run:
     def settings(self, slot: Slot) -> dict[str, Any]:
         return self.asked.given | slot.own.given
 
-    def repeats(self, other: "Run") -> bool:
+    def repeats(self, other: "CompareRun") -> bool:
         return (self.text, self.asked, self.lexicon) == (other.text, other.asked, other.lexicon)
+
+    def slots_on_screen(self) -> list[Slot]:
+        """Those that were heard blind keep that order, and any others follow."""
+        shuffled = [slot for slot in self.shuffled if slot in self.cards]
+        return shuffled + [slot for slot in self.cards if slot not in shuffled]
+
+    def named_cards(self) -> list[Card]:
+        letters = _with_letters(self.shuffled)
+        cards = []
+        for place, slot in enumerate(self.slots_on_screen()):
+            title = f"{letters[slot]}: {slot.title}" if slot in letters else slot.title
+            actions = {"Remove": f"remove {place}"} if slot.is_added else {}
+            cards.append(replace(self.cards[slot], title=title, actions=actions))
+        return cards
+
+    def blind_cards(self) -> list[Card]:
+        """Only the sound, and all at once: a plot, a timing or who came first would tell them apart."""
+        if self.speaking:
+            return [Card(letter, waiting="Speaking…") for letter in _with_letters(self.cards).values()]
+        sounds = {slot: card.sound for slot, card in self.cards.items() if card.sound}
+        if set(self.shuffled) != set(sounds):
+            self.shuffled = random.sample(list(sounds), len(sounds))
+            self.blind_key = secrets.token_hex(8)
+        cards = []
+        for slot, letter in _with_letters(self.shuffled).items():
+            sound = replace(sounds[slot], key=self.blind_key + letter, download="")  # the file's name has the system's
+            cards.append(Card(letter, sound=sound))
+        return cards
 
 
 @dataclass
 class History:
-    runs: list[Run] = field(default_factory=list)  # newest first
-    shown: Run | None = None
+    runs: list[CompareRun] = field(default_factory=list)  # newest first
+    shown: CompareRun | None = None
     added: list[Slot] = field(default_factory=list)
     blind: bool = False
-    offered_to_owner: bool | None = None  # whose further controls are shown, if any
+    forms_shown_to_owner: bool | None = None  # False if they were shown to a visitor, and None until they are shown
     lock: threading.RLock = field(default_factory=threading.RLock)  # a click may come while a run is being spoken
 
-    def enter(self, run: Run) -> None:
-        if run not in self.runs:
-            others = [other for other in self.runs if not (other.repeats(run) and list(other.cards) == list(run.cards))]
-            self.runs = [run, *others][:_RECENT]
-            self.shown = run
+    def add(self, run: CompareRun) -> None:
+        """Shows a new run. It takes the place of an earlier one with the same request and the same cards."""
+        if run in self.runs:
+            return
+        others = [other for other in self.runs if not other.repeats(run) or list(other.cards) != list(run.cards)]
+        self.runs = [run, *others][:_RECENT_RUNS]
+        self.shown = run
 
-    def spoken_before(self, run: Run) -> dict[Slot, Card]:
+    def show(self, key: str) -> None:
+        for run in self.runs:
+            if run.key == key:
+                self.shown = run
+
+    def remove_card(self, place: str) -> None:
+        slot = self.slot_at(place)
+        if self.shown and slot:
+            self.added = [each for each in self.added if each != slot]
+            del self.shown.cards[slot]
+
+    def earlier_cards(self, run: CompareRun) -> dict[Slot, Card]:
         """The latest card with sound that each slot has for the same request."""
-        repeated = (other for other in reversed(self.runs) if other.repeats(run))
-        return {slot: card for other in repeated for slot, card in other.cards.items() if card.sound}
+        cards: dict[Slot, Card] = {}
+        for other in reversed(self.runs):
+            if other.repeats(run):
+                cards |= {slot: card for slot, card in other.cards.items() if card.sound}
+        return cards
 
     def hide_names(self) -> None:
         """Every run is shuffled anew, since its letters may have been shown beside the names."""
@@ -87,57 +140,49 @@ class History:
         for run in self.runs:
             run.shuffled = []
 
-    def slot(self, place: str) -> Slot | None:
+    def slot_at(self, place: str) -> Slot | None:
         """The slot of the card that stands at a place on screen."""
-        slots = self._order(self.shown) if self.shown and not self.blind else []
-        return slots[int(place)] if place.isdecimal() and int(place) < len(slots) else None
+        if not self.shown or self.blind or not place.isdecimal():
+            return None
+        slots = self.shown.slots_on_screen()
+        return slots[int(place)] if int(place) < len(slots) else None
 
     def board(self, owner: bool) -> str:
         assert self.shown
         run = self.shown
-        cards = self._unnamed(run) if self.blind else self._named(run)
-        actions = {"Show the names": "reveal"} if self.blind else {"Hide the names": "hide"} if len(cards) > 1 else {}
-        if owner and not self.blind:
+        cards = run.blind_cards() if self.blind else run.named_cards()
+        gloss = gloss_of(run.text, run.asked.style or "")
+        left_out = len(run.cards) - len(cards)
+        if left_out:
+            gloss += f" Left out, since they have no sound: {left_out}."
+        return board(cards, run.excerpt, gloss=gloss, actions=self._actions(len(cards), owner))
+
+    def _actions(self, cards: int, owner: bool) -> dict[str, str]:
+        if self.blind:
+            return {"Show the names": "reveal"}
+        actions = {}
+        if cards > 1:
+            actions["Hide the names"] = "hide"
+        if owner:
             actions["Make a study of these"] = "study"
-        gloss = GLOSSES.get((run.text, run.asked.style or ""), "")
-        if silent := len(run.cards) - len(cards):
-            gloss += f" Left out, since they have no sound: {silent}."
-        return board(cards, run.excerpt, gloss=gloss, actions=actions)
+        return actions
 
     def recent(self) -> str:
         return render("recent", runs=self.runs, blind=self.blind)
 
-    def _order(self, run: Run) -> list[Slot]:
-        return [slot for slot in dict.fromkeys([*run.shuffled, *run.cards]) if slot in run.cards]
 
-    def _named(self, run: Run) -> list[Card]:
-        letters = dict(zip(run.shuffled, _letters(), strict=False))
-        return [
-            replace(
-                run.cards[slot],
-                title=f"{letters[slot]}: {slot.title}" if slot in letters else slot.title,
-                actions={"Remove": f"remove {place}"} if slot.own.given else {},
-            )
-            for place, slot in enumerate(self._order(run))
-        ]
-
-    def _unnamed(self, run: Run) -> list[Card]:
-        """Only the sound, and all at once: a plot, a timing or who came first would tell them apart."""
-        if run.speaking:
-            return [Card(letter, waiting="Speaking…") for _, letter in zip(run.cards, _letters(), strict=False)]
-        sounds = {slot: card.sound for slot, card in run.cards.items() if card.sound}
-        if set(run.shuffled) != set(sounds):
-            run.shuffled = random.sample(list(sounds), len(sounds))
-            run.blind_key = secrets.token_hex(8)
-        return [
-            Card(letter, sound=replace(sounds[slot], key=run.blind_key + letter, download=""))
-            for slot, letter in zip(run.shuffled, _letters(), strict=False)
-        ]
+def _with_letters(slots: Iterable[Slot]) -> dict[Slot, str]:
+    return dict(zip(slots, _letters(), strict=False))
 
 
 def _letters() -> Iterator[str]:
-    return ("".join(letters) for length in count(1) for letters in product(ascii_uppercase, repeat=length))
+    """A to Z, then AA, AB and so on."""
+    for length in count(1):
+        for letters in product(ascii_uppercase, repeat=length):
+            yield "".join(letters)
 
 
 def _excerpt(text: str) -> str:
-    return text if len(text) <= 140 else text[:139] + "…"
+    if len(text) <= _EXCERPT_CHARACTERS:
+        return text
+    return text[: _EXCERPT_CHARACTERS - 1] + "…"

@@ -1,4 +1,4 @@
-"""The Prosody page: what GST-BERT-TTS plans for each word, or in Japanese each mora, and an editor for it.
+"""The Prosody page: what the model plans for each word, or in Japanese each mora, and an editor for it.
 
 The browser holds which word is selected and all the changes (static/prosody.js), and sends the changes whole.
 The controls are drawn once for a text, so nothing that the server does later can disturb a slider.
@@ -12,8 +12,10 @@ import gradio as gr
 from pydantic import BaseModel, ValidationError
 
 from studio.core.errors import StudioError
+from studio.server.failures import Stopped
+from studio.systems.declarations import DECLARATIONS, PLANNER
 from studio.ui.pages.prosody.chart import EDITED, TITLES, chart, columns_of
-from studio.ui.tasks import Runner, Shell, Stopped, Task
+from studio.ui.tasks import Runner, Shell, Task
 from studio.ui.views import heading, render, view
 from studio.ui.widgets.cards import Card, board
 from studio.ui.widgets.inputs import voice_picker
@@ -21,7 +23,6 @@ from studio.ui.widgets.inputs import voice_picker
 if TYPE_CHECKING:
     from studio.models.gst_bert_tts.plan import ProsodyPlan
 
-_MODEL = "gst-bert-tts"
 _SUBTITLES = {
     "dictionary": "The accents that OpenJTalk's dictionary gives",
     "bert": "Predicted from the text and the speaker's style vector",
@@ -30,7 +31,7 @@ _SUBTITLES = {
 }
 
 
-class Change(BaseModel):
+class WordChange(BaseModel):
     semitones: float = 0.0
     decibels: float = 0.0
     stretch: float = 1.0
@@ -38,26 +39,32 @@ class Change(BaseModel):
     reading: str | None = None
 
 
-class _Sent(BaseModel):
-    key: str
-    changes: dict[int, Change]
+class _SentChanges(BaseModel):
+    key: str  # of the words that they were made to
+    changes: dict[int, WordChange]  # by the first spoken word of each column
 
 
 @dataclass
-class _Editor:
+class _ProsodyState:
+    """What one tab is editing."""
+
     key: str = ""  # new for each text, so that changes never reach another's words
     text: str = ""
     voice: str | None = None
     interrupted: str | None = None  # a text whose prediction was stopped, perhaps by a change of voice
     plans: dict[str, "ProsodyPlan"] = field(default_factory=dict)  # by predictor, the default first
-    changes: dict[int, Change] = field(default_factory=dict)
+    changes: dict[int, WordChange] = field(default_factory=dict)
     cards: dict[str, Card] = field(default_factory=dict)
+
+    @property
+    def default_plan(self) -> "ProsodyPlan":
+        return next(iter(self.plans.values()))
 
     def predict(self, task: Task, text: str, voice: str) -> None:
         task.say("Predicting")
         speaker = task.voice(voice)
-        first = task.studio.prosody(text, speaker, model=_MODEL)
-        names = task.app.systems[_MODEL].source.predictors(first.language)
+        first = task.studio.prosody(text, speaker, model=PLANNER)
+        names = task.app.systems[PLANNER].source.predictors(first.language)
         plans = {first.predictor: first}
         cards = {name: _card(name) for name in (*names, EDITED)}
         for name in names[1:]:
@@ -66,7 +73,7 @@ class _Editor:
                 plans[name] = task.studio.prosody(text, speaker, name)
             except StudioError as error:  # such as a BERT that cannot be downloaded, which the others do not need
                 cards[name].problem = task.app.explain(task.request, error)
-        if not self.plans or _words(first) != _words(next(iter(self.plans.values()))):
+        if not self.plans or _words(first) != _words(self.default_plan):
             self.key = secrets.token_hex(8)
             self.changes = {}
         self.text = text
@@ -74,10 +81,10 @@ class _Editor:
         self.plans = plans
         self.cards = cards
 
-    def take_changes(self, fields: dict[str, str]) -> None:
+    def accept_changes(self, fields: dict[str, str]) -> None:
         """Those that the browser has now, if they were made to these words."""
         try:
-            sent = _Sent.model_validate_json(fields.get("changes") or '{"key": "", "changes": {}}')
+            sent = _SentChanges.model_validate_json(fields.get("changes") or '{"key": "", "changes": {}}')
         except ValidationError as error:
             raise StudioError("These changes cannot be read. Reload the page to start again.") from error
         if sent.key == self.key and sent.changes != self.changes:
@@ -85,12 +92,18 @@ class _Editor:
             self.cards[EDITED] = _card(EDITED)
 
     def series(self) -> dict[str, "ProsodyPlan"]:
-        plan = next(iter(self.plans.values()))
+        """The plans to plot and to speak: each predictor's, and the user's if anything is changed."""
+        if not self.changes:
+            return self.plans
+        plan = self.default_plan
         columns = columns_of(plan)
         for first, change in self.changes.items():
             for word in columns.get(first, [first]):
                 plan = plan.edit(word, **change.model_dump())
-        return self.plans | ({EDITED: plan} if self.changes else {})
+        return self.plans | {EDITED: plan}
+
+    def board(self) -> str:
+        return board(list(self.cards.values()))
 
 
 def _words(plan: "ProsodyPlan") -> list[tuple[str, str]]:
@@ -98,74 +111,76 @@ def _words(plan: "ProsodyPlan") -> list[tuple[str, str]]:
 
 
 def _card(name: str) -> Card:
-    return Card(TITLES[name], _SUBTITLES[name], "Pick a word and change it" if name == EDITED else "Speaking…")
+    waiting = "Pick a word and change it" if name == EDITED else "Speaking…"
+    return Card(TITLES[name], _SUBTITLES[name], waiting)
 
 
-def build(shell: Shell, tab: gr.Tab) -> None:
-    heading(
-        "Shape a sentence, word by word",
-        "In GST-BERT-TTS, BERT predicts pitch, loudness and length for the speaker, in place of the variance "
-        "adaptor's own guess. Hear both, then pick a word and change it. Japanese is shown mora by mora, with its "
-        "pitch accents.",
-    )
-    with gr.Row(elem_classes="sheet"):
-        text = gr.Textbox(
-            "I never said she took the last train home.", label="Text", max_lines=6, scale=7, min_width=280
+class ProsodyPage:
+    def __init__(self, shell: Shell, tab: gr.Tab) -> None:
+        heading(
+            "Shape a sentence, word by word",
+            f"In {DECLARATIONS[PLANNER].title}, BERT predicts pitch, loudness and length for the speaker, in place of "
+            "the variance adaptor's own guess. Hear both, then pick a word and change it. Japanese is shown mora by "
+            "mora, with its pitch accents.",
         )
-        voice = voice_picker(shell, tab)
-    with gr.Row(elem_classes="actions"):
-        button = gr.Button("Predict", variant="primary", scale=0, min_width=180)
-    runner = Runner(shell, "prosody-status")
-    with gr.Row(elem_id="prosody-editor"):
-        score = view(elem_id="prosody-score")
-        controls = view(elem_id="prosody-controls")
-    cards = view(elem_id="prosody-cards")
-    kept = shell.keep(_Editor)
+        with gr.Row(elem_classes="sheet"):
+            text = gr.Textbox(
+                "I never said she took the last train home.", label="Text", max_lines=6, scale=7, min_width=280
+            )
+            voice = voice_picker(shell, tab)
+        with gr.Row(elem_classes="actions"):
+            button = gr.Button("Predict", variant="primary", scale=0, min_width=180)
+        runner = Runner(shell, "prosody-status")
+        with gr.Row(elem_id="prosody-editor"):
+            self._chart = view(elem_id="prosody-score")
+            self._controls = view(elem_id="prosody-controls")
+        self._cards = view(elem_id="prosody-cards")
 
-    def predict(task: Task, editor: _Editor, said: str, who: str, fields: dict[str, str]) -> None:
-        editor.interrupted = None
+        state = shell.keep(_ProsodyState)
+        controls = self._controls
+        runner.on([button.click, text.submit], self._predict, [state, text, voice], fields_of=controls, replace=True)
+        runner.on([controls.input, voice.input], self._update, [state, voice], fields_of=controls, replace=True)
+
+    def _predict(self, task: Task, state: _ProsodyState, text: str, voice: str, fields: dict[str, str]) -> None:
+        state.interrupted = None
         try:
-            editor.predict(task, said, who)
+            state.predict(task, text, voice)
         except Stopped:
-            editor.interrupted = said
+            state.interrupted = text
             raise
-        editor.take_changes(fields)
-        japanese = next(iter(editor.plans.values())).language == "ja"
-        task.show({controls: render("prosody-controls", key=editor.key, japanese=japanese)})
-        speak(task, editor)
+        state.accept_changes(fields)
+        japanese = state.default_plan.language == "ja"
+        task.show({self._controls: render("prosody-controls", key=state.key, japanese=japanese)})
+        self._speak(task, state)
 
-    def update(task: Task, editor: _Editor, who: str, fields: dict[str, str]) -> None:
+    def _update(self, task: Task, state: _ProsodyState, voice: str, fields: dict[str, str]) -> None:
         """Brings the page up to the voice and the changes that the browser has now, whatever was stopped before."""
-        if editor.interrupted:
-            return predict(task, editor, editor.interrupted, who, fields)
-        if not editor.plans:
-            return None
-        if who != editor.voice:
-            return predict(task, editor, editor.text, who, fields)
-        editor.take_changes(fields)
-        return speak(task, editor)
+        if state.interrupted:
+            self._predict(task, state, state.interrupted, voice, fields)
+        elif state.plans and voice != state.voice:
+            self._predict(task, state, state.text, voice, fields)
+        elif state.plans:
+            state.accept_changes(fields)
+            self._speak(task, state)
 
-    def speak(task: Task, editor: _Editor) -> None:
-        """Draws the plans, and says those that have no sound yet. The listener's own goes first, and plays."""
-        series = editor.series()
-        names = sorted(series, key=lambda name: name != EDITED)
-        silent = {name: editor.cards[name] for name in names if not editor.cards[name].sound}
-        for card in silent.values():
+    def _speak(self, task: Task, state: _ProsodyState) -> None:
+        """Draws the plans, and says those that have no sound yet. The user's version goes first, and plays."""
+        series = state.series()
+        names = [EDITED, *state.plans] if EDITED in series else list(state.plans)
+        silent = {name: state.cards[name] for name in names if not state.cards[name].sound}
+        for name, card in silent.items():
             card.waiting = "Speaking…"
-            card.autoplay = card is editor.cards[names[0]]
-        task.show({score: chart(series, editor.key), cards: board(list(editor.cards.values()))})
+            card.autoplay = name == names[0]
+        task.show({self._chart: chart(series, state.key), self._cards: state.board()})
         try:
             for name, card in silent.items():
                 task.say("Speaking")
                 plan = series[name]
-                take = task.studio.speak(plan, model=_MODEL, predictor=plan.predictor, progress=task.report)
-                task.fill(card, take, f"prosody-{name}")
+                take = task.studio.speak(plan, model=PLANNER, predictor=plan.predictor, progress=task.report)
+                task.fill_card(card, take, f"prosody-{name}")
                 card.draw(take)
-                task.show({cards: board(list(editor.cards.values()))})
+                task.show({self._cards: state.board()})
         finally:
             for card in silent.values():
-                card.waiting = "Stopped"
-            task.show({cards: board(list(editor.cards.values()))})
-
-    runner.on([button.click, text.submit], predict, [kept, text, voice], fields_of=controls, replace=True)
-    runner.on([controls.input, voice.input], update, [kept, voice], fields_of=controls, replace=True)
+                card.waiting = "Stopped"  # only a card with no sound shows this
+            task.show({self._cards: state.board()})

@@ -1,4 +1,4 @@
-"""The controls that wait behind the first result: speed, pronunciations, and the owner's form for another card."""
+"""The forms that appear with the first result: speed and pronunciation, and the owner's form for another card."""
 
 import gradio as gr
 
@@ -9,10 +9,10 @@ from studio.ui.tasks import Shell, Task
 from studio.ui.views import UNQUEUED
 from studio.ui.widgets.inputs import number_field, voice_picker
 
-_COUNTS = {"Diffusion steps": "Default", "Vocoder iterations": "Default", "Its seed": "As above"}
+_MOST_DIGITS = 29  # more than any setting has; `int` refuses a very long string
 
 
-class Steering:
+class SpeedAndPronunciationForm:
     def __init__(self, shell: Shell) -> None:
         with gr.Accordion("Speed and pronunciation", open=False, visible=False) as self.fold:
             with gr.Row(elem_classes="sheet"):
@@ -35,44 +35,55 @@ class Steering:
         # The list as this tab last saved or read it, so that a tab left open never writes over a newer one.
         self.saved = gr.Textbox(label="Pronunciations as saved", visible="hidden")
 
-        def read(request: gr.Request, typed: str | None, saved: str | None) -> object:
-            unchanged = shell.app.is_owner(request) and (typed or "") == (saved or "")
-            return [shell.app.lexicon(request)] * 2 if unchanged else gr.skip()
+        def read_owners_list(request: gr.Request, typed: str | None, saved: str | None) -> object:
+            if not shell.app.is_owner(request) or _is_edited(typed, saved):
+                return gr.skip()
+            latest = shell.app.lexicon(request)
+            return latest, latest
 
         boxes = [self.lexicon, self.saved]
-        shell.opened(read, boxes, boxes, **UNQUEUED)
+        shell.opened(read_owners_list, boxes, boxes, **UNQUEUED)
 
-    def keep(self, task: Task, typed: str | None, saved: str | None) -> None:
-        if (typed or "") != (saved or "") or not task.app.is_owner(task.request):
-            try:
-                task.app.keep_lexicon(task.request, typed or "")
-            except StudioError:
-                task.show({self.fold: gr.Accordion(visible=True, open=True)})
-                raise
-            task.show({self.saved: typed})
+    def save_lexicon(self, task: Task, typed: str | None, saved: str | None) -> None:
+        """A visitor's list is saved every time, since the server forgets it when their visit ends."""
+        if task.app.is_owner(task.request) and not _is_edited(typed, saved):
+            return
+        try:
+            task.app.keep_lexicon(task.request, typed or "")
+        except StudioError:
+            task.show({self.fold: gr.Accordion(visible=True, open=True)})
+            raise
+        task.show({self.saved: typed})
 
 
-class NewCard:
+def _is_edited(typed: str | None, saved: str | None) -> bool:
+    return (typed or "") != (saved or "")
+
+
+class NewCardForm:
     def __init__(self, shell: Shell, tab: gr.Tab) -> None:
         systems = [(system.title, name) for name, system in shell.app.systems.items()]
         with gr.Accordion("Add a card with other settings", open=False, visible=False) as self.fold:
             with gr.Row(elem_classes="sheet"):
                 system = gr.Dropdown(systems, label="System", filterable=False, min_width=150, scale=2)
                 voice = voice_picker(shell, tab, "Its voice", unset="As above")
-                counts = [number_field(label, unset) for label, unset in _COUNTS.items()]
+                steps = number_field("Diffusion steps")
+                iterations = number_field("Vocoder iterations")
+                seed = number_field("Its seed", unset="As above")
             with gr.Row(elem_classes="actions"):
                 self.button = gr.Button("Add the card", size="md", scale=0, min_width=180)
-        self.fields = [system, voice, *counts]
+        self.fields = [system, voice, steps, iterations, seed]
 
     @staticmethod
-    def slot(task: Task, name: str, voice: str, *counts: str | None) -> Slot:
+    def slot(task: Task, name: str, voice: str, steps: str | None, iterations: str | None, seed: str | None) -> Slot:
+        """The card that the values of `fields` ask for."""
         system = task.app.systems.named(name)
-        steps, iterations, seed = (_number(typed) for typed in counts)
+        own_seed = _number(seed)
         own = Settings(
             voice=voice or None,
-            steps=arguments.optional_whole(steps, "Steps", arguments.MAX_STEPS),
-            iterations=arguments.optional_whole(iterations, "Iterations", arguments.MAX_ITERATIONS),
-            seed=None if seed is None else arguments.seed_of(seed),
+            steps=arguments.optional_whole(_number(steps), "Steps", arguments.MAX_STEPS),
+            iterations=arguments.optional_whole(_number(iterations), "Iterations", arguments.MAX_ITERATIONS),
+            seed=None if own_seed is None else arguments.seed_of(own_seed),
         )
         if not own.given:
             raise StudioError(
@@ -88,4 +99,6 @@ class NewCard:
 def _number(typed: str | None) -> object:
     """What is not a number stays as it was typed, for the check to quote."""
     typed = (typed or "").strip()
-    return int(typed) if typed.isdecimal() and len(typed) < 30 else typed or None
+    if typed.isdecimal() and len(typed) <= _MOST_DIGITS:
+        return int(typed)
+    return typed or None
