@@ -30,6 +30,8 @@ SENTENCES = [
     "My uncle repairs clocks in a workshop behind the station.",
 ]
 
+COLUMNS = {"first": "First card (s)", "all": "All four (s)", "plots": "With plots (s)"}
+
 # Presses Speak, and resolves with the seconds until one card can play, all can, and all have their plots.
 RACE = """(untilFirst) => new Promise((resolve, reject) => {
     const players = () => [...document.querySelectorAll("#compare-cards studio-player")];
@@ -63,6 +65,13 @@ def race(page: Page, text: str, style: str = "", until_first: bool = False) -> d
     return times
 
 
+def row_of(name: str, races: list[dict[str, float]]) -> scoreboard.Row:
+    row: scoreboard.Row = {"Text": name}
+    for moment in races[0]:
+        row[COLUMNS[moment]] = round(statistics.median(times[moment] for times in races), 2)
+    return row
+
+
 def measure(url: str) -> scoreboard.Table:
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
@@ -79,11 +88,7 @@ def measure(url: str) -> scoreboard.Table:
                 race(page, endless[endless.index(text) :][:MAX_CHARACTERS], until_first=True) for text in SENTENCES[:3]
             ],
         }
-    columns = {"first": "First card (s)", "all": "All four (s)", "plots": "With plots (s)"}
-    rows: list[scoreboard.Row] = [
-        {"Text": name} | {columns[key]: round(statistics.median(run[key] for run in times), 2) for key in times[0]}
-        for name, times in runs.items()
-    ]
+    rows = [row_of(name, races) for name, races in runs.items()]
     note = "Medians, warm, until the browser has enough audio to play. Chromium shares the server's cores."
     return scoreboard.Table("From the click on Speak to a playable card", rows, note)
 

@@ -35,7 +35,8 @@ def first_audio(client: OpenAI, text: str, case: dict[str, str]) -> float:
     speech = client.audio.speech.with_streaming_response
     with speech.create(model="tts-1", voice="alloy", input=text, **case) as response:
         for block in response.iter_bytes():
-            if (received := received + len(block)) > PAST_ANY_HEADER:
+            received += len(block)
+            if received > PAST_ANY_HEADER:
                 break
         return time.perf_counter() - began
 

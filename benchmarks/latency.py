@@ -4,6 +4,7 @@ import json
 import statistics
 import sys
 import time
+from collections.abc import Callable
 from functools import partial
 
 from studio import Studio
@@ -17,18 +18,23 @@ SENTENCES = [
 ]
 
 
-def milliseconds(work):
+def milliseconds(work: Callable[[], object]) -> float:
     began = time.perf_counter()
     work()
     return 1000 * (time.perf_counter() - began)
 
 
-def warm_median(speak):
+def warm_median(speak: Callable[[str], object]) -> float:
     """Each sentence is timed on its third call, when a GPU has a graph for its length. Nothing is cached."""
-    return round(statistics.median([milliseconds(partial(speak, text)) for _ in range(3)][-1] for text in SENTENCES), 1)
+    times = []
+    for text in SENTENCES:
+        speak(text)
+        speak(text)
+        times.append(milliseconds(partial(speak, text)))
+    return round(statistics.median(times), 1)
 
 
-def main():
+def main() -> None:
     studio = Studio(*sys.argv[1:])
     times = {model: warm_median(partial(studio.speak, model=model, style="Calmly.")) for model in studio.models}
     times["all four"] = warm_median(partial(studio.compare, style="Calmly."))

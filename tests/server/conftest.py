@@ -1,3 +1,4 @@
+import secrets
 import threading
 import time
 from contextlib import ExitStack, closing, contextmanager
@@ -51,7 +52,7 @@ class Browser(httpx.Client):
 
     def __init__(self, server, **options):
         super().__init__(base_url=server.url, verify=False, timeout=60, **options)  # loading certificates is slow
-        self.session = str(id(self))
+        self.session = secrets.token_hex(8)
         self.get("config")
 
     def event(self, name, *data, session=None):

@@ -129,7 +129,10 @@ def test_any_forged_voice_file(studio, voice_file, tmp_path, data):
         tensors = {name: file.get_tensor(name) for name in sorted(file.keys())}
     about = json.loads(header["voice"])
     key = data.draw(st.sampled_from([*about, *tensors]))
-    (about if key in about else tensors)[key] = data.draw(values if key in about else arrays)
+    if key in about:
+        about[key] = data.draw(values)
+    else:
+        tensors[key] = data.draw(arrays)
     save_file(tensors, tmp_path / "upload", header | {"voice": json.dumps(about), "format": "1"})  # no checksum
     with suppress(StudioError):
         check(studio.speak("Hi.", voice=Voice.load(tmp_path / "upload")))

@@ -1,7 +1,8 @@
 """Each of Gradio's internals that studio/server/gradio relies on, and that no other package does.
 
 The hooks on events, the session's state and the forms of refusals are tested by their effects, in test_privacy.py and
-test_limits.py. The browser's half runs in tests/ui/test_memory.py.
+test_limits.py. The browser's half runs in tests/ui/test_memory.py, and tests/ui/test_about.py looks for the
+class names that the pages' style sheet relies on.
 """
 
 import json
@@ -52,9 +53,8 @@ def test_every_route_of_gradios_has_been_judged_open_or_closed(server):
         *("reset", "component_server", "upload", "upload_progress", "file="),
     }
     assert names - opened == {
-        *("custom_component", "deep_link", "dev", "file", "login_check", "process_recording", "proxy=", "run-history"),
-        *("runs", "stream", "theme.css", "token", "undo-vibe-edit", "user", "vibe-code", "vibe-edit"),
-        "vibe-starter-queries",
+        *("custom_component", "deep_link", "dev", "file", "login_check", "process_recording", "proxy=", "runs"),
+        *("stream", "theme.css", "token", "undo-vibe-edit", "user", "vibe-code", "vibe-edit", "vibe-starter-queries"),
     }
 
 

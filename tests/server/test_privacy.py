@@ -67,6 +67,18 @@ def test_files_and_state_go_after_the_visitor(serve, engine, browse, wav, wait_u
     assert not any(path.exists() for path in files)
 
 
+def test_a_file_in_the_layout_is_everybodys(serve, engine, browse, wav):
+    def build(app):
+        with gr.Blocks() as blocks:
+            gr.File(str(wav()), elem_id="sample")
+        return blocks
+
+    page = browse(serve(engine, build=build))
+    components = page.get("config").json()["components"]
+    (file,) = [each["props"]["value"] for each in components if each["props"].get("elem_id") == "sample"]
+    assert page.can_fetch(file)
+
+
 def test_only_old_copies_in_gradios_cache_are_deleted(server, browse, wav):
     upload = Path(browse(server).upload(wav())["path"])
     cache = PrivateCache(server.app, gr.Blocks())

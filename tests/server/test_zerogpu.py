@@ -106,12 +106,13 @@ def test_the_assembled_space_clones_with_a_gpu_and_without(speech, connect, plat
     with (
         open(tmp_path / "log", "w") as log,
         subprocess.Popen(command, cwd=tmp_path / "space", env=environment, stdout=log, stderr=log) as server,
+        httpx.Client(base_url=url, trust_env=False) as http,
     ):
         try:
             while health["models"] == "warming" and server.poll() is None:
                 time.sleep(0.3)
                 with suppress(httpx.TransportError):
-                    health = httpx.get(url + "health").json()
+                    health = http.get("health").json()
             assert health["models"] == "ready"
             client = connect(SimpleNamespace(url=url))
             clip = handle_file(speech.save(tmp_path / "me.wav"))

@@ -68,7 +68,8 @@ def chromium():
     expect.set_options(timeout=PATIENCE)
     with sync_playwright() as playwright:
         microphone = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"]
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=microphone)
+        with playwright.chromium.launch(executable_path=shutil.which("chromium"), args=microphone) as browser:
+            yield browser
 
 
 @pytest.fixture(scope="package")

@@ -5,6 +5,19 @@ from playwright.sync_api import expect
 from studio.systems.declarations import DECLARATIONS, Declaration
 from studio.ui.pages.about import paper_count, paper_panels
 
+# Where frame.css relies on the class names in Gradio's markup.
+GRADIOS_MARKUP = (
+    ".gradio-container .app",
+    ".gradio-container footer .divider",
+    "#pages [role=tabpanel] > .column",
+    ".sheet .column .row",
+    ".sheet .form .block",
+    ".form > .inline",
+    ".upload > button .wrap .icon-wrap",
+    ".block.view .html-container",
+    "#scoreboard .label-wrap span",
+)
+
 
 def test_a_new_model_gets_a_panel_from_its_declaration_alone(chromium, engine, monkeypatch):
     assert paper_count() == "Five"
@@ -33,6 +46,7 @@ def test_every_page_fits_a_phone_and_about_names_its_sources(server, browse, eng
     expect(page.locator("#scoreboard table").first).to_contain_text("Stable-TTS")
     page.keyboard.press("Tab")
     expect(page.locator("#scoreboard table").first).to_have_attribute("tabindex", "0")
+    assert [selector for selector in GRADIOS_MARKUP if not page.locator(selector).count()] == []
     papers = page.locator(".system a").evaluate_all("links => links.map(link => link.href)")
     assert len(set(papers)) == 5
     assert all(re.search(r"/abs/[\d.]+$|_interspeech\.html$", link) for link in papers)

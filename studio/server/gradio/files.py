@@ -8,7 +8,10 @@ from gradio_client.utils import strip_invalid_filename_characters
 
 
 def set_cache_folder(folder: Path) -> None:
-    """Call before any component is made. Gradio then hands out the files in this folder without copying them."""
+    """Call before any component is made. Gradio then hands out the files in this folder without copying them.
+
+    It has no argument for the folder, and reads only the environment.
+    """
     os.environ["GRADIO_TEMP_DIR"] = str(folder)
 
 

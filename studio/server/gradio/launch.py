@@ -50,6 +50,7 @@ def launch(
     blocks.queue(default_concurrency_limit=None, max_size=_THREADS, api_open=False)
     # On a Space the page would fetch a banner and its fonts from other hosts, and no option turns that off.
     blocks.space_id = None
+    # A route that is given to `launch` comes before Gradio's own, which has no option for where an upload goes.
     upload = Route(f"{API_PREFIX}upload", cache.upload, methods=["POST"])
     guard = Middleware(RouteGuard, context=app, may_read=cache.may_read)
     head = f"<script>{BROWSER_SCRIPT.read_text(encoding='utf-8')}</script>{appearance.get('head', '')}"

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
-from typing import TYPE_CHECKING, Any, Generic, ParamSpec, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol
 
 from studio.audio.take import Take
 from studio.audio.voice import Voice
@@ -17,8 +17,6 @@ from studio.text import Lexicon
 if TYPE_CHECKING:
     from studio.engine.studio import Studio
 
-P = ParamSpec("P")
-R = TypeVar("R")
 _GPU_TUNING_SECONDS = 20
 _GPU_CHARACTERS_PER_SECOND = 200
 
@@ -115,7 +113,7 @@ class Policy:
 
 
 @dataclass(eq=False)
-class Job(Policy, Generic[P, R]):
+class Job[**P, R](Policy):
     """A row of the table. On a `Requester` it is the method itself, with its signature."""
 
     method: Callable[["Studio"], Callable[P, R]]
