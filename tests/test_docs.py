@@ -10,6 +10,7 @@ import shlex
 import shutil
 import subprocess
 import zipfile
+from dataclasses import replace
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -31,6 +32,7 @@ from studio.server.visitors.limits import MB, Limits
 from studio.server.visitors.settings import SETTINGS_FILE, read_settings
 from studio.systems import load_registry
 from studio.text import Lexicon, normalize, prepare
+from tests.fake_engine import FakeStudio
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted(
@@ -38,9 +40,10 @@ PAGES = sorted(
     for pattern in ("README.md", "CHANGELOG.md", "docs/*.md", "checkpoints/**/README.md")
     for path in ROOT.glob(pattern)
 )
-APART = ("api", "systems", "text")  # pages whose Python has a test of its own
+APART = ("api", "evaluation", "systems", "text")  # pages whose Python has a test of its own
 ADDRESS = "http://127.0.0.1:7860"
 CLIP = "The ferry leaves in the morning."  # what docs/editing.md says that clip.wav says
+OTHER_CLIP = "Nobody had seen the key since Tuesday."
 
 
 @cache
@@ -70,7 +73,8 @@ def command_lines(page):
 
 def commands(page):
     """The arguments of each call of `tts-studio` or `-m studio`."""
-    calls = (re.match(r"(?:'\$' )?(?:\S*tts-studio|.* -m studio) (.*)", shlex.join(w)) for w in command_lines(page))
+    pattern = re.compile(r"(?:'\$' )?(?:\S*tts-studio|.* -m studio) (.*)")
+    calls = (pattern.match(shlex.join(words)) for words in command_lines(page))
     return [shlex.split(call[1]) for call in calls if call]
 
 
@@ -85,7 +89,8 @@ def links(page):
     """The file and the anchor of each relative link and picture."""
     inline = (child for token in tokens(page) for child in token.children or ())
     for address in filter(None, (child.attrGet("href") or child.attrGet("src") for child in inline)):
-        if not (parts := urlsplit(address)).scheme:
+        parts = urlsplit(address)
+        if not parts.scheme:
             target = (ROOT / page).parent / unquote(parts.path) if parts.path else ROOT / page
             yield target.resolve(), unquote(parts.fragment)
 
@@ -117,7 +122,7 @@ def folder(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="module")
 def speech(studio):
-    return [studio.speak(text) for text in (CLIP, "Nobody had seen the key since Tuesday, so we waited by the gate.")]
+    return [studio.speak(text) for text in (CLIP, OTHER_CLIP)]
 
 
 @pytest.fixture
@@ -126,6 +131,12 @@ def inputs(studio, speech, shared_models, monkeypatch):
     monkeypatch.setattr("studio.engine.studio.DEFAULT_STEPS", 2)
     monkeypatch.setattr("studio.engine.studio.choose_device", lambda _: (studio.device, None))
     short, long = speech
+
+    def transcribe(whisper, audio):
+        """The clips are told apart by their lengths."""
+        return min(speech, key=lambda take: abs(len(take.audio) - len(audio))).text
+
+    monkeypatch.setattr("studio.models.whisper.Whisper.transcribe", transcribe)
     shutil.copyfile(short.save("clip.wav"), "b.wav")
     shutil.copyfile(long.save("a.flac").rename("a.m4a"), "me.m4a")
     Path("chapter.md").write_text("# One\n\nIt was late.\n")
@@ -161,7 +172,9 @@ def test_the_scripts_that_are_named_exist():
 
 def yaml_examples(kind):
     def kind_of(settings):
-        return "systems" if "systems" in settings else "settings" if "limits" in settings else "study"
+        if "systems" in settings:
+            return "systems"
+        return "settings" if "limits" in settings else "study"
 
     found = ((page, code) for page in PAGES if page != "docs/systems.md" for code in blocks(page, "yaml"))
     return [pytest.param(code, id=page) for page, code in found if kind_of(yaml.safe_load(code)) == kind]
@@ -207,7 +220,10 @@ def test_study_files_can_be_planned(code, tmp_path):
 
 def test_the_table_of_limits_has_every_default():
     rows = table("docs/hosting.md", "| Setting | Default |")
-    amounts = {name.strip("`"): int(re.sub(r"\D", "", n)) * (MB if n.endswith("MB") else 1) for name, n, _ in rows}
+    amounts = {}
+    for name, default, _ in rows:
+        unit = MB if default.endswith("MB") else 1
+        amounts[name.strip("`")] = int(re.sub(r"\D", "", default)) * unit
     assert amounts == Limits().model_dump()
 
 
@@ -255,6 +271,17 @@ def test_python_examples_run(page, inputs):
 
 
 @pytest.mark.slow
+def test_the_real_judges_hear_a_take_and_tell_it_from_noise(inputs, capsys):
+    names = run_python("docs/evaluation.md")
+    judges = names["judges"]
+    take = names["take"]
+    hiss = np.random.default_rng(0).normal(0, 0.05, len(take.audio)).astype(np.float32)
+    clean, noisy = judges.mos([take, replace(take, audio=take.audio + hiss)])
+    assert clean > 3.5 and noisy < clean - 1
+    assert capsys.readouterr().out.startswith("0.0 ")  # the WER that the example prints
+
+
+@pytest.mark.slow
 def test_the_speaking_commands(inputs, studio):
     for arguments in commands("docs/python.md"):
         assert main(arguments) == 0, arguments
@@ -277,7 +304,7 @@ def test_a_study_is_built_from_its_example(inputs, capsys):
 
 
 @pytest.fixture
-def address(studio, tmp_path, monkeypatch):
+def address(tmp_path, monkeypatch):
     """Of a server on a free port, which takes the place of the one in the examples."""
     import gradio as gr
 
@@ -285,7 +312,7 @@ def address(studio, tmp_path, monkeypatch):
     from studio.server.context import AppContext
 
     monkeypatch.setenv("GRADIO_TEMP_DIR", str(tmp_path / "gradio"))  # so that it is restored afterwards
-    server = start(AppContext(studio), lambda app: gr.Blocks())
+    server = start(AppContext(FakeStudio()), lambda app: gr.Blocks())
     yield server.url.removesuffix("/")
     server.close()
 

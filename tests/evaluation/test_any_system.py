@@ -108,7 +108,9 @@ def test_render_goes_on_where_it_stopped_and_remakes_what_changed(tones):
 def test_render_spares_other_samples_and_other_peoples_files(tones, capsys):
     tones["ours"].faults = {TEXTS[0]: StudioError("It is down.")}
     Path("s.txt").write_text("\n".join([*TEXTS, "雨が好きです。"]), encoding="utf-8")
-    assert render() == 2 and len(list(Path("out").glob("*/*.wav"))) == 5
+    assert render() == 2
+    made = {folder.name: sorted(file.stem for file in folder.iterdir()) for folder in Path("out").glob("*/")}
+    assert made == {"ours": ["002", "003"], "theirs": ["001", "002", "003"]}
     errors = capsys.readouterr().err
     assert "ours, sentence 001" in errors and "Theirs does not speak the language of 1" in errors
     Path("out/manifest.json").unlink()

@@ -18,24 +18,24 @@ def sentences(tmp_path, studio, monkeypatch):
 
     monkeypatch.setattr(run, "Studio", shared)
     path = tmp_path / "sentences.txt"
-    path.write_text("The children walked home after school.\nPlease close the window before you leave.\n")
+    path.write_text("The children walked home along the river after school that day.\n")
     return path
 
 
-def test_evaluate_and_bench_fill_one_scoreboard(sentences, studio, tmp_path, capsys):
+def test_evaluate_and_bench_fill_one_scoreboard(sentences, studio, judged, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("studio.evaluation.suites.jobs.CLIP_SECONDS", 3)
     path = tmp_path / "scores.json"
     shared = [str(sentences), "--systems", "stable-tts", "piper", "--json", str(path)]
     assert main(["evaluate", *shared]) == 0
     assert main(["bench", *shared, "--suite", "sentences"]) == 0
     speech, speed = scoreboard.load(path).values()
     assert speech.command == "tts-studio evaluate sentences.txt --suite speech --systems stable-tts piper"
-    overall, by_voice, _ = speech.tables
+    (overall,) = speech.tables
     assert [row["System"] for row in overall.rows] == ["Stable-TTS", "Piper"]
-    assert all(row["WER %"] < 35 and 3 < row["Predicted MOS"] < 5 for row in overall.rows)
-    assert all(row["WER % low"] <= row["WER %"] < row["WER % high"] for row in overall.rows)
+    assert [row["WER %"] for row in overall.rows] == [9.1, 9.1]  # one word of eleven
+    assert [row["Predicted MOS"] for row in overall.rows] == [round(take.seconds, 2) for take in judged]
     assert speech.weights["Stable-TTS"] == studio.speak("Hi.").weights and len(speech.weights["Piper"]) == 64
     assert speed.weights == speech.weights
-    assert {"heart", "bella"} < set(by_voice.rows[0])
     ours, piper, cloned = speed.tables[0].rows
     assert cloned["System"] == "Stable-TTS, in a cloned voice"
     assert ours["Over Piper's"] == pytest.approx(ours["RTF"] / piper["RTF"], abs=0.01)

@@ -6,12 +6,13 @@ import pytest
 import torch
 
 from studio.core.errors import StudioError
-from studio.systems.kokoro import _F0, graph_file, onnx_session
+from studio.systems.kokoro import _F0, _SHORTEST_STYLE, graph_file, onnx_session
 from studio.training.corpora.kokoro_decoder import KokoroDecoder
 from studio.training.corpora.reader import _lengthened, read_in_batches
 from studio.training.corpora.store import Origin
 
-PHONEMES = "həlˈO."
+PHONEMES = "hˈI."
+ALONE = ("a", "a", 1.0)
 
 
 def test_the_two_halves_are_the_published_graph_and_pitch_passes_between_them(kokoro):
@@ -23,7 +24,7 @@ def test_the_two_halves_are_the_published_graph_and_pitch_passes_between_them(ko
         assert f0.shape == (2 * frames.sum(),)
         return f0 + 100
 
-    raised, same = kokoro.read(PHONEMES, ("a", "a", 1.0), ("a", "a", 1.0), reshape=raise_pitch)
+    raised, same = kokoro.read(PHONEMES, ALONE, ALONE, reshape=raise_pitch)
     assert np.array_equal(same, durations) and not np.allclose(raised, audio, atol=1e-3)
 
 
@@ -37,9 +38,10 @@ def test_bad_input_is_refused(kokoro, phonemes, voice, message):
 
 
 def test_a_sentence_is_read_in_a_longer_texts_style(kokoro):
-    sentence = " ".join([PHONEMES] * 4)
-    alone = ("a", "a", 1.0)
-    assert not np.array_equal(kokoro.read(sentence, alone, alone)[0], kokoro.speak(sentence, "a"))
+    styles = kokoro._voice("a")  # one for each length of text
+    sentence = " ".join([PHONEMES] * 6)
+    assert np.array_equal(kokoro.encode(PHONEMES, ALONE, ALONE, 1.0, None).style, styles[len(PHONEMES) - 1])
+    assert np.array_equal(kokoro.encode(sentence, ALONE, ALONE, 1.0, None).style, styles[_SHORTEST_STYLE - 1])
 
 
 def graphs_excitation():
@@ -66,12 +68,12 @@ def test_reading_in_batches_gives_what_the_graph_gives(kokoro, monkeypatch):
     monkeypatch.setattr(KokoroDecoder, "_excitation", excitation)
     voices = [(name, name, 1.0) for name in "aba"]
     readings = [
-        SimpleNamespace(phonemes="hˈI.", timbre=v, prosody=voices[0], origin=Origin(""), reshape=None) for v in voices
+        SimpleNamespace(phonemes=PHONEMES, timbre=v, prosody=voices[0], origin=Origin(""), reshape=None) for v in voices
     ]
     read = list(read_in_batches(readings, kokoro._folder, torch.device("cpu"), workers=2))
     assert [reading for reading, *_ in read] == readings
     (_, first, durations), (_, other, _), (_, again, _) = read
-    encoded = _lengthened(kokoro.encode("hˈI.", voices[0], voices[0], 1.0, None))
+    encoded = _lengthened(kokoro.encode(PHONEMES, voices[0], voices[0], 1.0, None))
     expected = kokoro.decode(encoded)
     assert len(first) == len(expected) == 600 * durations.sum()
     assert np.corrcoef(first, expected)[0, 1] > 0.995

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from studio.evaluation.harness import Harness
-from studio.evaluation.inputs import read_speakers, recordings
 from studio.evaluation.judges.learned import Judges
 from studio.evaluation.suites import japanese
 from studio.models.samples import aligner_of
@@ -46,12 +45,6 @@ def harness(studio):
     return harness
 
 
-@pytest.fixture
-def known_transcripts(monkeypatch):
-    """Only the clean clips are cloned from."""
-    monkeypatch.setattr(Whisper, "transcribe", lambda *_: CLIPS["clean"])
-
-
 def test_a_wording_is_judged_on_the_audio(measure, harness, tmp_path):
     styles = tmp_path / "styles.txt"
     styles.write_text("M_p-normal_s-slow_e-normal|A man speaks slowly.;A woman speaks slowly.")
@@ -86,18 +79,14 @@ def test_the_editor_measures_each_edit_on_its_word_alone(measure, harness):
     assert [row["Median"] for row in table.rows] == pytest.approx([3, 0, 6, 0, 1.5], abs=0.4)
 
 
-def test_a_prompted_voice_resembles_its_speaker(measure, harness, voices, known_transcripts):
-    (table,) = measure("prompting", harness(voices=voices, speaker_limit=1))
-    man, woman = read_speakers(voices)
-    (of_another,) = Judges().similarity(recordings(woman.judge), recordings(man.judge))
-    assert min(by_label(table, "Similarity").values()) > of_another + 0.1
-
-
-def test_speakers_are_told_apart(measure, harness, voices, known_transcripts):
+def test_speakers_are_told_apart(measure, harness, voices, monkeypatch):
+    monkeypatch.setattr(Whisper, "transcribe", lambda *_: CLIPS["clean"])
     distances, classification = measure("speakers", harness(voices=voices))
     assert list(by_label(classification, "Accuracy %").values()) == [100, 100, 50]
     distance = by_label(distances, "FSD")
+    # The built-in voices that come first are both women's.
     assert distance["The same speakers' other recordings"] < distance["Stable-TTS, built-in voices"]
+    assert distance["E3-TTS, prompted by those speakers"] < distance["Stable-TTS, built-in voices"]
 
 
 def test_the_vocoders_rebuild_a_recording(measure, harness, voices):

@@ -180,6 +180,14 @@ def test_each_ablation_of_cloning_changes_what_it_names(engine, measure, voices,
     assert [snr_db(clips[0]) for clips, _ in adaptations] == [20, 10, 0]
 
 
+def test_prompting_gives_both_systems_one_clean_clip(engine, measure, voices, adaptations):
+    (table,) = measure("prompting", Harness(engine, SENTENCES, voices=voices, limit=1))
+    (((clip,), options),) = adaptations
+    assert snr_db(clip) > 40 and options == {"steps": 0}
+    assert [step["model"] for step in engine.steps("speak")] == ["e3-tts", "stable-tts"]
+    assert column(table, "Similarity") == [0.6, 0.6]
+
+
 def test_sentences_are_timed_in_each_system_a_cloned_voice_and_japanese(engine, measure, adaptations):
     single, doubled = measure("sentences", Harness(engine, SENTENCES, ["stable-tts", "gst-bert-tts"]))
     systems = ["Stable-TTS", "GST-BERT-TTS"]

@@ -1,10 +1,13 @@
 """Tiny stand-ins for the pretrained parts, and smaller tables than a long run needs."""
 
+from functools import partial
+
 import pytest
 import torch
 import transformers
 
 from studio.nn.pretrained import load_processor
+from studio.training.recipes import vocoder
 
 SIZES = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2}
 LLAMA_2_CHAT = (
@@ -17,6 +20,15 @@ def small_tables(monkeypatch):
     monkeypatch.setattr("studio.training.corpus._POOL", 256)
     monkeypatch.setattr("studio.training.loop._VALIDATION_BATCHES", 1)
     monkeypatch.setattr("studio.training.recipes.style._DESCRIPTIONS_PER_ROW", 50)
+
+
+@pytest.fixture
+def small_vocoders(monkeypatch):
+    monkeypatch.setattr("studio.models.wave_trainer_fit.network.WIDTH", 64)
+    monkeypatch.setattr("studio.models.wave_trainer_fit.network.PITCH_WIDTH", 64)
+    monkeypatch.setattr(vocoder, "_FRAMES", 32)
+    monkeypatch.setattr(vocoder, "CriticConfig", partial(vocoder.CriticConfig, resolutions=(256,), periods=(2,)))
+    monkeypatch.setattr(vocoder.SSLRecipe, "_READ_ROWS", 1)
 
 
 @pytest.fixture(scope="session")

@@ -1,42 +1,48 @@
 """Every recipe, from nothing and at a tiny size: it overfits one batch, and it runs on the imitated GPU."""
 
 from dataclasses import fields
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_map_only
 
 from studio.audio import HOP, SAMPLE_RATE
 from studio.audio.voice import Voice
 from studio.core.paths import CHECKPOINTS
 from studio.models.aligner import Aligner
 from studio.models.utterances import cut_utterances
+from studio.runtime.cuda_graphs import GraphPool
 from studio.text.japanese.phrases import analyse
 from studio.training import loop
 from studio.training.corpora.japanese.script import JapaneseReading
 from studio.training.corpora.japanese.written import write_sentences
 from studio.training.corpora.store import Origin, write_corpus
 from studio.training.recipe import Data
-from studio.training.recipes import ADVERSARIAL_STAGES, RECIPES, find_recipe, vocoder
-from tests.imitated_cuda import CUDA, imitated_gpu
+from studio.training.recipes import ADVERSARIAL_STAGES, RECIPES, find_recipe
+from tests.imitated_cuda import CUDA, imitated_gpu, tensors_among
 
-pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("small_tables")]
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("small_tables", "small_vocoders")]
 
 CLIP = Voice.load(Path(__file__).parents[1] / "audio/released/zero-shot.safetensors").clips[0]
 TINY = {"width": 64, "text_width": 64, "frame_width": 64, "rank": 4, "layers": 2, "layer": 1, "iterations": 1}
 STEPS = 8
+PRODUCTS = {getattr(torch.ops.aten, name) for name in ("mm", "addmm", "bmm", "convolution", "convolution_backward")}
+BFLOAT16 = {torch.bfloat16}
 CONTESTED = {"adversarial", "features", "matching"}  # each follows another network, which moves too
 
 
-@pytest.fixture(autouse=True)
-def small_vocoders(monkeypatch):
-    for size, value in {"WIDTH": 64, "PITCH_WIDTH": 64}.items():
-        monkeypatch.setattr(f"studio.models.wave_trainer_fit.network.{size}", value)
-    monkeypatch.setattr(vocoder, "_FRAMES", 32)
-    monkeypatch.setattr(vocoder, "CriticConfig", partial(vocoder.CriticConfig, resolutions=(256,), periods=(2,)))
-    monkeypatch.setattr(vocoder.SSLRecipe, "_READ_ROWS", 1)
+class QuickBfloat16(TorchDispatchMode):
+    """Takes bfloat16 products in float32 and rounds them, since most CPUs are many times slower at the real thing."""
+
+    def __torch_dispatch__(self, operation, types, args=(), kwargs=None):
+        kwargs = kwargs or {}
+        if operation.overloadpacket not in PRODUCTS or {tensor.dtype for tensor in tensors_among(args)} != BFLOAT16:
+            return operation(*args, **kwargs)
+        result = operation(*tree_map_only(torch.Tensor, torch.Tensor.float, args), **kwargs)
+        return tree_map_only(torch.Tensor, torch.Tensor.bfloat16, result)
 
 
 @pytest.fixture(scope="module")
@@ -81,8 +87,11 @@ def tiny_run(request, stand_ins, tmp_path):
     return on
 
 
-def test_a_recipe_trains_on_cuda_in_graphs_that_share_their_memory(tiny_run, tmp_path, capsys):
-    with imitated_gpu() as gpu:
+def test_a_recipe_trains_on_cuda_in_graphs_that_share_their_memory(tiny_run, tmp_path, capsys, monkeypatch):
+    capture = GraphPool.capture
+    # One rehearsal makes the optimiser's state. The second is for libraries that are not imitated.
+    monkeypatch.setattr(GraphPool, "capture", lambda pool, work, rehearsals: capture(pool, work, 1))
+    with imitated_gpu() as gpu, QuickBfloat16():
         run = tiny_run(CUDA)
         run.recipe.buckets = run.recipe.buckets[:2]
         before = {name: weight.cpu() for name, weight in run.recipe.model.named_parameters() if weight.requires_grad}
@@ -120,7 +129,12 @@ def test_a_recipe_overfits_one_batch(tiny_run):
     for optimiser in run.optimisers:
         optimiser.rate.fill_(optimiser.peak)
     run.optimisers[0].rate.fill_(1e-3 if kind.Network.kind == "vocoder" else 6e-3)
+    before = {name: weight.clone() for name, weight in run.recipe.model.own_state().items()}
     first, *_, last = (losses() for _ in range(STEPS))
+    if kind.continues:  # an adversarial stage changes only the renderer
+        after = run.recipe.model.own_state()
+        changed = [name for name in before if not torch.equal(before[name], after[name])]
+        assert changed and all(name.startswith("acoustic.renderer.") for name in changed)
     learned = first.keys() - CONTESTED
     if kind.Network.kind == "pl-tts":
         learned.remove("contour")  # which starts at its floor here

@@ -1,12 +1,17 @@
-"""Corpora and every recipe, for a step or two. That each one learns is shown in test_learning.py."""
+"""The commands that prepare a corpus and train, for a step or two. Every recipe trains in test_learning.py."""
 
 import json
+import os
 import runpy
 import shutil
+import socket
 import subprocess
 import sys
 import tarfile
+from datetime import timedelta
+from functools import partial
 from itertools import chain
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -19,10 +24,13 @@ from studio.core.checkpoint import read_checkpoint
 from studio.core.paths import CHECKPOINTS
 from studio.models.utterances import MAX_FRAMES
 from studio.nn.checkpoint import read_weights
+from studio.runtime.onnx.sessions import recorded_calls
 from studio.runtime.precision import trains_in_bfloat16
 from studio.training.corpora.script import PRIOR_SENTENCES, english_readings, raise_ending
 from studio.training.corpora.store import read_parts
-from studio.training.loop import Run, rate_factor
+from studio.training.loop import Run, build_model, rate_factor
+from studio.training.recipe import Data
+from studio.training.recipes import find_recipe
 
 TEXT = "The little boat drifted past the lighthouse."
 pytestmark = pytest.mark.usefixtures("small_tables")
@@ -48,6 +56,13 @@ def corpus(studio, tmp_path_factory):
 
 
 @pytest.fixture
+def in_torch():
+    """A new checkpoint speaks without first being exported to ONNX, which is slow."""
+    with recorded_calls():
+        yield
+
+
+@pytest.fixture
 def in_this_process(monkeypatch):
     """Spares the start of a worker, which the corpus above has tried."""
     monkeypatch.setattr("studio.training.corpora.prepare.in_parallel", lambda work, jobs, _: chain(*map(work, jobs)))
@@ -60,8 +75,12 @@ def largest_change(before, after):
     return max((old[name] - new[name]).abs().max() for name in old if old[name].shape == new[name].shape)
 
 
-def train(model, corpus, out, *more):
-    return main(["train", model, "--corpus", str(corpus), "--out", str(out), "--batch", "2", "--device", "cpu", *more])
+def training_arguments(model, corpus, out, *more):
+    return ["train", model, "--corpus", str(corpus), "--out", str(out), "--batch", "2", "--device", "cpu", *more]
+
+
+def train(*arguments):
+    return main(training_arguments(*arguments))
 
 
 def test_every_layout_is_read_and_long_recordings_are_cut_with_their_text(corpus):
@@ -84,25 +103,17 @@ def test_the_rate_warms_up_holds_and_falls():
 
 
 @pytest.mark.parametrize("model", ["stable-tts", "pl-tts", "gst-bert-tts", "e3-tts", "wave-trainer-fit", "aligner"])
-def test_each_recipe_trains_from_nothing(model, corpus, tmp_path, capsys):
-    assert train(model, corpus, tmp_path, "--steps", "1") == 0
-    report = capsys.readouterr().out
-    assert "held out step 1" in report and "nan" not in report
-    made = read_weights(tmp_path)
+def test_a_new_model_has_the_shapes_of_the_shipped_one(model, corpus):
+    data = Data([corpus], None, torch.device("cpu"))
+    made = build_model(find_recipe(model), data, source=None, resumed=False, given={}, speakers=()).own_state()
     shipped = read_weights(CHECKPOINTS / model)
-    assert made.keys() == shipped.keys()
-    assert all(made[name].shape[1:] == shipped[name].shape[1:] and made[name].isfinite().all() for name in made)
+    # The first dimension of some is the number of voices.
+    assert {name: made[name].shape[1:] for name in made} == {name: shipped[name].shape[1:] for name in shipped}
 
 
-@pytest.mark.parametrize("model", ["stable-tts", "gst-bert-tts"])
-def test_the_adversarial_stage_changes_only_the_renderer(model, corpus, tmp_path):
-    assert train(model, corpus, tmp_path, "--steps", "1", "--adversarial") == 2
-    assert train(model, corpus, tmp_path, "--steps", "1", "--adversarial", "--from", str(CHECKPOINTS / model)) == 0
-    before = read_weights(CHECKPOINTS / model)
-    after = read_weights(tmp_path)
-    changed = {name for name in before if not torch.equal(before[name].half(), after[name].half())}
-    assert changed and all(name.startswith("acoustic.renderer.") for name in changed)
-    assert read_checkpoint(tmp_path).voices == read_checkpoint(CHECKPOINTS / model).voices
+def test_the_adversarial_stage_needs_a_trained_model(corpus, tmp_path, capsys):
+    assert train("stable-tts", corpus, tmp_path, "--steps", "1", "--adversarial") == 2
+    assert "--from" in capsys.readouterr().err
 
 
 def test_a_model_takes_its_voices_from_its_corpus(corpus, tmp_path):
@@ -114,7 +125,7 @@ def test_a_model_takes_its_voices_from_its_corpus(corpus, tmp_path):
     assert (read_weights(tmp_path)["speaker.weight"] - heart).abs().max() < 0.01
 
 
-def test_two_commands_give_a_system_in_a_speakers_own_voice(corpus, tmp_path, in_this_process):
+def test_two_commands_give_a_system_in_a_speakers_own_voice(corpus, tmp_path, in_this_process, in_torch):
     assert main(["corpus", str(tmp_path / "corpus"), str(corpus.parent / "in" / "anna"), "--workers", "1"]) == 0
     start = ["--from", str(CHECKPOINTS / "stable-tts"), "--steps", "1"]
     assert train("stable-tts", tmp_path / "corpus", tmp_path / "anna", *start) == 0
@@ -125,10 +136,8 @@ def test_two_commands_give_a_system_in_a_speakers_own_voice(corpus, tmp_path, in
 
 def test_the_retraining_script_covers_every_checkpoint_and_runs(corpus, tmp_path, in_this_process):
     script = runpy.run_path(str(CHECKPOINTS / "retrain.py"))
-    assert {folder.parent.name for folder in CHECKPOINTS.glob("*/model.safetensors")} <= {
-        *script["STAGES"],
-        "homographs",
-    }
+    shipped = {weights.parent.name for weights in CHECKPOINTS.glob("*/model.safetensors")}
+    assert shipped - {"homographs"} <= script["STAGES"].keys()
     for name in script["ENGLISH"]:
         shutil.copytree(corpus, tmp_path / "out" / "corpora" / name)
     shutil.rmtree(tmp_path / "out" / "corpora" / "voices")
@@ -136,8 +145,10 @@ def test_the_retraining_script_covers_every_checkpoint_and_runs(corpus, tmp_path
         shutil.copytree(corpus.parent / "in" / "anna", tmp_path / name)
     script["main"]([str(tmp_path), str(tmp_path / "out"), "pl-tts", "cleaner", "--scale=0", "--batch=2", "--workers=1"])
     assert (tmp_path / "out" / "runs" / "pl-tts-2" / "critic").is_dir()
+    finished = tmp_path / "out" / "checkpoints"
+    assert read_checkpoint(finished / "pl-tts").voices == read_checkpoint(tmp_path / "out/runs/pl-tts-1").voices
     for name in ("pl-tts", "cleaner"):
-        assert 0 < largest_change(CHECKPOINTS / name, tmp_path / "out" / "checkpoints" / name) < 0.01
+        assert 0 < largest_change(CHECKPOINTS / name, finished / name) < 0.01
 
 
 def test_a_run_resumes_and_is_never_overwritten(corpus, tmp_path, capsys):
@@ -150,16 +161,23 @@ def test_a_run_resumes_and_is_never_overwritten(corpus, tmp_path, capsys):
     assert torch.load(tmp_path / "state.pt")["models"][0][1]["adam"][0]["step"] == 4
 
 
-def test_two_processes_take_the_mean_of_their_gradients(corpus, tmp_path, monkeypatch):
-    monkeypatch.undo()  # the launched processes have tables of the usual size
-    launch = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2", "--local-addr", "127.0.0.1"]
-    launch += ["--rdzv-backend", "c10d", "--rdzv-endpoint", "127.0.0.1:0"]
-    options = ["--corpus", corpus, "--out", tmp_path / "two", "--steps", "1", "--batch", "2", "--device", "cpu"]
-    done = subprocess.run(
-        [*launch, "-m", "studio", "train", "cleaner", *options], capture_output=True, text=True, timeout=240
-    )
-    assert done.returncode == 0, done.stderr
-    assert done.stdout.count("held out step 1") == 1
+def test_two_processes_take_the_mean_of_their_gradients(corpus, tmp_path, monkeypatch, capsys):
+    """This process is the first, and each has the variables that `torchrun` would give it."""
+    monkeypatch.undo()  # the other process has tables of the usual size
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        group = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(free.getsockname()[1]), "WORLD_SIZE": "2"}
+    arguments = training_arguments("cleaner", corpus, tmp_path / "two", "--steps", "1")
+    command = [sys.executable, "-m", "studio", *arguments]
+    join = partial(torch.distributed.init_process_group, timeout=timedelta(minutes=3))
+    with (
+        subprocess.Popen(command, env=os.environ | group | {"RANK": "1"}, stdout=subprocess.PIPE, text=True) as second,
+        patch.dict(os.environ, group, RANK="0"),
+        patch.object(torch.distributed, "init_process_group", join),
+    ):
+        assert main(arguments) == 0
+        printed, _ = second.communicate()
+    assert second.returncode == 0
+    assert "held out step 1" in capsys.readouterr().out and "held out" not in printed
 
     def as_the_second(run, *budget, train=Run.train):
         run.rank = 1
@@ -180,13 +198,11 @@ def test_two_processes_take_the_mean_of_their_gradients(corpus, tmp_path, monkey
     assert shares.min() > 0.1 and (alone @ shares - together).norm() < 0.02 * together.norm()
 
 
-def test_another_llama_needs_no_new_speech_model(corpus, tmp_path, stand_ins):
+def test_another_llama_needs_no_new_speech_model(corpus, tmp_path, stand_ins, in_torch):
     for name in ("pl-tts", "wave-trainer-fit"):
         shutil.copytree(CHECKPOINTS / name, tmp_path / name)
-    assert (
-        train("pl-tts-style", corpus, tmp_path / "pl-tts-style", "--steps", "3", "--set", f"llm={stand_ins['llm']}")
-        == 0
-    )
+    options = ["--steps", "3", "--set", f"llm={stand_ins['llm']}"]
+    assert train("pl-tts-style", corpus, tmp_path / "pl-tts-style", *options) == 0
     assert any("lora_B" in name and weight.any() for name, weight in read_weights(tmp_path / "pl-tts-style").items())
     studio = Studio("cpu", tmp_path)
     assert len(studio.speak("Hi.", "pl-tts", style="Slowly.").style) == 7
@@ -196,7 +212,7 @@ def test_another_llama_needs_no_new_speech_model(corpus, tmp_path, stand_ins):
 
 
 @pytest.mark.parametrize("vocoder", ["wave-trainer-fit", "wavefit"])
-def test_a_vocoder_on_wavlm(vocoder, corpus, tmp_path, stand_ins):
+def test_a_vocoder_on_wavlm(vocoder, corpus, tmp_path, stand_ins, small_vocoders, in_torch):
     settings = ["--steps", "1", "--batch", "1", "--set", f"ssl={stand_ins['ssl']}", "layer=1"]
     assert train(f"{vocoder}-ssl", corpus, tmp_path / f"{vocoder}-ssl", *settings) == 0
     clip = read_audio(corpus.parent / "in" / "anna" / "a.wav")
