@@ -43,7 +43,7 @@ PAGES = sorted(
 APART = ("api", "evaluation", "systems", "text")  # pages whose Python has a test of its own
 ADDRESS = "http://127.0.0.1:7860"
 CLIP = "The ferry leaves in the morning."  # what docs/editing.md says that clip.wav says
-OTHER_CLIP = "Nobody had seen the key since Tuesday."
+OTHER_CLIP = "Nobody had seen the key since Tuesday, so we waited by the gate."
 
 
 @cache
@@ -164,7 +164,8 @@ def test_commands_parse(page, monkeypatch):
 
 
 def test_the_scripts_that_are_named_exist():
-    manual = "\n".join((ROOT / page).read_text("utf-8") for page in PAGES)
+    """The changelog may name those that are gone."""
+    manual = "\n".join((ROOT / page).read_text("utf-8") for page in PAGES if page != "CHANGELOG.md")
     modules = re.findall(r"python -m ((?:studio|benchmarks)\.[\w.]+\w)", manual)
     scripts = {*re.findall(r"python ([\w/]+\.py)", manual), *(f"{name.replace('.', '/')}.py" for name in modules)}
     assert scripts and not [script for script in scripts if not (ROOT / script).exists()]
@@ -335,7 +336,7 @@ def test_the_plain_http_example(address):
         words = [re.sub(r"\b(ID|URL)$", lambda name: known[name[0]], w).replace("$studio", address) for w in words]
         return subprocess.run(words, check=True, capture_output=True, text=True, timeout=60).stdout
 
-    config, speak, result, download = (words for words in command_lines("docs/api.md") if words[0] == "curl")
+    config, speak, result, download = (words for words in command_lines("docs/api.md") if "jar" in words)
     curl(config)
     events = curl(result, ID=json.loads(curl(speak))["event_id"])
     (take,) = json.loads(events.rpartition("data: ")[2])

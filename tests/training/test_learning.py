@@ -1,6 +1,8 @@
 """Every recipe, from nothing and at a tiny size: it overfits one batch, and it runs on the imitated GPU."""
 
+from contextlib import contextmanager
 from dataclasses import fields
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +16,7 @@ from studio.audio.voice import Voice
 from studio.core.paths import CHECKPOINTS
 from studio.models.aligner import Aligner
 from studio.models.utterances import cut_utterances
+from studio.nn.blocks import SequenceEncoder, Stack
 from studio.runtime.cuda_graphs import GraphPool
 from studio.text.japanese.phrases import analyse
 from studio.training import loop
@@ -32,6 +35,25 @@ STEPS = 8
 PRODUCTS = {getattr(torch.ops.aten, name) for name in ("mm", "addmm", "bmm", "convolution", "convolution_backward")}
 BFLOAT16 = {torch.bfloat16}
 CONTESTED = {"adversarial", "features", "matching"}  # each follows another network, which moves too
+
+
+@contextmanager
+def one_block_deep():
+    """A network that is built in here has one block in each stack, where more would only repeat it."""
+    start_encoder = SequenceEncoder.__init__
+
+    def shallow_stack(stack, blocks):
+        torch.nn.ModuleList.__init__(stack, islice(blocks, 1))
+
+    def shallow_encoder(encoder, *arguments, **options):
+        start_encoder(encoder, *arguments, **options)
+        del encoder.convs[1:], encoder.attentions[1:]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Stack, "__init__", shallow_stack)
+        patch.setattr(SequenceEncoder, "__init__", shallow_encoder)
+        patch.setattr("studio.models.e3_tts.unet.COARSE_LAYERS", 1)
+        yield
 
 
 class QuickBfloat16(TorchDispatchMode):
@@ -81,8 +103,9 @@ def tiny_run(request, stand_ins, tmp_path):
     def on(device):
         data = Data([corpus], None, device)
         torch.manual_seed(0)
-        model = loop.build_model(find_recipe(name), data, None, False, settings, ()).to(device)
-        return loop.Run(kind(model, data, 1), tmp_path)
+        with one_block_deep():
+            model = loop.build_model(find_recipe(name), data, None, False, settings, ()).to(device)
+            return loop.Run(kind(model, data, 1), tmp_path)
 
     return on
 
