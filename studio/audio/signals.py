@@ -10,7 +10,6 @@ from torch.nn import functional as F
 from studio.audio import HOP, SAMPLE_RATE
 from studio.audio.spectral import BINS, N_FFT
 
-PEAK = 0.9  # WaveFit's beta_scale
 _QUEFRENCIES = 39  # of the cepstrum, from which the pulses get a minimum phase
 _CYCLE = 2**32  # of phase, in fixed point
 

@@ -3,9 +3,9 @@
 import torch
 from torch import Tensor
 
-from studio.audio.signals import PEAK
 from studio.audio.spectral import istft, stft
 
+PEAK = 0.9  # WaveFit's beta_scale
 _STEADY = 1e-4  # the s of WaveTrainerFit Eq. 10
 
 

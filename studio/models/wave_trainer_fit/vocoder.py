@@ -8,11 +8,11 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from studio.audio import HOP
-from studio.audio.signals import PEAK, pulse_train
+from studio.audio.signals import pulse_train
 from studio.audio.spectral import MEL_SCALE, SILENT_MEL, mel_spectrogram
 from studio.core.progress import OnProgress, Progress
 from studio.models.loader import ModelLoader
-from studio.models.wave_trainer_fit.gains import peak_gain
+from studio.models.wave_trainer_fit.gains import PEAK, peak_gain
 from studio.models.wave_trainer_fit.network import Encoded, VocoderNetwork
 from studio.models.wave_trainer_fit.ssl import WINDOW_FRAMES, SSLFeatures, window_gain
 from studio.runtime.cuda_graphs import Graphed, padded

@@ -7,8 +7,9 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from studio.audio import HOP
-from studio.audio.signals import PEAK, pulse_train
+from studio.audio.signals import pulse_train
 from studio.audio.spectral import mel_spectrogram, power, stft
+from studio.models.wave_trainer_fit.gains import PEAK
 from studio.models.wave_trainer_fit.losses import LAMBDA_MATCHING, guide_loss, matching_loss, spectral_loss
 from studio.models.wave_trainer_fit.network import VocoderNetwork
 from studio.models.wave_trainer_fit.ssl import WINDOW_FRAMES, SSLFeatures, window_gain
