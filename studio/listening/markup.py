@@ -10,7 +10,7 @@ _ENTITY = re.compile(r"&(?=#?\w+;)")
 _TAG = re.compile(r"<(?!0\.001$)")  # the smallest p is shown as <0.001
 
 
-def _escape_inline(text: str) -> str:
+def escape_inline(text: str) -> str:
     """A tag becomes an entity, since not every reader of Markdown takes a backslash before it."""
     text = _SIGNS.sub(r"\\\g<0>", one_line(text))
     return _TAG.sub("&lt;", _ENTITY.sub("&amp;", text))
@@ -18,7 +18,7 @@ def _escape_inline(text: str) -> str:
 
 def escape_markdown(text: str) -> str:
     """As the text of a heading or a paragraph."""
-    text = _escape_inline(text).strip()
+    text = escape_inline(text).strip()
     return _BLOCK_SIGNS.sub(_escape_last_character, text)
 
 
@@ -28,7 +28,7 @@ def _escape_last_character(found: re.Match[str]) -> str:
 
 def markdown(table: Table) -> str:
     """A Markdown table, padded so that its columns line up in a terminal too."""
-    header, *rows = [[_escape_inline(cell) for cell in row] for row in table]
+    header, *rows = [[escape_inline(cell) for cell in row] for row in table]
     widths = [max(3, *map(len, column)) for column in zip(header, *rows, strict=True)]
     rule = ["-" * width for width in widths]
     lines = []

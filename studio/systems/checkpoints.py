@@ -14,7 +14,6 @@ from studio.systems.vocoders import DEFAULT_VOCODER, vocoder_checkpoint
 WHISPER = "openai/whisper-base"  # writes the transcripts of users' recordings
 STYLE_ENCODER = "pl-tts-style"
 PREDICTORS = ("bert", "adaptor", "dictionary")
-KINDS = DECLARATIONS
 _PRETRAINED = {"llm": "style", "bert": "bert", "ssl": "ssl"}  # a config's setting, and the part that it names
 
 

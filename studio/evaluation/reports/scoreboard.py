@@ -9,7 +9,7 @@ from typing import Any
 
 from studio.core.errors import StudioError
 from studio.core.files import write_file
-from studio.listening.markup import _escape_inline, escape_markdown, one_line
+from studio.listening.markup import escape_inline, escape_markdown, one_line
 
 VERSION = 2  # 1 had no weights
 # After a column's name, these name the ends of its 95% interval.
@@ -129,7 +129,7 @@ def _code(text: str) -> str:
 
 
 def _grid(rows: Sequence[Row]) -> str:
-    padded = [_padded(column) for column in columns(rows, escape=_escape_inline)]
+    padded = [_padded(column) for column in columns(rows, escape=escape_inline)]
     return "\n".join(f"| {' | '.join(cells)} |" for cells in zip(*padded, strict=True))
 
 
