@@ -5,6 +5,7 @@ def test_a_take_is_rebuilt_beside_wavefit(visit, engine, broken):
     page = visit.page
     visit.field("Text").fill("Rebuild this take.")
     visit.press("Speak")
+    expect(page.locator("#compare-cards img")).to_have_count(4)  # each new take moves the others down the list
     visit.open("Vocoder")
     visit.press("Stable-TTS, heart: Rebuild this take.")
     wavefit = engine.hold("resynthesize", vocoder="wavefit")
