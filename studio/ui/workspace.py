@@ -176,7 +176,7 @@ class Workspaces:
     def connect(self, blocks: gr.Blocks) -> None:
         """Lets the browser read every field and set any component. Called once all pages are built."""
         outputs = [component for component in components_of(blocks) if isinstance(component, _OUTPUTS)]
-        fields = [component for component in outputs if _is_remembered(component)]
+        fields: list[Any] = [component for component in outputs if _is_remembered(component)]
         self._indices.update({component: index for index, component in enumerate(outputs)})
         layout = {"outputs": len(outputs), "emptyUpdate": _EMPTY_UPDATE, "fields": self._describe(fields)}
         blocks.load(None, js=f"() => {{ studio.workspace.open({json.dumps(layout)}); }}")

@@ -74,7 +74,9 @@ class CardFiller:
                 self._stream(local_slots)
             self._speak_outside(outside_slots)
         finally:
-            self._settle_unfinished()
+            self._mark_stopped()
+            if self._has_sound():
+                self._restore_earlier()
             self._draw_plots()
         if not self._has_sound():
             reasons = {card.problem or card.waiting for card in self._cards.values()}
@@ -92,12 +94,12 @@ class CardFiller:
         options["voice"] = self._voices[options.get("voice")]
         return options
 
-    def _settle_unfinished(self) -> None:
+    def _mark_stopped(self) -> None:
         for card in self._cards.values():
             if card.waiting == _SPEAKING:
                 card.waiting = "Stopped"
-        if not self._has_sound():
-            return
+
+    def _restore_earlier(self) -> None:
         for slot, earlier in self._earlier.items():
             card = self._cards.get(slot)
             if card and (card.growing or not card.sound):
