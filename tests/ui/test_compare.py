@@ -132,7 +132,7 @@ def test_speed_and_pronunciations_wait_behind_a_card_whose_words_can_be_followed
     expect(visit.page.get_by_text("Speed and pronunciation")).to_be_hidden()
     visit.field("Text").fill(text)
     visit.press("Speak")
-    visit.unfold("Speed and pronunciation")
+    visit.open_form("Speed and pronunciation")
     visit.page.get_by_role("spinbutton", name="Speed").fill("0.5")
     visit.field("Pronunciations").fill("Nike = sneaker")
     visit.press("Speak with these")
@@ -160,7 +160,7 @@ def test_speed_and_pronunciations_wait_behind_a_card_whose_words_can_be_followed
 
     later = browse(server.owner_url)
     later.press("Speak")
-    later.unfold("Speed and pronunciation")
+    later.open_form("Speed and pronunciation")
     expect(later.field("Pronunciations")).to_have_value("Nike = sneaker")
     later.field("Pronunciations").fill("")
     later.field("Text").fill(text)

@@ -66,7 +66,7 @@ def test_any_system_stands_beside_the_four_is_heard_blind_and_becomes_a_study(se
     visit.wait_until_idle()
     visit.plays(visit.card("mine"))
 
-    visit.unfold("Add a card with other settings")
+    visit.open_form("Add a card with other settings")
     visit.pick("System", "E3-TTS")
     visit.field("Vocoder iterations").fill("2")
     visit.press("Add the card")

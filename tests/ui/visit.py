@@ -13,6 +13,8 @@ _REWIND = """player => {
     player.audio.addEventListener("timeupdate", () => (player.sounded ||= player.audio.currentTime > 0.05));
 }"""
 
+_TWO_FRAMES = "() => new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)))"
+
 
 class Visit:
     def __init__(self, page):
@@ -21,6 +23,7 @@ class Visit:
     def open(self, tab):
         self.page.get_by_role("tab", name=tab, exact=True).click()
         expect(self.page.get_by_role("tab", name=tab, exact=True)).to_have_attribute("aria-selected", "true")
+        self._let_fields_settle()
 
     def field(self, label):
         return self.page.get_by_label(label).locator("visible=true").first
@@ -36,6 +39,17 @@ class Visit:
 
     def unfold(self, title):
         self.page.get_by_text(title, exact=True).locator("visible=true").first.click()
+
+    def open_form(self, title):
+        """Unfolds one of Gradio's accordions."""
+        header = self.page.get_by_role("button", name=title)
+        header.click()
+        expect(header.locator("..").locator("input").first).to_be_visible()
+        self._let_fields_settle()
+
+    def _let_fields_settle(self):
+        """A frame after Gradio first draws a field, it sets its value again. Only a test can type sooner than that."""
+        self.page.evaluate(_TWO_FRAMES)
 
     def only(self, *titles):
         """Ticks these systems, and no others."""
