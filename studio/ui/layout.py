@@ -73,7 +73,7 @@ def build_blocks(app: AppContext) -> gr.Blocks:
                 vocoder.VocoderPage(shell)
             with gr.Tab("Listening tests", id="listening"), gr.Tabs() as tests:  # the owner may sign in here
                 with page("Arena", "arena"):
-                    arena.build(shell)
+                    arena.ArenaPage(shell)
                 with gr.Tab("Studies", id="studies"):
                     add_conditions = studies.build(shell)
             with page("About", "about") as tab:

@@ -8,11 +8,8 @@ import gradio as gr
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from studio.server.gradio.components import page_request
 from studio.systems.style import GRADES, WIDEST
 from studio.ui.widgets import plots
-
-__all__ = ["STATIC", "UNQUEUED", "heading", "page_request", "render", "view"]
 
 STATIC = Path(__file__).parent / "static"
 _TEMPLATES = Environment(

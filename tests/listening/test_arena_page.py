@@ -39,7 +39,7 @@ def page_of(app):
     with gr.Blocks() as blocks:
         workspaces = Workspaces(app)
         with gr.Tabs() as tabs, gr.Tab("Arena"):
-            arena_page.build(Shell(app, blocks, tabs, workspaces))
+            arena_page.ArenaPage(Shell(app, blocks, tabs, workspaces))
         workspaces.connect(blocks)
     return blocks
 

@@ -129,10 +129,6 @@ class ArenaPage:
             task.offer(f"{name}, in the arena: {current.text[:60]}", sound)
 
 
-def build(shell: Shell) -> None:
-    ArenaPage(shell)
-
-
 def _speak_pair(task: Task, current: _Round, pair: Sequence[System], text: str, voice: str | None) -> list[Take]:
     """They speak in the order of their names and show no progress, so that nothing tells which is on which side."""
     names = tuple(sorted(system.name for system in pair))

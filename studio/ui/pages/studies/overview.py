@@ -14,9 +14,10 @@ from studio.listening.design.trials import Stimulus
 from studio.listening.sitting import LISTENER_CODE, erase
 from studio.listening.study import Study, read_studies, studies_home
 from studio.server.context import AppContext
+from studio.server.gradio.components import page_request
 from studio.ui.pages.studies.owner import owner_only
 from studio.ui.tasks import Runner, Shell, Task
-from studio.ui.views import page_request, render, view
+from studio.ui.views import render, view
 
 if TYPE_CHECKING:
     from studio.listening.analysis.analysis import Analysis
