@@ -1,6 +1,7 @@
 """Starts Gradio's web server with the studio's hooks in place, and without the features that would get round them."""
 
 import os
+import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -54,6 +55,8 @@ def launch(
     upload = Route(f"{API_PREFIX}upload", cache.upload, methods=["POST"])
     guard = Middleware(RouteGuard, context=app, may_read=cache.may_read)
     head = f"<script>{BROWSER_SCRIPT.read_text(encoding='utf-8')}</script>{appearance.get('head', '')}"
+    # FastAPI warns of how Gradio turns its pages of docs off, which would be the first thing that an owner reads.
+    warnings.filterwarnings("ignore", "The `(docs|redoc)_url` parameter is deprecated")
     _, url, share_url = blocks.launch(
         server_name=host,
         server_port=port,
