@@ -24,7 +24,7 @@ from studio.server.api.named import add_endpoints
 from studio.server.api.openai import OpenAIEndpoints
 from studio.server.context import AppContext
 from studio.server.gate import Gate
-from studio.server.gradio.launch import complete_pages, launch, turn_off_analytics
+from studio.server.gradio.launch import complete_pages, launch, quieten_gradio
 from studio.server.gradio.privacy import PrivateCache
 from studio.server.gradio.selfcheck import check_privacy
 from studio.server.housekeeping import keep_house
@@ -107,7 +107,7 @@ def start(
 
 
 def _prepare_process() -> None:
-    turn_off_analytics()
+    quieten_gradio()
     if "SPACE_ID" in os.environ:  # behind the platform's proxy, which reports each visitor's address
         os.environ.setdefault("FORWARDED_ALLOW_IPS", _PRIVATE_NETWORKS)
     for extension, media_type in _MEDIA_TYPES.items():

@@ -20,12 +20,14 @@ _THREADS = 160  # a waiting job holds one, so there must be more than the queues
 _SESSIONS = 1000  # open pages whose state is kept; each holds a copy of the layout
 
 
-def turn_off_analytics() -> None:
-    """Call before the pages are built."""
+def quieten_gradio() -> None:
+    """No analytics, and no warning that an owner cannot act on. Call before the pages are built."""
     os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
     # Even then Gradio tabulates its last 10,000 events with pandas after each one, and only these two stop it.
     os.environ["GRADIO_ANALYTICS_MAX_EVENTS"] = "1"
     os.environ["GRADIO_ANALYTICS_CACHE_FREQUENCY"] = str(2**62)
+    # FastAPI warns of how Gradio turns its pages of docs off, which would be the first thing that an owner reads.
+    warnings.filterwarnings("ignore", "The `(docs|redoc)_url` parameter is deprecated")
 
 
 def complete_pages(app: AppContext) -> None:
@@ -55,8 +57,6 @@ def launch(
     upload = Route(f"{API_PREFIX}upload", cache.upload, methods=["POST"])
     guard = Middleware(RouteGuard, context=app, may_read=cache.may_read)
     head = f"<script>{BROWSER_SCRIPT.read_text(encoding='utf-8')}</script>{appearance.get('head', '')}"
-    # FastAPI warns of how Gradio turns its pages of docs off, which would be the first thing that an owner reads.
-    warnings.filterwarnings("ignore", "The `(docs|redoc)_url` parameter is deprecated")
     _, url, share_url = blocks.launch(
         server_name=host,
         server_port=port,
