@@ -1,92 +1,42 @@
 """A stand-in for `Studio` that loads no model, for tests whose subject is not the engine.
 
-The registry, the checks on arguments and the text layer are the real ones, so takes have true words and notes. The
-sound is a tone for each word, and is the same whenever the request is. Only `prosody`, `examine`, `adapt` and `trace`
-import torch, for the types that they return.
+The registry, the request, the text layer and the way to outside systems are the real ones, so takes have true words and
+notes. Only `prosody`, `examine`, `adapt` and `trace` import torch, for the types that they return.
 
-Each piece of work is a step: "speak" (a sentence), "prosody", "examine" (a clip), "tune" (one of fine-tuning),
-"refit", "transcribe", "edit" and "resynthesize". A test reads those begun with `steps`, and can hold or fail one:
-
-    held = engine.hold("speak", after=1, model="pl-tts")  # its second sentence, and all later ones
-    ...
-    held.wait_until_reached()
-    held.release()
-    engine.fail("edit", StudioError("That cannot be edited."))
+Each piece of work is a step that a test can read, hold or fail: "speak" (a sentence), "prosody", "examine" (a clip),
+"tune" (one of fine-tuning), "refit", "transcribe", "edit" and "resynthesize".
 """
 
-import threading
 import zlib
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 
 from studio.audio import SAMPLE_RATE
 from studio.audio.clips import clip_name, open_clip
 from studio.audio.files import from_pcm16, to_pcm16
-from studio.audio.subtitles import TimedWord, TypedWord, join_words, joined_up
-from studio.audio.take import Take, Understood, join_takes
+from studio.audio.take import Take, join_takes
 from studio.audio.voice import MAX_NAME, MAX_STEPS, MIN_SECONDS, Voice, VoiceClip
 from studio.core.errors import StudioError
 from studio.core.progress import Progress, ignore
-from studio.engine import comparison
+from studio.engine import comparison, outside
 from studio.engine.corrections import find_replacements
-from studio.systems import OutsideSource, SystemFailed, arguments, load_registry
+from studio.systems import OutsideSource, arguments, load_registry
 from studio.systems.checkpoints import pretrained_parts
 from studio.systems.declarations import EDITOR, PLANNER
-from studio.systems.results import checked_sound
-from studio.systems.style import AXES, grade, parse_style
+from studio.systems.request import Request
 from studio.systems.vocoders import DEFAULT_VOCODER, vocoder_checkpoint
 from studio.text import Lexicon, language_of, normalize, prepare
+from tests.fake_steps import StepControl
+from tests.fake_takes import take_of, tone
 
 HEARD = "We painted the kitchen door green."  # what every recording says, until a test sets `transcript`
 WEIGHTS = "fake"  # of a cloned voice that needs no refitting
-WORD_SECONDS = 0.2
 TUNING_STEPS = 4
 ITERATIONS = 2
-_STYLE_WORDS = {"slow": ("speed", -0.8), "fast": ("speed", 0.8), "quiet": ("volume", -0.8), "loud": ("volume", 0.8)}
-_PATIENCE = 120  # seconds, after which a wait fails its test
-_POLL_SECONDS = 0.02
 
 
-def tone(seconds=1.0, *request):
-    """A tone whose pitch and phase stand for the request, so that different requests sound different."""
-    code = zlib.crc32(repr(request).encode())
-    hertz = 120 + code % 120
-    times = np.arange(round(seconds * SAMPLE_RATE)) / SAMPLE_RATE
-    return (0.1 * np.sin(2 * np.pi * hertz * times + code % 1000)).astype(np.float32)
-
-
-@dataclass
-class Hold:
-    """Keeps work waiting at a step. It reports progress meanwhile, so that it can still be stopped."""
-
-    step: str
-    details: dict
-    after: int  # how many such steps pass first
-    _reached: threading.Event = field(default_factory=threading.Event)
-    _released: threading.Event = field(default_factory=threading.Event)
-
-    def release(self):
-        self._released.set()
-
-    def wait_until_reached(self):
-        """Returns when work that is waiting here has next reported progress and not been stopped."""
-        self._reached.clear()
-        assert self._reached.wait(_PATIENCE), f"No work is waiting at {self.step}."
-
-    def keep_waiting(self, report):
-        self.after -= 1
-        if self.after >= 0:
-            return
-        for _ in range(round(_PATIENCE / _POLL_SECONDS)):
-            if self._released.wait(_POLL_SECONDS):
-                return
-            report()
-            self._reached.set()
-        raise AssertionError(f"The hold on {self.step} was never released.")
-
-
-class FakeStudio:
+class FakeStudio(StepControl):
     def __init__(self, device="auto", checkpoints=None, systems=None, lexicon=None):
         self.systems = load_registry(systems, checkpoints)
         self.lexicon = Lexicon.of(lexicon)
@@ -94,43 +44,11 @@ class FakeStudio:
         self.voices = tuple(self.systems.voices)
         self.device_name = "Fake CPU"
         self.device_note = None
-        self._holds = []
-        self.reset()
-
-    # What a test controls.
+        super().__init__()
 
     def reset(self):
-        """Lets all work go on, and forgets the holds, the failures and the steps."""
-        for hold in self._holds:
-            hold.release()
+        super().reset()
         self.transcript = HEARD
-        self._holds = []
-        self._failures = []
-        self._steps = []
-
-    def hold(self, step, after=0, **details):
-        hold = Hold(step, details, after)
-        self._holds.append(hold)
-        return hold
-
-    def fail(self, step, error, **details):
-        self._failures.append((step, details, error))
-
-    def steps(self, step):
-        """The details of each such step that has begun, in order."""
-        return [details for name, details in self._steps if name == step]
-
-    def _step(self, step, progress, state, **details):
-        progress(state)
-        self._steps.append((step, details))
-        for hold in self._holds:
-            if hold.step == step and hold.details.items() <= details.items():
-                hold.keep_waiting(lambda: progress(replace(state, losses={})))
-        for failing, wanted, error in self._failures:
-            if failing == step and wanted.items() <= details.items():
-                raise error
-
-    # The methods of `Studio`.
 
     def pretrained(self):
         return pretrained_parts(self.systems.checkpoints, self.systems.values())
@@ -184,36 +102,27 @@ class FakeStudio:
             voice = voice or plan.voice
             predictor = plan.predictor
         asked = arguments.checked_settings(voice, style, seed, speed, steps, iterations, prompt, predictor)
-        language = language_of(text)
-        system, settings, notes = self._settle(model, asked, language)
+        request = self._request(text, model, asked, lexicon)
+        system = request.system
+
+        def begin(state, text):
+            self._step("speak", progress, state, model=system.name, text=text, **vars(request.settings))
 
         def sentences():
-            system.require(language)
+            system.require(request.language)
             if isinstance(system.source, OutsideSource):
-                self._step("speak", progress, Progress(0, system.title), model=system.name, text=text, **vars(settings))
-                yield _outside_take(system, text, settings, language, notes)
+                begin(Progress(0, system.title), text)
+                yield from outside.stream(system.source, request, progress)
                 return
-            chunks = [phrase.chunk for phrase in plan.phrases] if plan else self._chunks(text, language, lexicon)
+            chunks = [phrase.chunk for phrase in plan.phrases] if plan else _chunks(request)
             for done, chunk in enumerate(chunks):
-                state = Progress(done / len(chunks), f"{system.title}: sentence {done + 1} of {len(chunks)}")
-                self._step("speak", progress, state, model=system.name, text=chunk.typed, **vars(settings))
-                yield _take(system, chunk, settings, notes)
+                begin(request.progress(done, len(chunks)), chunk.typed)
+                yield take_of(request, chunk)
 
         return sentences()
 
-    def _chunks(self, text, language, lexicon):
-        return prepare(text, language, lexicon=self.lexicon | Lexicon.of(lexicon))
-
-    def _settle(self, model, asked, language):
-        """The system that speaks, its settings, and notes on what was set aside."""
-        system = self.systems.named(model) if model else None
-        asked = replace(asked, seed=asked.seed or None, speed=None if asked.speed == 1 else asked.speed)
-        known = None
-        if isinstance(asked.voice, str):
-            asked = replace(asked, voice=self.systems.voice_named(asked.voice, system))
-            known = self.systems.voices.get(asked.voice)
-        system = system or self.systems.choose(asked, language)
-        return system, *system.settle(asked, language, known)
+    def _request(self, text, model, asked, lexicon):
+        return Request.make(self.systems, text, model, asked, self.lexicon | Lexicon.of(lexicon))
 
     def compare(self, text, voice=None, style=None, seed=0, models=None, progress=ignore, *, speed=1.0, lexicon=None):
         lineup = self.systems.lineup(language_of(text), _listed(models) if models else None)
@@ -226,13 +135,12 @@ class FakeStudio:
     def prosody(self, text, voice=None, predictor=None, *, model=PLANNER, lexicon=None):
         from studio.models.gst_bert_tts.plan import Phrase, ProsodyPlan
 
-        language = language_of(text)
-        asked = arguments.checked_settings(voice, predictor=predictor)
-        _, settings, _ = self._settle(model, asked, language)
+        request = self._request(text, model, arguments.checked_settings(voice, predictor=predictor), lexicon)
+        settings = request.settings
         self._step("prosody", ignore, Progress(0, "Predicting"), text=text, **vars(settings))
         chance = np.random.default_rng(zlib.crc32(settings.predictor.encode()))
         phrases = []
-        for chunk in self._chunks(text, language, lexicon):
+        for chunk in _chunks(request):
             predicted = chance.normal(0, 0.3, (len(chunk.tokens), 3)).astype(np.float32)
             phrases.append(Phrase(chunk, predicted))
         return ProsodyPlan(text, voice or settings.voice, settings.predictor, tuple(phrases))
@@ -343,84 +251,9 @@ class FakeStudio:
         return tuple(Take(0.8 * audio + error / 2**number, **about) for number in range(iterations + 1))
 
 
+def _chunks(request):
+    return prepare(request.text, request.language, lexicon=request.lexicon)
+
+
 def _listed(value):
     return list(value) if isinstance(value, list | tuple) else [value]
-
-
-def _voice_name(voice):
-    return getattr(voice, "name", voice) or ""
-
-
-def _take(system, chunk, settings, notes):
-    """One sentence, in which every word is as long as the next unless it is stretched."""
-    speed = settings.speed or 1.0
-    voice = _voice_name(settings.voice)
-    request = (system.name, replace(settings, voice=getattr(settings.voice, "identity", voice)))
-    pieces = [np.zeros(round(chunk.lead / speed * SAMPLE_RATE), np.float32)]
-    words = []
-    typed = []
-    end = chunk.lead / speed
-    for word in chunk.words:
-        start = end
-        end = start + WORD_SECONDS * word.stretch / speed
-        pieces.append(tone(end - start, request, word))
-        words.append(TimedWord(word.text, start, end))
-        shown = word.typed.rstrip()
-        ends_sentence = word is chunk.words[-1] and chunk.phonemes.endswith((".", "?", "!"))
-        typed.append(TypedWord(shown, start, end, word.typed[len(shown) :], ends_sentence))
-    pieces.append(np.zeros(round(chunk.pause / speed * SAMPLE_RATE), np.float32))
-    return Take(
-        np.concatenate(pieces),
-        model=system.name,
-        text=chunk.typed,
-        voice=voice,
-        seed=settings.seed or 0,
-        compute_seconds=0.01,
-        inputs=("text", *(name for name in ("voice", "style", "speed") if name in settings.given)),
-        notes=(*notes, *chunk.notes),
-        style=_understood(settings.style) if settings.style else {},
-        weights=system.weights(chunk.language),
-        language=chunk.language,
-        predictor=settings.predictor or "",
-        spoken=join_words(word.text for word in chunk.words),
-        words=tuple(words),
-        typed=joined_up(typed),
-    )
-
-
-def _understood(text):
-    """Of a description, only "man", "woman" and a few plain words are understood. Values set by hand always are."""
-    style = parse_style(text)
-    description = style.description.lower()
-    amounts = dict(meaning for word, meaning in _STYLE_WORDS.items() if word in description) | dict(style.values)
-    gender = style.gender
-    if not gender and "man" in description:
-        gender = "female" if "woman" in description else "male"
-    understood = {"gender": Understood(gender, 1.0)}
-    for axis in AXES:
-        value = grade(axis, amounts[axis]) if axis in amounts else None
-        understood[axis] = Understood(value, 1.0, amounts.get(axis, 0.0))
-    return understood
-
-
-def _outside_take(system, text, settings, language, notes):
-    """An outside system is really called, once, with the whole text."""
-    offered = vars(settings) | {"seed": settings.seed or 0, "speed": settings.speed or 1.0}
-    inputs = {name: value for name, value in offered.items() if name in system.source.takes}
-    try:
-        system.source.load()
-        audio, rate = checked_sound(system.source.speak(text, **inputs))
-    except StudioError as error:
-        raise SystemFailed(f"{system.title} failed. {error}") from error
-    return Take(
-        audio,
-        rate,
-        model=system.name,
-        text=text,
-        voice=_voice_name(inputs.get("voice")),
-        compute_seconds=0.01,
-        inputs=("text", *(name for name in ("voice", "style") if inputs.get(name))),
-        notes=tuple(notes),
-        weights=system.weights(language),
-        language=language,
-    )

@@ -1,7 +1,7 @@
 """A request or a prosody plan, spoken a sentence at a time by one of the papers' models."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -9,11 +9,12 @@ import torch
 
 from studio.audio import SAMPLE_RATE
 from studio.audio.level import at_speech_level, limit_peaks
-from studio.audio.subtitles import TimedWord, TypedWord, join_words, joined_up
+from studio.audio.subtitles import TimedWord, join_words
 from studio.audio.take import Take, finite
 from studio.core.errors import StudioError
 from studio.core.progress import OnProgress
 from studio.engine.pauses import between_pauses, mute_words
+from studio.engine.typed_words import typed_words
 from studio.models.gst_bert_tts.plan import ProsodyPlan
 from studio.models.loader import ModelLoader
 from studio.models.speech_model import Speech, Synthesizer
@@ -101,16 +102,6 @@ def _take(request: Request, synthesizer: Synthesizer, chunk: Chunk, speech: Spee
         words=words,
         typed=typed_words(chunk, words),
     )
-
-
-def typed_words(chunk: Chunk, timed: Sequence[TimedWord]) -> tuple[TypedWord, ...]:
-    """The words that were typed for a chunk, from the times of those that were spoken."""
-    words = []
-    for word, spoken in zip(chunk.words, timed, strict=True):
-        text = word.typed.rstrip()
-        ends_sentence = word is chunk.words[-1] and chunk.phonemes.endswith((".", "?", "!"))
-        words.append(TypedWord(text, spoken.start, spoken.end, word.typed[len(text) :], ends_sentence))
-    return joined_up(words)
 
 
 def _notes_on_words(title: str, chunk: Chunk) -> Iterator[str]:

@@ -10,7 +10,7 @@ from studio.server.jobs.lengths import least_seconds
 from studio.server.jobs.table import HostedStudio
 from studio.server.visitors.limits import Limits, OverLimit
 from studio.systems import load_registry
-from tests.fake_engine import tone
+from tests.fake_takes import tone
 
 LONG_BREAK = 'One <break time="300s"/> two.'
 

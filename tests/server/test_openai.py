@@ -22,7 +22,8 @@ from studio.server.api.openai import STOCK_VOICES
 from studio.server.jobs.watermark import mark
 from studio.server.visitors.access import Caller
 from studio.text import Lexicon, normalize
-from tests.fake_engine import WEIGHTS, tone
+from tests.fake_engine import WEIGHTS
+from tests.fake_takes import tone
 
 TEXT = "The kettle is on. Has the last train left?"
 A_SECOND = Take(tone(1.0), model="stable-tts")

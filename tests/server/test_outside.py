@@ -9,7 +9,8 @@ import pytest
 from studio import StudioError
 from studio.server.jobs.watermark import NOTE
 from studio.systems import OutsideSource, Registry, System, load_registry
-from tests.fake_engine import FakeStudio, tone
+from tests.fake_engine import FakeStudio
+from tests.fake_takes import tone
 
 
 class Scripted(OutsideSource):

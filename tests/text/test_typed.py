@@ -8,7 +8,7 @@ import pytest
 
 from studio.audio.subtitles import TimedWord
 from studio.audio.take import Take, join_takes
-from studio.engine.speaking import typed_words
+from studio.engine.typed_words import typed_words
 from studio.text import prepare
 
 LEXICON = {"Nike": "nigh-kee", "New York": "the big apple", "Nguyen": "/wɪn/", "東海林": "ショージ"}

@@ -14,7 +14,8 @@ from studio.server.context import AppContext
 from studio.server.visitors.limits import Limits
 from studio.server.visitors.settings import HostSettings
 from studio.ui.layout import appearance, build_blocks
-from tests.fake_engine import FakeStudio, tone
+from tests.fake_engine import FakeStudio
+from tests.fake_takes import tone
 from tests.ui.visit import Visit
 
 PATIENCE = 120_000  # milliseconds: the first use of a model loads it, perhaps on a busy machine

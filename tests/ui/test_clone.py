@@ -4,7 +4,8 @@ from playwright.sync_api import expect
 
 from studio.audio.files import write_audio
 from studio.audio.voice import Voice
-from tests.fake_engine import HEARD, tone
+from tests.fake_engine import HEARD
+from tests.fake_takes import tone
 
 NAME = "<b>Me"
 

@@ -11,7 +11,8 @@ from studio.core.paths import CHECKPOINTS
 from studio.listening.analysis.description import conditions_table
 from studio.listening.study import Study, studies_home
 from studio.systems import OutsideSource, Registry, System, SystemFailed, load_registry
-from tests.fake_engine import FakeStudio, tone
+from tests.fake_engine import FakeStudio
+from tests.fake_takes import tone
 
 TEXT = "Side by side."
 FUNCTION = """
