@@ -64,8 +64,7 @@ def make_plan(loader: ModelLoader, request: Request) -> ProsodyPlan:
     phrases = []
     with torch.no_grad(), reduced_precision(model.device, exported=True):
         for chunk in chunks:
-            style = model.style(request.in_voice(chunk.voice).voice)
-            phrases.append(model.phrase(chunk, style, predictor))
+            phrases.append(model.phrase(chunk, request.in_voice(chunk.voice).voice, predictor))
     return ProsodyPlan(request.text, request.asked.voice or request.voice, str(predictor), tuple(phrases))
 
 

@@ -3,20 +3,16 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from studio.audio import HOP, SAMPLE_RATE, Samples
-from studio.audio.quality import bandwidth_hz, pause_depth_db
+from studio.audio import HOP, Samples
 from studio.audio.spectral import (
-    BINS,
     MEL_SCALE,
     MELS,
     SILENT_MEL,
     bands_to_bins,
-    bins_to_bands,
     istft,
     power,
     power_to_mel,
@@ -28,12 +24,6 @@ from studio.nn.checkpoint import Model
 NOISY_DB = 27.0  # between the pauses and the speech
 _WINDOW = 1000  # frames: the noise may change from one window to the next
 _CONTEXT = 60  # frames either side
-
-
-def recorded_bands(audio: Samples) -> int:
-    """How many mel bands lie wholly within a recording's bandwidth."""
-    within = torch.linspace(0, SAMPLE_RATE / 2, BINS) <= bandwidth_hz(audio, SAMPLE_RATE)
-    return max(1, int((within.float() @ bins_to_bands(within.device) > 0.99).sum()))
 
 
 def quietness(mel: Tensor) -> Tensor:
@@ -80,18 +70,13 @@ class Cleaner(Model):
         frames = len(audio) // (2 * HOP) * 2
         device = self.out.weight.device
         whole = F.pad(torch.tensor(audio[: frames * HOP])[None], (2 * HOP, 2 * HOP), "reflect")
-        # The cleanest speech that it learned from is full-band, and from such it removes the most. So the bands that a
-        # noisy recording lacks are shown to it filled with the highest one there is.
-        is_noisy = pause_depth_db(np.diff(audio)) < NOISY_DB  # the difference takes out any hum
-        bands = recorded_bands(audio) if is_noisy else MELS
-        filled = torch.arange(MELS, device=device).clamp(max=bands - 1)
         pieces = []
         for first in range(2, frames + 2, _WINDOW):
             start = max(0, first - _CONTEXT)
             end = min(first + _WINDOW, frames + 2)
             spectrum = stft(whole[:, start * HOP : (end + _CONTEXT) * HOP].to(device))
             noisy = power_to_mel(power(spectrum))
-            mel = self(noisy[..., filled]).minimum(noisy)
+            mel = self(noisy).minimum(noisy)
             gain = (MEL_SCALE * (mel - noisy)).exp() @ bands_to_bins(device)
             sound = istft(spectrum * gain).view(-1, HOP)
             pieces.append([x[first - start : end - start].cpu() for x in (sound, mel[0], (noisy - mel)[0])])

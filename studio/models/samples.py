@@ -1,8 +1,7 @@
 """A cloned voice's clips as the models learn from them: cleaned, cut at pauses and aligned."""
 
-import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -12,15 +11,18 @@ from torch.nn import functional as F
 from studio.audio import Samples
 from studio.audio.level import gain_to_speech_level
 from studio.audio.quality import pause_depth_db
-from studio.audio.spectral import MEL_SCALE, MELS, SILENT_MEL, mel_of
+from studio.audio.spectral import MELS, SILENT_MEL, long_term_spectrum, mel_of
 from studio.audio.voice import Voice, VoiceClip
+from studio.core.paths import CHECKPOINTS
 from studio.models.aligner import Aligner
-from studio.models.cleaner import NOISY_DB, Cleaned, Cleaner, recorded_bands
+from studio.models.cleaner import NOISY_DB, Cleaned, Cleaner
+from studio.models.extender import Extender, is_recorded, recorded_bands
 from studio.models.loader import ModelLoader
 from studio.models.utterances import Utterance, cut_utterances
 from studio.nn.prosody import measure_statistics, to_pitch
 
 _QUIET_SHARE = 0.15  # of the frames, in which the noise is measured
+_EDGE = 2  # frames at each end of a clip, which hear the click of its cut
 _LEAST_KEPT = 0.25  # of a quiet recording's power, by the cleaner
 _REFERENCE_FRAMES = 6000  # a voice is no better known after a minute
 
@@ -30,7 +32,7 @@ class Sample:
     utterance: Utterance
     mel: Tensor  # (frames, MELS)
     floor: Tensor  # (MELS,): the noise in the recording, before any cleaning
-    recorded: Tensor  # (MELS,): 1 within the recording's bandwidth, 0 above it
+    bands: int  # how many of the mel's were recorded
 
     @property
     def pitch(self) -> Tensor:
@@ -62,8 +64,7 @@ def _cleaned_unless_harmed(loader: ModelLoader, audio: Samples) -> Cleaned:
 def _noise_floor(mel: Tensor) -> Tensor:
     """The mean power of the quietest frames, as a mel."""
     loudness = mel.mean(1)
-    quiet = 2 * MEL_SCALE * mel[loudness <= loudness.quantile(_QUIET_SHARE)]
-    return (quiet.logsumexp(0) - math.log(len(quiet))) / (2 * MEL_SCALE)
+    return long_term_spectrum(mel[loudness <= loudness.quantile(_QUIET_SHARE)])
 
 
 @torch.autocast("cpu", enabled=False)
@@ -71,24 +72,53 @@ def make_samples(loader: ModelLoader, clips: Iterable[VoiceClip], cleaning: bool
     samples = []
     for clip in clips:
         cleaned = _cleaned_unless_harmed(loader, clip.audio) if cleaning else _as_recorded(clip.audio)
-        recorded = (torch.arange(MELS) < recorded_bands(clip.audio)).float()
-        floor = _noise_floor(cleaned.mel + cleaned.removed)
+        recorded = cleaned.mel + cleaned.removed
+        bands = int(recorded_bands(long_term_spectrum(recorded[None, _EDGE:-_EDGE])))
+        floor = _noise_floor(recorded)
         for utterance in cut_utterances(aligner_of(loader), cleaned.audio, clip.text):
             at = slice(utterance.start, utterance.start + len(utterance.voiced))
             rest = (0, 0, 0, max(0, at.stop - len(cleaned.mel)))
             mel = F.pad(cleaned.mel[at], rest, value=SILENT_MEL)
-            samples.append(Sample(utterance, mel, floor, recorded))
+            samples.append(Sample(utterance, mel, floor, bands))
     return samples
 
 
+def _extender_of(loader: ModelLoader) -> Extender:
+    """A folder of checkpoints need not have one of its own."""
+    if not (loader.folder / Extender.kind).is_dir():
+        loader = loader.replacing({Extender.kind: CHECKPOINTS / Extender.kind})
+    return loader.network(Extender, Extender.kind, exact=True)
+
+
+@torch.autocast("cpu", enabled=False)
+def full_band(loader: ModelLoader, sample: Sample) -> Sample:
+    """The sample with the bands that its recording lacks filled in."""
+    if sample.bands == MELS:
+        return sample
+    bands = torch.tensor([[sample.bands]])
+    narrow = torch.tensor(sample.utterance.audio[None], device=loader.device)
+    extended = _extender_of(loader).extend(narrow, bands.to(loader.device), torch.Generator().manual_seed(0))
+    audio = extended[0].cpu().numpy()
+    mel = torch.where(is_recorded(bands), sample.mel, mel_of(audio))[0]
+    return replace(sample, utterance=replace(sample.utterance, audio=audio), mel=mel)
+
+
 def samples_of(loader: ModelLoader, voice: Voice) -> list[Sample]:
-    return loader.recent.get(("samples", voice.clips_identity), lambda: make_samples(loader, voice.clips, voice.clean))
+    def make() -> list[Sample]:
+        return [full_band(loader, sample) for sample in make_samples(loader, voice.clips, voice.clean)]
+
+    return loader.recent.get(("samples", voice.clips_identity), make)
+
+
+def even_choice(samples: list[Sample]) -> list[Sample]:
+    """All of them or, if they are many, about a minute's worth from throughout."""
+    every = 1 + sum(len(sample.mel) for sample in samples) // _REFERENCE_FRAMES
+    return samples[::every]
 
 
 def reference_mel(samples: list[Sample]) -> Tensor:
-    """(1, frames, MELS): the utterances joined (Stable-TTS Eq. 1), an even choice of them if they are many."""
-    every = 1 + sum(len(sample.mel) for sample in samples) // _REFERENCE_FRAMES
-    return torch.cat([sample.mel for sample in samples[::every]])[None]
+    """(1, frames, MELS): the utterances joined (Stable-TTS Eq. 1)."""
+    return torch.cat([sample.mel for sample in even_choice(samples)])[None]
 
 
 def statistics_of(samples: list[Sample]) -> Tensor:

@@ -11,9 +11,10 @@ import torch
 from torch import Tensor
 
 from studio.audio import HOP
-from studio.audio.spectral import mel_spectrogram
+from studio.audio.spectral import MELS, SILENT_MEL, long_term_spectrum, mel_spectrogram
 from studio.core.checkpoint import BuiltInVoice
 from studio.core.errors import StudioError
+from studio.models.extender import Extender, recorded_bands
 from studio.nn.acoustic import AcousticConfig
 from studio.nn.prosody import (
     FEMALE_PITCH,
@@ -33,6 +34,8 @@ MAX_FRAMES = 1088
 _HELD_OUT = 50  # one text in so many
 _POOL = 1 << 20  # rows on each side of a pool
 _PCM_SCALE = 32768
+_JOIN_FRAMES = 2
+_PART_FRAMES = 100_000  # of audio that is worked on at once
 
 
 def padded(rows: Iterable[Sequence[int]], width: int, device: torch.device) -> Tensor:
@@ -210,8 +213,32 @@ class Corpus:
     @cached_property
     def mel(self) -> Tensor:
         with self._exact():
-            parts = self.audio.split(HOP * 100_000)
+            parts = self.audio.split(HOP * _PART_FRAMES)
             return torch.cat([mel_spectrogram(part[None] / _PCM_SCALE)[0].half() for part in parts])
+
+    @cached_property
+    def bands(self) -> Tensor:
+        """How many mel bands each row was recorded with."""
+        spectra = []
+        for rows in torch.arange(len(self.rows), device=self.device).split(256):
+            at, inside = self.whole(rows)
+            # A row's outermost frames hear the click where it meets the next.
+            inner = inside.roll(-_JOIN_FRAMES, 1) & inside
+            inner[:, :_JOIN_FRAMES] = False
+            spectra.append(long_term_spectrum(torch.where(inner[..., None], self.mel[at].float(), SILENT_MEL)))
+        return recorded_bands(torch.cat(spectra))
+
+    def extend(self, extender: Extender) -> None:
+        """Fills the bands that each row was not recorded with, so that no model learns that voices lack them."""
+        bands = self.bands.repeat_interleave(self.frames)
+        generator = torch.Generator(self.device).manual_seed(0)
+        for audio, own in zip(self.audio.split(HOP * _PART_FRAMES), bands.split(_PART_FRAMES), strict=True):
+            frames = len(own) // 2 * 2
+            if (own < MELS).any() and frames:
+                with self._exact():
+                    extended = extender.extend(audio[None, : frames * HOP] / _PCM_SCALE, own[None, :frames], generator)
+                audio[: frames * HOP] = (extended[0] * _PCM_SCALE).round().clamp(-_PCM_SCALE, _PCM_SCALE - 1)
+        del self.mel
 
     @cached_property
     def _measured(self) -> tuple[Tensor, Tensor]:

@@ -11,6 +11,8 @@ import torch
 from torch import Tensor
 
 from studio.core.errors import StudioError
+from studio.core.paths import CHECKPOINTS
+from studio.models.extender import Extender
 from studio.nn.acoustic import AcousticConfig
 from studio.nn.checkpoint import Model
 from studio.runtime.precision import trains_in_bfloat16
@@ -51,6 +53,7 @@ class Recipe(ABC):
     continues: ClassVar[bool] = False  # whether it needs a trained model, whose voices it keeps
     captures: ClassVar[bool] = True  # whether its whole step can be a CUDA graph
     int8: ClassVar[bool] = False  # for the checkpoint; resuming always has the full weights
+    full_band: ClassVar[bool] = False  # whether narrow recordings are extended before it learns from them
     buckets: Sequence[int] = (0,)  # batches of different shapes, taken in this order
     critic: Model | None = None  # learns from the loss named "critic", and from no other
 
@@ -59,6 +62,8 @@ class Recipe(ABC):
         self.data = data
         self.batch = batch
         self.device = data.device
+        if self.full_band:
+            data.corpus.extend(Extender.load(CHECKPOINTS / Extender.kind).frozen(self.device))
 
     @classmethod
     def build(cls, settings: dict[str, Any]) -> Model:

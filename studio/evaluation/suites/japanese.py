@@ -107,7 +107,7 @@ def _with_words_of(studio: "Studio", plan: ProsodyPlan, other: str) -> ProsodyPl
         swapped.append(replace(phrase, morphemes=morphemes))
     model = studio.system(SYSTEM, "ja")
     with torch.no_grad(), reduced_precision(model.device, exported=True):
-        planned = model.phrase(rephrased(chunk, swapped), model.style(plan.voice), "bert")
+        planned = model.phrase(rephrased(chunk, swapped), plan.voice, "bert")
     return replace(plan, phrases=(planned,))
 
 

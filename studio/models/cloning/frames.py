@@ -58,11 +58,7 @@ def speaker_frames(network: Any, samples: list[Sample], style: Tensor) -> Frames
         tokens = torch.tensor(network.config.token_ids(sample.utterance.phonemes))
         durations = torch.tensor(sample.utterance.durations)
         piece = Frames.of(network.acoustic, style, tokens, durations, sample.mel, sample.pitch)
-        # Above the recording's bandwidth nothing is known, so the model's own guess stands in.
-        guess = piece.decode(network.acoustic.renderer, style).mean
-        recorded = sample.recorded.to(style.device)
-        weight = recorded * audible(piece.mel, sample.floor)
-        pieces.append(piece._replace(mel=guess.lerp(piece.mel, recorded), weight=weight))
+        pieces.append(piece._replace(weight=audible(piece.mel, sample.floor)))
     return Frames.joined(pieces)
 
 

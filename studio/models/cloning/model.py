@@ -1,6 +1,7 @@
 """A mel system that is fitted to each cloned voice, and keeps the result in that voice."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,10 +12,12 @@ from studio.audio.voice import Voice
 from studio.core.progress import OnProgress, ignore
 from studio.models.cloning.adapter import adapter_shapes, merged
 from studio.models.cloning.frames import Frames, as_prior, speaker_frames
+from studio.models.cloning.liveliness import LIVELINESS, measure_liveliness
 from studio.models.cloning.tuning import Tuning
 from studio.models.loader import ModelLoader
 from studio.models.mel_model import MelModel
 from studio.models.samples import Sample, samples_of
+from studio.models.utterances import Utterance
 from studio.nn.acoustic import Renderer
 from studio.nn.blocks import STYLE_SIZE
 from studio.runtime.precision import reduced_precision
@@ -27,6 +30,7 @@ class Speaker(NamedTuple):
     shift: Tensor | float = 0.0  # of the style that the renderer is given
     renderer: Renderer | None = None  # with its adapters merged in
     notes: tuple[str, ...] = ()
+    liveliness: float = 1.0
 
 
 class CloningModel(MelModel):
@@ -46,6 +50,10 @@ class CloningModel(MelModel):
     @abstractmethod
     def style_of(self, traits: dict[str, Tensor]) -> Tensor: ...
 
+    @abstractmethod
+    def predictor(self, traits: dict[str, Tensor]) -> Callable[[Utterance], Tensor]:
+        """What gives the (1, tokens, 3) prosody with which this speaker would say an utterance's words."""
+
     def prior_frames(self, traits: dict[str, Tensor], own: Frames) -> Frames:
         """The speech on which fine-tuning must stay close to the frozen model."""
         return own
@@ -55,6 +63,7 @@ class CloningModel(MelModel):
         samples = samples_of(self.loader, voice)
         with torch.no_grad(), reduced_precision(self.device):
             tensors = self.describe(samples)
+            tensors["liveliness"] = torch.tensor([measure_liveliness(samples, self.predictor(tensors))])
         if voice.steps:
             steps = max(1, round(voice.steps * self.share_of_steps))
             tensors |= self._tuning(voice, samples, tensors).run(steps, progress)
@@ -75,7 +84,7 @@ class CloningModel(MelModel):
 
     def _clone(self, voice: Voice) -> Speaker:
         renderer = self.network.acoustic.renderer
-        shapes = dict(self.trait_shapes)
+        shapes = self.trait_shapes | {"liveliness": (1,)}
         if voice.steps:
             shapes |= {"shift": (1, STYLE_SIZE), **adapter_shapes(renderer)}
         arrays = voice.tensors
@@ -85,9 +94,10 @@ class CloningModel(MelModel):
             notes = ("This voice was made for other weights, so it was fitted again from its clips.",)
         tensors = {name: torch.tensor(arrays[self._prefix + name]).float().to(self.device) for name in shapes}
         traits = {name: tensors[name].clamp(-10, 10) for name in self.trait_shapes}
+        speaker = Speaker(traits, notes=notes, liveliness=float(tensors["liveliness"].clamp(*LIVELINESS)))
         if not voice.steps:
-            return Speaker(traits, notes=notes)
-        return Speaker(traits, tensors["shift"], merged(renderer, tensors), notes)
+            return speaker
+        return speaker._replace(shift=tensors["shift"], renderer=merged(renderer, tensors))
 
     def _is_fitted(self, voice: Voice, shapes: dict[str, tuple[int, ...]]) -> bool:
         """A voice's file comes from a user, so the shapes of its tensors are checked as well as its digest."""

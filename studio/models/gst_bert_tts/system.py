@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 from studio.audio.voice import Voice
+from studio.models.cloning.liveliness import measure_liveliness, with_liveliness
 from studio.models.gst_bert_tts.network import REFERENCE_FRAMES
 from studio.models.gst_bert_tts.plan import Phrase
 from studio.models.gst_bert_tts.predictors import load_predictors
@@ -11,6 +12,7 @@ from studio.models.loader import ModelLoader
 from studio.models.mel_model import MelModel
 from studio.models.samples import reference_mel, samples_of
 from studio.models.speech_model import Speech, Synthesizer
+from studio.models.utterances import Utterance
 from studio.nn.acoustic import token_mask
 from studio.nn.prosody import DURATION, ENERGY
 from studio.systems.request import Request
@@ -36,8 +38,25 @@ class GSTBertTTS(MelModel):
         stretches = mel.unfold(0, min(len(mel), REFERENCE_FRAMES), REFERENCE_FRAMES // 2).mT
         return self.network.gst(stretches).mean(0, keepdim=True)
 
-    def phrase(self, chunk: Chunk, style: Tensor, predictor: str) -> Phrase:
-        _, prosody = self._predict(chunk, self.tokens(chunk.phonemes), style, predictor)
+    def _liveliness(self, voice: str | Voice) -> float:
+        """A clone's clips are English, so no other language's model can be measured on them."""
+        if isinstance(voice, str) or self.config.language != "en":
+            return 1.0
+
+        def predict(utterance: Utterance) -> Tensor:
+            chunk = Chunk(utterance.text, 0.0, "en", utterance.phonemes, tokens=(), words=())
+            return self._predict(chunk, self.tokens(chunk.phonemes), self.style(voice), "bert")[1]
+
+        key = (self.network, "liveliness", voice.clips_identity)
+        return self.loader.recent.get(key, lambda: measure_liveliness(samples_of(self.loader, voice), predict))
+
+    def _prosody(self, chunk: Chunk, voice: str | Voice, predictor: str) -> tuple[Tensor, Tensor]:
+        """The encoded phonemes and their prosody."""
+        text, prosody = self._predict(chunk, self.tokens(chunk.phonemes), self.style(voice), predictor)
+        return text, with_liveliness(prosody, len(chunk.tokens), self._liveliness(voice))
+
+    def phrase(self, chunk: Chunk, voice: str | Voice, predictor: str) -> Phrase:
+        _, prosody = self._prosody(chunk, voice, predictor)
         predicted = prosody[0, : len(chunk.tokens)].cpu().numpy()
         return Phrase(self._predict.as_predicted(chunk, predicted, predictor), predicted)
 
@@ -57,7 +76,7 @@ class GSTBertTTS(MelModel):
         predictor = request.settings.predictor or "bert"
 
         def say(chunk: Chunk, generator: torch.Generator) -> Speech:
-            text, prosody = self._predict(chunk, self.tokens(chunk.phonemes), style, predictor)
+            text, prosody = self._prosody(chunk, request.voice, predictor)
             return self.render(chunk, text, prosody, style, request, generator)
 
         undertrained = predictor in getattr(self.config, "undertrained", ())

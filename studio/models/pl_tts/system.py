@@ -1,7 +1,7 @@
 """PL-TTS speaking in a described style, in a built-in voice or a cloned one."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import torch
@@ -10,12 +10,14 @@ from torch import Tensor
 from studio.audio.voice import Voice
 from studio.core.checkpoint import BuiltInVoice
 from studio.models.cloning.frames import speaker_frames
+from studio.models.cloning.liveliness import with_liveliness
 from studio.models.cloning.model import CloningModel, Speaker
 from studio.models.loader import ModelLoader
 from studio.models.pl_tts.network import PLNetwork
 from studio.models.pl_tts.understanding import StyleReader, StyleReading
 from studio.models.samples import Sample
 from studio.models.speech_model import Speech, Synthesizer
+from studio.models.utterances import Utterance
 from studio.nn.acoustic import token_mask
 from studio.nn.blocks import STYLE_SIZE, masked_mean
 from studio.nn.prosody import measure_prosody
@@ -67,10 +69,13 @@ class PLTTS(CloningModel):
             durations = torch.tensor([sample.utterance.durations])
             with torch.autocast("cpu", enabled=False):
                 true = measure_prosody(sample.mel[None], sample.pitch[None], durations)[0].to(self.device)
-            tokens = self.tokens(sample.utterance.phonemes)
-            _, predicted, _ = self._prosody(tokens, traits["embedding"], traits["register"], self._no_style)
+            predicted = self.predictor(traits)(sample.utterance)
             missed.append((true - predicted[0, : len(true)])[1:-1])
         return traits | {"register": traits["register"] + torch.cat(missed).mean(0)}
+
+    def predictor(self, traits: dict[str, Tensor]) -> Callable[[Utterance], Tensor]:
+        voice = (traits["embedding"], traits["register"], self._no_style)
+        return lambda utterance: self._prosody(self.tokens(utterance.phonemes), *voice)[1]
 
     def _prosody(self, tokens: Tensor, embedding: Tensor, register: Tensor, vector: Tensor) -> tuple[Tensor, ...]:
         text = self.network.acoustic.text(tokens)
@@ -127,6 +132,7 @@ class PLTTS(CloningModel):
             tokens = self.tokens(chunk.phonemes)
             traits = speaker.traits
             text, prosody, style = self._predict(tokens, traits["embedding"], traits["register"], vector)
+            prosody = with_liveliness(prosody, len(chunk.tokens), speaker.liveliness)
             return self.render(chunk, text, prosody, style + speaker.shift, request, generator, speaker.renderer)
 
         keeps_level = abs(amounts.get("volume", 0)) >= NOTICEABLE

@@ -1,16 +1,20 @@
 """Stable-TTS speaking, in a built-in voice or a cloned one."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor
 
 from studio.audio.voice import Voice
 from studio.core.errors import StudioError
 from studio.models.cloning.frames import Frames
+from studio.models.cloning.liveliness import with_liveliness
 from studio.models.cloning.model import CloningModel, Speaker
 from studio.models.loader import ModelLoader
 from studio.models.samples import Sample, reference_mel, samples_of, statistics_of
 from studio.models.speech_model import Speech, Synthesizer
 from studio.models.stable_tts.network import StableNetwork
+from studio.models.utterances import Utterance
 from studio.nn.acoustic import token_mask
 from studio.nn.blocks import STYLE_SIZE
 from studio.nn.prosody import FEMALE_PITCH
@@ -70,8 +74,11 @@ class StableTTS(CloningModel):
             return self._prior_prompt(asked or request.voice)
         if asked == "own":
             return self._own_prompt(request.voice, statistics)
+        return self._prior_prompt(asked or self._nearest_prior(statistics))
+
+    def _nearest_prior(self, statistics: Tensor) -> str:
         gender = "female" if statistics[0, 0] > FEMALE_PITCH else "male"
-        return self._prior_prompt(asked or self.config.voice_of_gender(gender) or self.config.voices[0].name)
+        return self.config.voice_of_gender(gender) or self.config.voices[0].name
 
     def _own_prompt(self, voice: Voice, statistics: Tensor) -> tuple[Tensor, Tensor]:
         sample = max(samples_of(self.loader, voice), key=lambda sample: len(sample.mel))
@@ -98,18 +105,32 @@ class StableTTS(CloningModel):
     def _prosody(self, tokens: Tensor, text: Tensor, codes: Tensor, style: Tensor, statistics: Tensor) -> Tensor:
         return self.network.prosody(text, token_mask(tokens), self.network.encoder.vectors(codes), style, statistics)
 
+    def _continued(
+        self, phonemes: str, prompt: tuple[Tensor, Tensor], style: Tensor, statistics: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """The encoded phonemes, and their prosody as the language model continues the prompt's."""
+        tokens = self.tokens(phonemes)
+        text, context = self._read(tokens, *prompt)
+        codes = self.network.language.continue_codes(context)
+        return text, self._predict(tokens, text, codes, style, statistics)
+
+    def predictor(self, traits: dict[str, Tensor]) -> Callable[[Utterance], Tensor]:
+        statistics = traits["statistics"]
+        prompt = self._prior_prompt(self._nearest_prior(statistics))
+        style = self.style_of(traits)
+        return lambda utterance: self._continued(utterance.phonemes, prompt, style, statistics)[1]
+
     def synthesizer(self, request: Request) -> Synthesizer:
         voice = request.voice
         speaker = self._built_in(voice) if isinstance(voice, str) else self.clone(voice)
         style = self.style_of(speaker.traits)
         statistics = speaker.traits["statistics"]
         prompt = self._prompt(request, statistics)
+        liveliness = 1.0 if request.settings.prompt else speaker.liveliness  # a prompt that is named sets its own
 
         def say(chunk: Chunk, generator: torch.Generator) -> Speech:
-            tokens = self.tokens(chunk.phonemes)
-            text, context = self._read(tokens, *prompt)
-            codes = self.network.language.continue_codes(context)
-            prosody = self._predict(tokens, text, codes, style, statistics)
+            text, prosody = self._continued(chunk.phonemes, prompt, style, statistics)
+            prosody = with_liveliness(prosody, len(chunk.tokens), liveliness)
             return self.render(chunk, text, prosody, style + speaker.shift, request, generator, speaker.renderer)
 
         return Synthesizer(say, request.voice_name, notes=speaker.notes)

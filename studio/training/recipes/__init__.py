@@ -20,6 +20,7 @@ RECIPES = {
     "wavefit-ssl": "vocoder:WaveFitRecipe",
     "aligner": "aligner:AlignerRecipe",
     "cleaner": "cleaner:CleanerRecipe",
+    "extender": "extender:ExtenderRecipe",
 }
 ADVERSARIAL_STAGES = {
     "stable-tts": "stable_tts:StableAdversarial",

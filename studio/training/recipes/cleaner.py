@@ -4,16 +4,19 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from studio.audio.spectral import log_amplitude, mel_spectrogram
+from studio.audio.spectral import log_amplitude, long_term_spectrum, mel_spectrogram
 from studio.models.cleaner import Cleaner
 from studio.training.recipe import Data, Losses, Recipe
+from studio.training.whispers import with_whispers
 
 
 class CleanerRecipe(Recipe):
     Network = Cleaner
     rate = 2.5e-3
     gpu_batch = 64
+    cpu_batch = 16
     compiles = False
+    full_band = True
 
     def __init__(self, model: Cleaner, data: Data, batch: int) -> None:
         super().__init__(model, data, batch)
@@ -29,19 +32,22 @@ class CleanerRecipe(Recipe):
         self.pool = corpus.pool(usable, built_in=0.1, synthetic=0.35, recorded=0.55)
 
     def _other_microphone(self, audio: Tensor) -> Tensor:
-        """A random smooth response and level, and for half the clips a band that ends at 8 kHz."""
+        """A random smooth response and level, and for a third of the clips a band that ends at 8 kHz."""
         spectrum = torch.fft.rfft(audio)
         place = torch.linspace(0, 1, spectrum.shape[1], device=self.device)
         waves = torch.cos(torch.pi * torch.arange(6, device=self.device)[:, None] * place.sqrt())
         response = (0.25 * torch.randn(len(audio), 6, device=self.device) @ waves).exp()
-        is_wide_band = self.chance(0.5, len(audio), 1)
+        is_wide_band = self.chance(2 / 3, len(audio), 1)
         return torch.fft.irfft(spectrum * response * ((place < 2 / 3) | is_wide_band))
 
     def losses(self, bucket: int, held_out: bool) -> Losses:
         corpus = self.data.corpus
-        audio = corpus.samples(corpus.looped(self.pool.draw(self.batch, held_out), 320))
+        audio = with_whispers(corpus, corpus.looped(self.pool.draw(self.batch, held_out), 320))
         audio = self._other_microphone(audio)
-        noisy = mel_spectrogram(self.data.degrade(audio, share=0.88))
+        noisy = mel_spectrogram(self.data.degrade(audio, share=0.8))
+        clean = mel_spectrogram(audio).minimum(noisy)  # a band that was lost is the extender's to fill
         with self.autocast():
             cleaned = self.model(noisy)
-        return {"mel": 10 * F.l1_loss(cleaned, mel_spectrogram(audio))}
+        # A weak band is loud in so few frames that the first loss would let it be wiped out.
+        level = F.l1_loss(long_term_spectrum(cleaned), long_term_spectrum(clean))
+        return {"mel": 10 * F.l1_loss(cleaned, clean), "level": 3 * level}

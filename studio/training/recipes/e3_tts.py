@@ -48,6 +48,7 @@ def _word_characters(row: Row) -> list[int]:
 class E3Recipe(Recipe):
     Network = E3Network
     gpu_batch = 112  # on the shortest canvas
+    full_band = True
 
     def __init__(self, model: E3Network, data: Data, batch: int) -> None:
         super().__init__(model, data, batch)

@@ -26,6 +26,7 @@ def prosody_loss(predicted: Tensor, true: Tensor, mask: Tensor) -> Tensor:
 
 
 class MelSystemRecipe(Recipe):
+    full_band = True
     adversarial_weight: ClassVar[float] = 0.0  # above zero, a critic judges the first half of each batch
 
     def __init__(self, model: Any, data: Data, batch: int) -> None:

@@ -15,18 +15,16 @@ from studio.models.wave_trainer_fit.network import VocoderNetwork
 from studio.models.wave_trainer_fit.ssl import WINDOW_FRAMES, SSLFeatures, window_gain
 from studio.nn.checkpoint import Model
 from studio.nn.prosody import to_log_f0
-from studio.systems.style import WHISPER
 from studio.training.corpus import Pool
 from studio.training.critic import Critic, CriticConfig, adversarial_losses
-from studio.training.manner import with_effort_and_size
 from studio.training.optimiser import Optimiser
 from studio.training.recipe import Data, Losses, Recipe
+from studio.training.whispers import with_whispers
 
 _PRIOR_WEIGHT = 5.0  # of the matching and guide losses, against the waveform's
 _FRAMES = 80  # that are made into sound
 _EDGE = 8  # frames at each end, which lack context and are not scored
 _PITCH_SPREAD = 0.018  # log f0: the deviation of the soft target around the true pitch
-_ROWS_PER_WHISPER = 16
 
 
 class VocoderBatch(NamedTuple):
@@ -58,17 +56,8 @@ class MelRecipe(Recipe):
         corpus = self.data.corpus
         at = corpus.looped(self.pool.draw(self.batch, held_out), _FRAMES)
         gain = (torch.rand(self.batch, 1, device=self.device) * 2.2 - 1.3).exp()
-        audio = corpus.samples(at)
-        few = self.batch // _ROWS_PER_WHISPER
-        if few:
-            audio[:few] = self._whispered(audio[:few], at[:few])
+        audio = with_whispers(corpus, at)
         return VocoderBatch(at, gain, audio * gain, mel_spectrogram(audio * gain))
-
-    def _whispered(self, audio: Tensor, at: Tensor) -> Tensor:
-        """From a breathy voice to a whisper, as PL-TTS makes them and as few corpora have them."""
-        corpus = self.data.corpus
-        effort = -WHISPER * (0.6 + 0.6 * torch.rand(len(audio), 1, 1, device=self.device))
-        return with_effort_and_size(audio, corpus.pitch[at], corpus.voiced[at], effort, torch.zeros_like(effort))
 
     def losses(self, bucket: int, held_out: bool) -> Losses:
         """WaveTrainerFit's Eq. 8, with a loss on the pitch and, for SSL features, one on the mel."""
