@@ -16,7 +16,7 @@ class Suite:
 
 
 _VOICES = ("voices",)
-_CLONING = ("stable-tts", "cleaner")
+_CLONING = ("stable-tts", "cleaner", "extender")
 QUALITY = {
     "speech": Suite("Speech beside the peers", "speech:measure"),
     "robustness": Suite("Words, questions and paragraphs", "robustness:measure"),
@@ -30,6 +30,7 @@ QUALITY = {
     ),
     "cloning-clips": Suite("Cloning: the number of clips", "cloning:measure_clips", needs=_VOICES, uses=_CLONING),
     "cloning-noise": Suite("Cloning: the level of noise", "cloning:measure_noise", needs=_VOICES, uses=_CLONING),
+    "cloning-band": Suite("Cloning: the top band", "bandwidth:measure", needs=_VOICES, uses=_CLONING),
     "prompting": Suite("Prompting E3-TTS", "prompting:measure", needs=_VOICES, uses=("e3-tts", "stable-tts")),
     "editing": Suite("Editing speech", "editing:measure", needs=_VOICES),
     "speakers": Suite("Speaker distance and classification", "speakers:measure", needs=_VOICES, uses=("e3-tts",)),

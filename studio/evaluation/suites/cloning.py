@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Sequence
 from functools import partial
+from statistics import correlation
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from studio.audio.voice import Voice
 from studio.core.errors import StudioError
 from studio.evaluation.harness import Harness, counted, mean, timed, with_progress
 from studio.evaluation.inputs import RecordedSpeaker, recordings
+from studio.evaluation.judges.acoustics import pitch_range
 from studio.evaluation.judges.axes import Acoustics
 from studio.evaluation.judges.learned import Sound
 from studio.evaluation.reports.scoreboard import Row, Table
@@ -22,6 +24,7 @@ from studio.systems.vocoders import SPEECH_VOCODER
 SYSTEM = "stable-tts"
 CLIP_COUNTS = (1, 5, 20)
 SNRS_DB = (20, 10, 0)
+_FEWEST_TO_CORRELATE = 4  # speakers
 
 type Clips = Callable[[RecordedSpeaker], Sequence[Recording]]
 type Voices = dict[int, Voice]  # by the speaker's place in the folder
@@ -68,7 +71,7 @@ def adapt_voices(harness: Harness, clips: Clips, **options: Any) -> tuple[Voices
     return voices, {"Seconds to adapt": mean(seconds, 1)}
 
 
-def _speak(harness: Harness, voices: Voices, model: str, **options: Any) -> dict[int, list[Take]]:
+def speak_sentences(harness: Harness, voices: Voices, model: str, **options: Any) -> dict[int, list[Take]]:
     """Each voice's takes of its speaker's sentences."""
     takes = {}
     for place, voice in voices.items():
@@ -81,14 +84,24 @@ def _similarity(harness: Harness, place: int, sounds: Sequence[Sound]) -> list[f
     return harness.judges.similarity(sounds, recordings(harness.speakers[place].judge))
 
 
+def _pitch_ranges(harness: Harness, spoken: dict[int, list[Take]]) -> Row:
+    """How the clones' pitch ranges correlate with those of their speakers' judge clips."""
+    if len(spoken) < _FEWEST_TO_CORRELATE:
+        return {}
+    cloned = [pitch_range(takes) for takes in spoken.values()]
+    own = [pitch_range(recordings(harness.speakers[place].judge)) for place in spoken]
+    return {"Pitch range r": round(correlation(cloned, own), 2)}
+
+
 def score(harness: Harness, voices: Voices, model: str = SYSTEM, **options: Any) -> Row:
     """Each voice says its speaker's sentences, and is compared with that speaker's judge clips."""
     row: Row = {}
     if voices:
-        spoken = _speak(harness, voices, model, **options)
+        spoken = speak_sentences(harness, voices, model, **options)
         similarity = [mean(_similarity(harness, place, own), 3) for place, own in spoken.items()]
         takes = [take for own in spoken.values() for take in own]
         row = {"Similarity": mean(similarity, 3), "Least speaker": min(similarity)}
+        row |= _pitch_ranges(harness, spoken)
         row |= harness.scores([take.text for take in takes], takes)
     if refused := len(harness.speakers) - len(voices):
         row["Speakers refused"] = refused
@@ -146,7 +159,7 @@ def _styled(harness: Harness, voices: Voices) -> list[Row]:
     for style in (None, "Slowly.", "Quickly."):
         similarity = []
         seconds = []
-        for place, takes in _speak(harness, voices, "pl-tts", style=style).items():
+        for place, takes in speak_sentences(harness, voices, "pl-tts", style=style).items():
             similarity += _similarity(harness, place, takes)
             seconds += [Acoustics.of(take).seconds for take in takes]
         rows.append({"Style": style or "None", "Similarity": mean(similarity, 3), "Seconds a sentence": mean(seconds)})
