@@ -2,9 +2,12 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
-from studio.audio.spectral import MELS
+from studio.audio.spectral import MELS, SILENT_MEL
 from studio.nn.blocks import STYLE_SIZE, conv_stack, fold, norm
+
+HEARD_BANDS = 86  # up to 7.7 kHz. What lies above tells of the recording's rate, and would be taken for the voice.
 
 
 class TimbreEncoder(nn.Module):
@@ -18,5 +21,6 @@ class TimbreEncoder(nn.Module):
 
     def forward(self, mel: Tensor) -> Tensor:
         """(batch, frames, MELS) to (batch, STYLE_SIZE)."""
-        x = norm(self.blocks(self.stem(fold(mel)))).float()
+        heard = F.pad(mel[..., :HEARD_BANDS], (0, MELS - HEARD_BANDS), value=SILENT_MEL)
+        x = norm(self.blocks(self.stem(fold(heard)))).float()
         return norm(self.out(torch.cat([x.mean(1), (x.var(1) + 1e-4).sqrt()], -1)).float())

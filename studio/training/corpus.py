@@ -35,7 +35,7 @@ _HELD_OUT = 50  # one text in so many
 _POOL = 1 << 20  # rows on each side of a pool
 _PCM_SCALE = 32768
 _JOIN_FRAMES = 2
-_PART_FRAMES = 100_000  # of audio that is worked on at once
+_EXTENDED_FRAMES = 10_000  # at once
 
 
 def padded(rows: Iterable[Sequence[int]], width: int, device: torch.device) -> Tensor:
@@ -213,7 +213,7 @@ class Corpus:
     @cached_property
     def mel(self) -> Tensor:
         with self._exact():
-            parts = self.audio.split(HOP * _PART_FRAMES)
+            parts = self.audio.split(HOP * 100_000)
             return torch.cat([mel_spectrogram(part[None] / _PCM_SCALE)[0].half() for part in parts])
 
     @cached_property
@@ -232,7 +232,7 @@ class Corpus:
         """Fills the bands that each row was not recorded with, so that no model learns that voices lack them."""
         bands = self.bands.repeat_interleave(self.frames)
         generator = torch.Generator(self.device).manual_seed(0)
-        for audio, own in zip(self.audio.split(HOP * _PART_FRAMES), bands.split(_PART_FRAMES), strict=True):
+        for audio, own in zip(self.audio.split(HOP * _EXTENDED_FRAMES), bands.split(_EXTENDED_FRAMES), strict=True):
             frames = len(own) // 2 * 2
             if (own < MELS).any() and frames:
                 with self._exact():

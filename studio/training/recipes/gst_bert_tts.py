@@ -77,4 +77,4 @@ class GSTBertAdversarial(AdversarialStage):
         corpus = self.data.corpus
         reference = self.reference_mel(corpus.samples(corpus.looped(rows, REFERENCE_FRAMES)), degraded_share=0.15)
         with self.autocast():
-            return self.model.gst(reference)
+            return self.stored_or_heard(rows, self.model.voice_styles, self.model.gst(reference))

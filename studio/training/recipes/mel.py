@@ -108,6 +108,11 @@ class AdversarialStage(MelSystemRecipe):
     def style(self, rows: Tensor) -> Tensor:
         """What tells the renderer who speaks."""
 
+    def stored_or_heard(self, rows: Tensor, stored: Tensor, heard: Tensor) -> Tensor:
+        """A built-in voice has the vector that is stored for it, as at synthesis. Another's is heard in a reference."""
+        voice = self.data.corpus.voice[rows]
+        return torch.where(voice[:, None] >= 0, stored[voice], heard)
+
     def losses(self, bucket: int, held_out: bool) -> Losses:
         corpus = self.data.corpus
         for_critic = self.critic_pool.draw(self.critic_rows, held_out)

@@ -104,4 +104,5 @@ class StableAdversarial(AdversarialStage):
     def style(self, rows: Tensor) -> Tensor:
         reference = self.reference_mel(self.data.corpus.reference(rows), degraded_share=0.15)
         with self.autocast():
-            return self.model.style(self.model.timbre(reference), self.data.corpus.statistics[rows])
+            timbre = self.stored_or_heard(rows, self.model.voice_timbres, self.model.timbre(reference))
+            return self.model.style(timbre, self.data.corpus.statistics[rows])
