@@ -9,6 +9,9 @@ from studio.models.cleaner import Cleaner
 from studio.training.recipe import Data, Losses, Recipe
 from studio.training.whispers import with_whispers
 
+_FRAMES = 320
+_ROWS_PER_SHOUT = 8
+
 
 class CleanerRecipe(Recipe):
     Network = Cleaner
@@ -30,6 +33,10 @@ class CleanerRecipe(Recipe):
         depth = torch.where(corpus.synthetic, torch.nan, speech - noise_floor)
         usable = (corpus.frames > 150) & (corpus.synthetic | (depth >= depth.nanquantile(0.6)))
         self.pool = corpus.pool(usable, built_in=0.1, synthetic=0.35, recorded=0.55)
+        # A shout is as high as a baby's cry or a bird, which are among the noises, and few corpora have many.
+        at = corpus.looped(rows, _FRAMES)
+        height = (corpus.pitch[at] * corpus.voiced[at]).mean(1)
+        self.shouts = corpus.pool(height >= height.quantile(0.985), built_in=0.1, synthetic=0.1, recorded=0.8)
 
     def _other_microphone(self, audio: Tensor) -> Tensor:
         """A random smooth response and level, and for a third of the clips a band that ends at 8 kHz."""
@@ -42,7 +49,9 @@ class CleanerRecipe(Recipe):
 
     def losses(self, bucket: int, held_out: bool) -> Losses:
         corpus = self.data.corpus
-        audio = with_whispers(corpus, corpus.looped(self.pool.draw(self.batch, held_out), 320))
+        shouts = self.shouts.draw(self.batch // _ROWS_PER_SHOUT, held_out)
+        rows = torch.cat([self.pool.draw(self.batch - len(shouts), held_out), shouts])
+        audio = with_whispers(corpus, corpus.looped(rows, _FRAMES))
         audio = self._other_microphone(audio)
         noisy = mel_spectrogram(self.data.degrade(audio, share=0.8))
         clean = mel_spectrogram(audio).minimum(noisy)  # a band that was lost is the extender's to fill
