@@ -26,7 +26,7 @@ from studio.systems.checkpoints import pretrained_parts
 from studio.systems.declarations import EDITOR, PLANNER
 from studio.systems.request import Request
 from studio.systems.vocoders import DEFAULT_VOCODER, vocoder_checkpoint
-from studio.text import Lexicon, language_of, normalize, prepare
+from studio.text import Lexicon, language_of, normalize
 from tests.fake_steps import StepControl
 from tests.fake_takes import take_of, tone
 
@@ -74,9 +74,12 @@ class FakeStudio(StepControl):
         speed=1.0,
         predictor=None,
         lexicon=None,
+        cast=None,
     ):
         settings = (voice, style, seed, steps, iterations, prompt)
-        pieces = self.stream(text, model, *settings, progress, speed=speed, predictor=predictor, lexicon=lexicon)
+        pieces = self.stream(
+            text, model, *settings, progress, speed=speed, predictor=predictor, lexicon=lexicon, cast=cast
+        )
         return join_takes(list(pieces), getattr(text, "text", text))
 
     def stream(
@@ -94,6 +97,7 @@ class FakeStudio(StepControl):
         speed=1.0,
         predictor=None,
         lexicon=None,
+        cast=None,
     ):
         plan = text if hasattr(text, "phrases") else None
         if plan:
@@ -102,7 +106,7 @@ class FakeStudio(StepControl):
             voice = voice or plan.voice
             predictor = plan.predictor
         asked = arguments.checked_settings(voice, style, seed, speed, steps, iterations, prompt, predictor)
-        request = self._request(text, model, asked, lexicon)
+        request = self._request(text, model, asked, lexicon, cast)
         system = request.system
 
         def begin(state, text):
@@ -114,21 +118,23 @@ class FakeStudio(StepControl):
                 begin(Progress(0, system.title), text)
                 yield from outside.stream(system.source, request, progress)
                 return
-            chunks = [phrase.chunk for phrase in plan.phrases] if plan else _chunks(request)
+            chunks = [phrase.chunk for phrase in plan.phrases] if plan else request.chunks()
             for done, chunk in enumerate(chunks):
                 begin(request.progress(done, len(chunks)), chunk.typed)
-                yield take_of(request, chunk)
+                yield take_of(request.in_role(chunk.role), chunk)
 
         return sentences()
 
-    def _request(self, text, model, asked, lexicon):
-        return Request.make(self.systems, text, model, asked, self.lexicon | Lexicon.of(lexicon))
+    def _request(self, text, model, asked, lexicon, cast=None):
+        return Request.make(self.systems, text, model, asked, self.lexicon | Lexicon.of(lexicon), cast)
 
-    def compare(self, text, voice=None, style=None, seed=0, models=None, progress=ignore, *, speed=1.0, lexicon=None):
-        lineup = self.systems.lineup(language_of(text), _listed(models) if models else None)
+    def compare(
+        self, text, voice=None, style=None, seed=0, models=None, progress=ignore, *, speed=1.0, lexicon=None, cast=None
+    ):
+        lineup = self.systems.lineup(language_of(text, cast or ()), _listed(models) if models else None)
 
         def speak(model, report):
-            return self.speak(text, model, voice, style, seed, progress=report, speed=speed, lexicon=lexicon)
+            return self.speak(text, model, voice, style, seed, progress=report, speed=speed, lexicon=lexicon, cast=cast)
 
         return comparison.compare([system.name for system in lineup], speak, progress)
 
@@ -140,7 +146,7 @@ class FakeStudio(StepControl):
         self._step("prosody", ignore, Progress(0, "Predicting"), text=text, **vars(settings))
         chance = np.random.default_rng(zlib.crc32(settings.predictor.encode()))
         phrases = []
-        for chunk in _chunks(request):
+        for chunk in request.chunks():
             predicted = chance.normal(0, 0.3, (len(chunk.tokens), 3)).astype(np.float32)
             phrases.append(Phrase(chunk, predicted))
         return ProsodyPlan(text, voice or settings.voice, settings.predictor, tuple(phrases))
@@ -249,10 +255,6 @@ class FakeStudio(StepControl):
         error = tone(len(audio) / SAMPLE_RATE, weights, seed)
         about = {"model": vocoder, "text": getattr(clip, "text", ""), "seed": seed, "weights": weights}
         return tuple(Take(0.8 * audio + error / 2**number, **about) for number in range(iterations + 1))
-
-
-def _chunks(request):
-    return prepare(request.text, request.language, lexicon=request.lexicon)
 
 
 def _listed(value):

@@ -140,6 +140,7 @@ def inputs(studio, speech, shared_models, monkeypatch):
     shutil.copyfile(short.save("clip.wav"), "b.wav")
     shutil.copyfile(long.save("a.flac").rename("a.m4a"), "me.m4a")
     Path("chapter.md").write_text("# One\n\nIt was late.\n")
+    Path("play.txt").write_text("Anna: Hello.\nBen: Hush.\n")
 
 
 @pytest.mark.parametrize("page", PAGES)
@@ -284,9 +285,10 @@ def test_the_real_judges_hear_a_take_and_tell_it_from_noise(inputs, capsys):
 
 @pytest.mark.slow
 def test_the_speaking_commands(inputs, studio):
+    studio.adapt("me.m4a", steps=0).save("me.safetensors")
     for arguments in commands("docs/python.md"):
         assert main(arguments) == 0, arguments
-    assert_speech("hello.wav", "chapter.mp3", *(f"takes/{model}.wav" for model in studio.models))
+    assert_speech("hello.wav", "chapter.mp3", "play.mp3", *(f"takes/{model}.wav" for model in studio.models))
     assert "It was late." in Path("chapter.srt").read_text("utf-8")
 
 

@@ -84,6 +84,7 @@ def join_takes(pieces: Sequence[Take], text: str | None = None) -> Take:
         compute_seconds=sum(piece.compute_seconds for piece in pieces),
         inputs=_distinct(name for piece in pieces for name in piece.inputs),
         notes=_distinct(note for piece in pieces for note in piece.notes),
+        style=pieces[0].style if all(piece.style == pieces[0].style for piece in pieces) else {},
         spoken=join_words(piece.spoken for piece in pieces),
         words=tuple(words),
         typed=joined_up(typed),

@@ -15,6 +15,7 @@ from studio.core.files import prepare_output
 from studio.core.progress import Progress
 from studio.core.textfile import decode_text, read_text
 from studio.systems import load_registry
+from studio.systems.cast import Cast
 from studio.text import Lexicon
 
 if TYPE_CHECKING:
@@ -60,18 +61,50 @@ def text_of(args: argparse.Namespace) -> str:
 
 
 def voice_of(args: argparse.Namespace) -> str | Voice | None:
-    is_file = args.voice and (Path(args.voice).suffix or os.path.isfile(args.voice))
-    return Voice.load(args.voice) if is_file else args.voice
+    return args.voice and _opened(args.voice)
+
+
+def cast_of(args: argparse.Namespace) -> Cast:
+    return {name: _opened(voice) for name, voice in _written_cast(args).items()}
+
+
+def _written_cast(args: argparse.Namespace) -> dict[str, str]:
+    written = {}
+    for entry in args.cast:
+        name, _, voice = entry.partition("=")
+        if not (name and voice):
+            raise StudioError(f"--cast takes NAME=VOICE, as in Anna=bella, not {entry!r}. Put any text before --cast.")
+        if name in written:
+            raise StudioError(f"--cast has {name} twice. Keep one.")
+        written[name] = voice
+    return written
+
+
+def _opened(voice: str) -> str | Voice:
+    """A voice's name as it is, or the voice in a file."""
+    path = os.path.expanduser(voice)  # not every shell does it after NAME=
+    return Voice.load(path) if Path(path).suffix or os.path.isfile(path) else voice
 
 
 def fit_voice(studio: "Studio", voice: str | Voice | None, args: argparse.Namespace) -> str | Voice | None:
+    return voice and _fitted(studio, voice, args.voice)
+
+
+def fit_cast(studio: "Studio", cast: Cast, args: argparse.Namespace) -> Cast:
+    written = _written_cast(args)
+    voices = {written[name]: voice for name, voice in cast.items()}  # two names may share a file
+    fitted = {file: _fitted(studio, voice, file) for file, voice in voices.items()}
+    return {name: fitted[file] for name, file in written.items()}
+
+
+def _fitted(studio: "Studio", voice: str | Voice, file: str) -> str | Voice:
     """A voice file that was made for other weights is fitted again, and the result takes its place."""
     if not isinstance(voice, Voice) or studio.is_fitted(voice):
         return voice
-    tell(f"{args.voice} was made for other weights, so it is being fitted again from its clips. This is done once.")
+    tell(f"{file} was made for other weights, so it is being fitted again from its clips. This is done once.")
     voice = studio.refit(voice, show_progress)
     try:
-        voice.save(prepare_output(args.voice))
+        voice.save(prepare_output(os.path.expanduser(file)))
     except StudioError as error:
         tell(f"The result could not be kept, so the next run will fit it again. {error}")
     return voice

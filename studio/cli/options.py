@@ -47,5 +47,13 @@ def add_speaking_options(parser: argparse.ArgumentParser, output: str) -> None:
     parser.add_argument("text", nargs="?", help="what to say; - reads standard input")
     parser.add_argument("--file", type=Path, help="read the text from this file")
     add_manner(parser)
+    parser.add_argument(
+        "--cast",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="NAME=VOICE",
+        help='a voice or a voice file for each name, in a dialogue with lines such as "Ben (whispering): Hush."',
+    )
     add_systems(parser)
     add_making_options(parser, output)

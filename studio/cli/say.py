@@ -21,6 +21,7 @@ def run(args: argparse.Namespace) -> None:
     from studio.cli import making
     from studio.core.files import prepare_output
 
+    cast = making.cast_of(args)
     text = making.text_of(args)
     voice = making.voice_of(args)
     inputs = [args.file] if args.file else []
@@ -40,6 +41,7 @@ def run(args: argparse.Namespace) -> None:
         iterations=args.iterations,
         speed=args.speed,
         predictor=args.predictor,
+        cast=making.fit_cast(studio, cast, args),
         progress=making.show_progress,
     )
     making.save_take(take, args.output)

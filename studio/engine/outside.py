@@ -21,7 +21,7 @@ from studio.engine.pauses import between_pauses
 from studio.systems import OutsideSource, System, SystemFailed
 from studio.systems.request import Request
 from studio.systems.results import checked_sound, in_background, without_secrets
-from studio.text import Chunk, Passage, passages, prepare
+from studio.text import Chunk, Passage, passages
 from studio.text.chunk import SENTENCE_PAUSE
 
 _POLL_SECONDS = 0.25
@@ -40,7 +40,7 @@ def stream(source: OutsideSource, request: Request, progress: OnProgress) -> Ite
     rate = None  # that of the first piece, to which the others are brought
     for done, piece in enumerate(pieces):
         report = partial(progress, request.progress(done, len(pieces)))
-        take = _speak(source, request.in_voice(piece.voice), piece, rate, report)
+        take = _speak(source, request.in_role(piece.role), piece, rate, report)
         rate = take.sample_rate
         yield replace(take, weights=weights, compute_seconds=time.perf_counter() - began)
         began = time.perf_counter()
@@ -49,8 +49,9 @@ def stream(source: OutsideSource, request: Request, progress: OnProgress) -> Ite
 def _pieces(source: OutsideSource, request: Request) -> Sequence[Chunk | Passage]:
     """Sentences as the studio reads them for a system that takes phonemes, and else the text as it was typed."""
     if "phonemes" in source.takes:
-        return prepare(request.text, request.language, lexicon=request.lexicon)
-    return [part for passage in passages(request.text, request.lexicon) for part in _parts(passage, source.longest)]
+        return request.chunks()
+    whole_passages = passages(request.text, request.lexicon, request.cast)
+    return [part for passage in whole_passages for part in _parts(passage, source.longest)]
 
 
 def _speak(

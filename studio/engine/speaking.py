@@ -20,28 +20,28 @@ from studio.models.loader import ModelLoader
 from studio.models.speech_model import Speech, Synthesizer
 from studio.runtime.precision import reduced_precision
 from studio.systems.request import Request
-from studio.text import LONGEST_CHUNK, Chunk, prepare
+from studio.text import LONGEST_CHUNK, Chunk
 
 
 def stream(loader: ModelLoader, request: Request, plan: ProsodyPlan | None, progress: OnProgress) -> Iterator[Take]:
     request.system.require(request.language)
     # The text is read first, so that a bad one loads no model.
-    chunks = [phrase.chunk for phrase in plan.phrases] if plan else _chunks(request)
+    chunks = [phrase.chunk for phrase in plan.phrases] if plan else request.chunks()
     model = loader.model_of(request.system, request.language)
     began = time.perf_counter()
 
-    requests = {voice: request.in_voice(voice) for voice in dict.fromkeys(chunk.voice for chunk in chunks)}
+    requests = {role: request.in_role(role) for role in dict.fromkeys(chunk.role for chunk in chunks)}
     with torch.no_grad(), reduced_precision(model.device):
-        synthesizers = {voice: model.synthesizer(voiced) for voice, voiced in requests.items()}
+        synthesizers = {role: model.synthesizer(voiced) for role, voiced in requests.items()}
     longest = min(synthesizer.longest for synthesizer in synthesizers.values())
     if not plan and longest != LONGEST_CHUNK:
-        chunks = _chunks(request, longest)
+        chunks = request.chunks(longest)
 
     generator = torch.Generator().manual_seed(request.seed)
     for done, chunk in enumerate(chunks):
         progress(request.progress(done, len(chunks)))
-        voiced = requests[chunk.voice]
-        synthesizer = synthesizers[chunk.voice]
+        voiced = requests[chunk.role]
+        synthesizer = synthesizers[chunk.role]
         with torch.no_grad(), reduced_precision(model.device, exported=True) as runtime_notes:
             if plan:
                 speech = model.say_planned(plan.phrases[done], voiced, generator)
@@ -55,7 +55,7 @@ def stream(loader: ModelLoader, request: Request, plan: ProsodyPlan | None, prog
 def make_plan(loader: ModelLoader, request: Request) -> ProsodyPlan:
     """The plan keeps the voice that was asked for, so that its takes say so if another had to speak."""
     request.system.require(request.language)
-    chunks = _chunks(request)
+    chunks = request.chunks()
     model: Any = loader.model_of(request.system, request.language)
     predictor = request.settings.predictor
     if request.asked.predictor not in (None, predictor):
@@ -64,13 +64,9 @@ def make_plan(loader: ModelLoader, request: Request) -> ProsodyPlan:
     phrases = []
     with torch.no_grad(), reduced_precision(model.device, exported=True):
         for chunk in chunks:
-            style = model.style(request.in_voice(chunk.voice).voice)
+            style = model.style(request.in_role(chunk.role).voice)
             phrases.append(model.phrase(chunk, style, predictor))
     return ProsodyPlan(request.text, request.asked.voice or request.voice, str(predictor), tuple(phrases))
-
-
-def _chunks(request: Request, longest: int = LONGEST_CHUNK) -> list[Chunk]:
-    return prepare(request.text, request.language, lexicon=request.lexicon, longest=longest)
 
 
 def _take(request: Request, synthesizer: Synthesizer, chunk: Chunk, speech: Speech, plan: ProsodyPlan | None) -> Take:

@@ -28,6 +28,7 @@ from studio.models.samples import Sample, make_samples
 from studio.runtime.device import choose_device, describe, exclusive
 from studio.runtime.precision import reduced_precision
 from studio.systems import OutsideSource, Registry, arguments, load_registry
+from studio.systems.cast import Cast, checked_cast
 from studio.systems.checkpoints import pretrained_parts
 from studio.systems.declarations import DECLARATIONS, EDITOR, PLANNER
 from studio.systems.request import Request
@@ -113,10 +114,13 @@ class Studio:
         speed: float = 1.0,
         predictor: str | None = None,
         lexicon: LexiconSource = None,
+        cast: Cast | None = None,
     ) -> Take:
         """With no model named, the first that can do all that is asked speaks. `notes` tells what was set aside."""
         settings = (voice, style, seed, steps, iterations, prompt)
-        pieces = self.stream(text, model, *settings, progress, speed=speed, predictor=predictor, lexicon=lexicon)
+        pieces = self.stream(
+            text, model, *settings, progress, speed=speed, predictor=predictor, lexicon=lexicon, cast=cast
+        )
         return join_takes(list(pieces), text.text if isinstance(text, ProsodyPlan) else text)
 
     def stream(
@@ -134,6 +138,7 @@ class Studio:
         speed: float = 1.0,
         predictor: str | None = None,
         lexicon: LexiconSource = None,
+        cast: Cast | None = None,
     ) -> Iterator[Take]:
         """`speak`, a sentence at a time. An outside system that reads the text itself may give it all at once."""
         plan = text if isinstance(text, ProsodyPlan) else None
@@ -144,7 +149,9 @@ class Studio:
         asked = arguments.checked_settings(voice, style, seed, speed, steps, iterations, prompt, predictor)
         if plan and asked.predictor not in (None, plan.predictor):
             raise StudioError(f"This plan was predicted by {plan.predictor}. Give the other predictor to `prosody`.")
-        request = Request.make(self.systems, text, model, asked, self.lexicon | Lexicon.of(lexicon))
+        if plan and cast:
+            raise StudioError("A prosody plan has its voices already. Give the cast with a text instead.")
+        request = Request.make(self.systems, text, model, asked, self.lexicon | Lexicon.of(lexicon), cast)
         source = request.system.source
         if isinstance(source, OutsideSource):
             return outside.stream(source, request, progress)
@@ -169,15 +176,19 @@ class Studio:
         *,
         speed: float = 1.0,
         lexicon: LexiconSource = None,
+        cast: Cast | None = None,
     ) -> Takes:
         """The take of each system that can speak the text. It raises only if none can."""
-        lineup = self.systems.lineup(language_of(text), _listed(models) if models else None)
-        if voice and isinstance(voice, str):  # an unknown voice is one error, and not one for each system
-            only = lineup[0] if len(lineup) == 1 else None
+        names = _listed(models) if models else None
+        # An unknown voice is one error, and not one for each system.
+        only = self.systems.named(names[0]) if names and len(names) == 1 else None
+        cast = checked_cast(cast, self.systems, only)
+        lineup = self.systems.lineup(language_of(text, cast), names)
+        if voice and isinstance(voice, str):
             voice = self.systems.voice_named(voice, only)
 
         def speak(model: str, report: OnProgress) -> Take:
-            return self.speak(text, model, voice, style, seed, progress=report, speed=speed, lexicon=lexicon)
+            return self.speak(text, model, voice, style, seed, progress=report, speed=speed, lexicon=lexicon, cast=cast)
 
         return comparison.compare([system.name for system in lineup], speak, progress)
 

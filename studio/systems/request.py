@@ -7,10 +7,13 @@ from functools import cached_property
 from studio.audio.voice import Voice
 from studio.core.errors import StudioError
 from studio.core.progress import Progress
+from studio.systems.arguments import checked_settings
+from studio.systems.cast import Cast, checked_cast, needs, notes_on_cast, voice_of_name
 from studio.systems.protocol import Settings
 from studio.systems.registry import Registry
 from studio.systems.system import System
-from studio.text import Lexicon, language_of
+from studio.text import LONGEST_CHUNK, Chunk, Lexicon, language_of, prepare
+from studio.text.script import Role
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,13 +24,24 @@ class Request:
     system: System
     asked: Settings  # by the caller; `settings` has what the system makes of them
     registry: Registry
+    cast: Cast
+    cast_notes: tuple[str, ...]
     unknown_voice: str | None = None  # one that the text names for some of its lines, and that no system has
 
     @classmethod
-    def make(cls, registry: Registry, text: str, model: str | None, asked: Settings, lexicon: Lexicon) -> "Request":
+    def make(
+        cls,
+        registry: Registry,
+        text: str,
+        model: str | None,
+        asked: Settings,
+        lexicon: Lexicon,
+        cast: Cast | None = None,
+    ) -> "Request":
         """With no model named, it is for the first system that can do all that is asked."""
-        language = language_of(text)
         system = registry.named(model) if model else None
+        cast = checked_cast(cast, registry, system)
+        language = language_of(text, cast)
         # A seed of 0 and a speed of 1 count as not given.
         if asked.seed == 0:
             asked = replace(asked, seed=None)
@@ -35,10 +49,24 @@ class Request:
             asked = replace(asked, speed=None)
         if isinstance(asked.voice, str):
             asked = replace(asked, voice=registry.voice_named(asked.voice, system))
-        return cls(text, language, lexicon, system or registry.choose(asked, language), asked, registry)
+        needed = needs(text, asked, cast)
+        system = system or registry.choose(needed, language)
+        return cls(text, language, lexicon, system, asked, registry, cast, notes_on_cast(text, cast))
 
-    def in_voice(self, name: str | None) -> "Request":
-        """The request for the lines that the text's SSML gives to a voice. None is the main voice."""
+    def chunks(self, longest: int = LONGEST_CHUNK) -> list[Chunk]:
+        return prepare(self.text, self.language, longest, self.lexicon, self.cast)
+
+    def in_role(self, role: Role) -> "Request":
+        """The request for a dialogue's turn, or for the words in an SSML voice tag."""
+        voiced = self._in_voice(role.voice)
+        if not role.direction:
+            return voiced
+        return replace(voiced, asked=replace(voiced.asked, style=checked_settings(style=role.direction).style))
+
+    def _in_voice(self, name: str | None) -> "Request":
+        """A name is looked for in the cast, and then among the voices. None is the main voice."""
+        if name and (voice := voice_of_name(self.cast, name)):
+            return replace(self, asked=replace(self.asked, voice=voice))
         is_main_clone = isinstance(self.asked.voice, Voice) and name == self.asked.voice.name
         if not name or is_main_clone:
             return self
@@ -61,7 +89,7 @@ class Request:
     @property
     def notes(self) -> tuple[str, ...]:
         """A sentence on each thing that was asked and is not done."""
-        notes = self._settled[1]
+        notes = [*self.cast_notes, *self._settled[1]]
         if self.unknown_voice:
             return f"There is no voice {self.unknown_voice!r}, so the main voice speaks its lines.", *notes
         return tuple(notes)

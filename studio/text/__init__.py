@@ -1,7 +1,8 @@
 """From what people type to what a model reads: `normalize` gives the spoken form, and `prepare` cuts it into chunks.
 
-`reading` takes a text through `ssml`, `markup` and `lexicon`, which every language shares. Then `paragraph` has the
-text's `language` write it out, split it and pronounce it, and `alignment` finds what was typed for each word.
+`reading` takes a text through `dialogue`, `ssml`, `markup` and `lexicon`, which every language shares. Then
+`paragraph` has the text's `language` write it out, split it and pronounce it, and `alignment` finds what was typed for
+each word.
 """
 
 from studio.text.chunk import LONGEST_CHUNK, Chunk, Word

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from studio.text.script import Role
+
 LONGEST_CHUNK = 140  # characters of English
 # Seconds of silence after a chunk, beyond what the models leave.
 PART_PAUSE = 0.08  # inside a sentence
@@ -43,9 +45,14 @@ class Chunk:
     phonemes: str  # one character for each symbol
     tokens: tuple[int, ...]  # the phonemes' ids, between two edges
     words: tuple[Word, ...]
-    voice: str | None = None  # the name in an SSML <voice> around it
+    voice: str | None = None  # the name of its turn in a dialogue, or in an SSML <voice> around it
     notes: tuple[str, ...] = ()  # on how the whole text was read; each of its chunks has them all
     lead: float = 0.0  # seconds of silence before it, for a text that opens with a break
+    direction: str | None = None  # of its turn
+
+    @property
+    def role(self) -> Role:
+        return Role(self.voice, self.direction)
 
     @property
     def typed(self) -> str:

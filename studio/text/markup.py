@@ -52,7 +52,7 @@ def plain_paragraphs(script: Script) -> list[str]:
     What is shown one way and read another becomes one of the script's placeholders. A word that is broken over two
     lines keeps its hyphen and line break, since only its language can tell whether the hyphen belongs to it.
     """
-    text = _with_clean_lines(script.text)
+    text = _with_clean_lines(script)
     text = _without_footnotes(_without_unseen(text), script)
     if re.fullmatch(_PLAIN, text):
         return [text]
@@ -66,11 +66,16 @@ def plain_paragraphs(script: Script) -> list[str]:
     return paragraphs
 
 
-def _with_clean_lines(text: str) -> str:
+def _with_clean_lines(script: Script) -> str:
     """The text with one kind of line end, one kind of bullet, and one way to break a word."""
+
+    def marker_last(found: re.Match[str]) -> str:
+        opens_turn = found[1][0] in script.turns  # whose words did not start a line as they were typed
+        return found[0] if opens_turn else found[2] + found[1]
+
     # A marker must neither hide a heading or a bullet, nor pass for a line of its own.
-    text = re.sub(rf"(?<!\n)\n([{MARKERS}]++) *+(?=\n|$)", r"\1", text)
-    text = re.sub(rf"(?m)^([{MARKERS}]++)(\s*+(?:(?:#+|[-*+>]|\d+\.) )?)", r"\2\1", text)
+    text = re.sub(rf"(?<!\n)\n([{MARKERS}]++) *+(?=\n|$)", r"\1", script.text)
+    text = re.sub(rf"(?m)^([{MARKERS}]++)(\s*+(?:(?:#+|[-*+>]|\d+\.) )?)", marker_last, text)
     # NUL would reach the reader as a replacement character, and a byte-order mark would hide a first heading.
     text = "\n".join(text.replace("\0", " ").replace("\ufeff", "").splitlines())
     text = re.sub(_BULLET, "- ", text)

@@ -122,6 +122,7 @@ class Paragraph:
             words.append(self._changed(word, start, stop, starts))
             of_letters = self._origins[start:stop] or [(0, 0)]
             origins.append((of_letters[0][0], of_letters[-1][1]))
+        manner = self.spans[bisect_right(starts, position) - 1].manner
         chunk = Chunk(
             text=part,
             pause=0.0,
@@ -129,7 +130,8 @@ class Paragraph:
             phonemes=phonemes,
             tokens=tuple(token_ids(phonemes, self.language.symbols)),
             words=tuple(words),
-            voice=self.spans[bisect_right(starts, position) - 1].manner.voice,
+            voice=manner.voice,
+            direction=manner.direction,
         )
         return TracedChunk(chunk, origins)
 
@@ -169,7 +171,7 @@ def _overlapping(starts: list[int], start: int, stop: int) -> range:
 
 def _cuts(before: Span, span: Span) -> bool:
     """Whether a chunk must end between two spans."""
-    return bool(span.pause) or span.opens_sentence or span.manner.voice != before.manner.voice
+    return bool(span.pause) or span.opens_sentence or span.manner.role != before.manner.role
 
 
 def _punctuated(spans: list[Span]) -> list[Span]:

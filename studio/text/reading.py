@@ -2,17 +2,19 @@
 
 import html
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from itertools import chain
 
 from studio.core.errors import StudioError
 from studio.text.alignment import with_typed
 from studio.text.chunk import LONGEST_CHUNK, SENTENCE_PAUSE, Chunk
+from studio.text.dialogue import without_labels
 from studio.text.languages import by_script, get_language, refuse_other_script
 from studio.text.lexicon import Lexicon, LexiconSource
 from studio.text.markup import plain_paragraphs
 from studio.text.paragraph import Paragraph, TracedChunk
-from studio.text.script import Span
+from studio.text.script import Role, Span
 from studio.text.ssml import parse
 from studio.text.traced import Origin
 
@@ -24,8 +26,8 @@ class NothingToSay(StudioError):
     """The text has no words, only marks, emoji or tags."""
 
 
-def language_of(text: str) -> str:
-    """The code of the language that the text is read in."""
+def language_of(text: str, cast: Collection[str] = ()) -> str:
+    """The code of the language that the text is read in. Names in the `cast` and their directions do not count."""
     if not isinstance(text, str):
         raise StudioError(f"The text must be a string, not {type(text).__name__}. Pass the words to speak.")
     if len(text) > MAX_CHARACTERS:
@@ -34,21 +36,27 @@ def language_of(text: str) -> str:
         )
     if not text.strip():
         raise StudioError("The text is empty. Type something to say.")
-    without_tags = re.sub(r"</?[A-Za-z?][^<>]*+>", " ", text)
+    without_tags = re.sub(r"</?[A-Za-z?][^<>]*+>", " ", without_labels(text, cast))
     return by_script(without_tags)
 
 
-def normalize(text: str, language: str | None = None, *, lexicon: LexiconSource = None) -> str:
+def normalize(
+    text: str, language: str | None = None, *, lexicon: LexiconSource = None, cast: Collection[str] = ()
+) -> str:
     """The text as a person would read it aloud: plain words and marks, with a blank line between paragraphs."""
-    paragraphs, _ = _read(text, language, lexicon)
+    paragraphs, _ = _read(text, language, lexicon, cast)
     return "\n\n".join(paragraph.spoken.text for paragraph in paragraphs if paragraph.spoken.text)
 
 
 def prepare(
-    text: str, language: str | None = None, longest: int = LONGEST_CHUNK, lexicon: LexiconSource = None
+    text: str,
+    language: str | None = None,
+    longest: int = LONGEST_CHUNK,
+    lexicon: LexiconSource = None,
+    cast: Collection[str] = (),
 ) -> list[Chunk]:
     """Check, normalise, split and pronounce a text, into the pieces that a model speaks one at a time."""
-    paragraphs, notes = _read(text, language, lexicon)
+    paragraphs, notes = _read(text, language, lexicon, cast)
     chunks: list[Chunk] = []
     origins: list[Origin] = []
     silence = None  # seconds of the breaks since the last chunk, which replace its usual pause
@@ -76,14 +84,16 @@ def pronounce(text: str, language: str | None = None, *, lexicon: LexiconSource 
     return [(word.text, chunk.phonemes[word.start - 1 : word.stop - 1]) for chunk in chunks for word in chunk.words]
 
 
-def _read(text: str, code: str | None, lexicon: LexiconSource) -> tuple[list[Paragraph], tuple[str, ...]]:
+def _read(
+    text: str, code: str | None, lexicon: LexiconSource, cast: Collection[str]
+) -> tuple[list[Paragraph], tuple[str, ...]]:
     """The text's paragraphs, written out, and the notes on how they were read."""
-    found = language_of(text)
+    found = language_of(text, cast)
     language = get_language(found if code is None else code)
     listed = Lexicon.of(lexicon)
     if "\ufffd" in text:
         raise StudioError("The text holds \ufffd, left by a wrong encoding. Retype that character or save as UTF-8.")
-    script = parse(text, language)
+    script = parse(text, language, cast)
     if language.code == "en":
         refuse_other_script(script.text)
     paragraphs = []
@@ -119,11 +129,16 @@ class Passage:
     voice: str | None = None
     lead: float = 0.0  # seconds of silence before it
     notes: tuple[str, ...] = ()  # on how the whole text was read
+    direction: str | None = None
+
+    @property
+    def role(self) -> Role:
+        return Role(self.voice, self.direction)
 
 
-def passages(text: str, lexicon: LexiconSource = None) -> list[Passage]:
+def passages(text: str, lexicon: LexiconSource = None, cast: Collection[str] = ()) -> list[Passage]:
     """One passage, unless breaks or voices cut the text. Aliases and respellings take their words' places."""
-    script = parse(text, get_language(language_of(text)))
+    script = parse(text, get_language(language_of(text, cast)), cast)
     listed = Lexicon.of(lexicon)
     (whole,) = script.spans([script.text])
     spans = [piece for span in whole for piece in listed.apply(span)]
@@ -131,7 +146,7 @@ def passages(text: str, lexicon: LexiconSource = None) -> list[Passage]:
         script.notes.append("This system reads the text itself, so pronunciations in IPA are not used. Respell them.")
     if any(span.manner.changed for span in spans):
         script.notes.append("This system reads the text itself, so emphasis and prosody are left out.")
-    if not script.openings:
+    if not (script.openings or script.turns):
         return [Passage("".join(span.text for span in spans), notes=tuple(script.notes))]
     result = _passages_of(_runs(spans), notes=tuple(dict.fromkeys(script.notes)))
     if not result:
@@ -146,17 +161,18 @@ def _passages_of(runs: list[Span], notes: tuple[str, ...]) -> list[Passage]:
     for run in runs:
         words = html.unescape(run.text).strip()
         has_words = any(map(str.isalnum, words))
+        passage = Passage(words, voice=run.manner.voice, direction=run.manner.direction, notes=notes)
         pause = run.pause or 0.0
         if not result:
             lead += pause
             if has_words:
-                result.append(Passage(words, voice=run.manner.voice, lead=lead, notes=notes))
+                result.append(replace(passage, lead=lead))
             continue
         last = result[-1]
         pause += last.pause
         if has_words:
             result[-1] = replace(last, pause=pause or SENTENCE_PAUSE)
-            result.append(Passage(words, voice=run.manner.voice, notes=notes))
+            result.append(passage)
         else:
             result[-1] = replace(last, text=last.text + words, pause=pause)
     return result
@@ -166,7 +182,7 @@ def _runs(spans: list[Span]) -> list[Span]:
     """The spans joined up, except at a break or a change of voice."""
     runs = spans[:1]
     for span in spans[1:]:
-        if span.pause or span.manner.voice != runs[-1].manner.voice:
+        if span.pause or span.manner.role != runs[-1].manner.role:
             runs.append(span)
         else:
             gap = " " if span.opens_sentence else ""

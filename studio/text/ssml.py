@@ -2,11 +2,13 @@
 
 import html
 import re
+from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple
 
 from studio.core.errors import StudioError
 from studio.text import ssml_values
+from studio.text.dialogue import with_turns_marked
 from studio.text.language import Language
 from studio.text.languages import JAPANESE
 from studio.text.markup import CODE, PROLOGUE
@@ -51,13 +53,14 @@ def _is_ssml(text: str) -> bool:
     return "<" in text and bool(re.search(f"(?i)</?(?:{_SSML_NAME})", re.sub(f"(?s){CODE}", "", text)))
 
 
-def parse(text: str, language: Language) -> Script:
+def parse(text: str, language: Language, cast: Collection[str] = ()) -> Script:
+    """`cast` has the names whose lines are the turns of a dialogue."""
     script = Script()
     text = re.sub(f"[{MARKERS}]", " ", text)
+    text = with_turns_marked(text, cast, script)
     text = _without_mentions(text, script)
-    if _is_ssml(text):
-        return _Parser(text, language, script).run()
-    return replace(script, text=text)
+    script = _Parser(text, language, script).run() if _is_ssml(text) else replace(script, text=text)
+    return script.with_turns_apart()
 
 
 def _without_mentions(text: str, script: Script) -> str:

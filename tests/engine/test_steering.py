@@ -1,6 +1,7 @@
 import io
 from dataclasses import replace
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -88,6 +89,21 @@ def test_a_clone_that_speaks_for_an_unknown_voice_is_still_reported(studio, voic
     assert (take.voice, take.inputs) == ("Neighbour", ("text", "voice"))
 
 
+def test_a_dialogue_gives_each_turn_its_voice_and_style_and_the_command_agrees(studio, voice, command, pitch_of):
+    script = "Anna: Did you hear that?\nBen (pitch=-1): Keep your voice down.\nCy: It was me."
+    cast = {"Anna": "bella", "Ben": "michael", "Cy": voice}
+    anna, ben, cy = studio.stream(script, cast=cast)
+    assert [(turn.model, turn.voice) for turn in (anna, ben, cy)] == [
+        ("pl-tts", name) for name in ("bella", "michael", "Neighbour")
+    ]
+    assert ["style" in turn.inputs for turn in (anna, ben, cy)] == [False, True, False]
+    assert pitch_of(anna) > pitch_of(ben) + 6
+
+    file = voice.save("cy.safetensors")
+    assert command("say", script, "--cast", "Anna=bella", "Ben=michael", "--cast", f"Cy={file}") == 0
+    assert Path("speech.wav").read_bytes() == studio.speak(script, cast=cast).save("python.wav").read_bytes()
+
+
 def test_a_calls_lexicon_lies_over_the_studios(studio, monkeypatch):
     monkeypatch.setattr(studio, "lexicon", studio.lexicon.of({"Qux": "cooks", "Zog": "dog"}))
     assert studio.speak("Qux and Zog.", lexicon={"zog": "frog"}).spoken.lower() == "cooks and frog."
@@ -120,6 +136,8 @@ def test_say_fits_a_stale_voice_once_and_keeps_it(studio, voice, command, capsys
     ("arguments", "message"),
     [
         (["say", "Hi.", "-o", "hi.txt"], ".wav"),
+        (["say", "--cast", "Anna=bella", "Anna: Hi."], "NAME=VOICE"),
+        (["say", "Hi.", "--cast", "Anna=bella", "Anna=puck"], "twice"),
         (["say", "Hi.", "--subtitles", "hi.wav"], ".srt"),
         (["say", "--file", "in.srt", "-o", "in.srt"], "also an input"),
         (["compare", "Hi.", "-o", "in.srt"], "cannot be written"),

@@ -112,11 +112,14 @@ def test_a_function_gets_the_text_as_typed_and_what_its_parameters_name(studio_o
     assert cloned.inputs == ("text",) and "cannot use a cloned voice" in cloned.notes[0]
     dialogue = '<speak><voice name="emma">One.</voice><break time="2s"/><voice name="puck">Two.</voice></speak>'
     assert studio.speak(dialogue, "full").seconds == pytest.approx(4, abs=0.01)
+    studio.speak("Anna: $3.\nBen (sad): Four.", "full", cast={"Anna": "emma", "Ben": "puck"})
     assert [json.loads(line) for line in (functions.parent / "calls").read_text().splitlines()] == [
         ["It costs $5, друг.", "any-name", "sad", 7, 2],
         ["Hi.", "usual", None, 0, 1],
         ["One.", "emma", None, 0, 1],
         ["Two.", "puck", None, 0, 1],
+        ["$3.", "emma", None, 0, 1],
+        ["Four.", "puck", "sad", 0, 1],
     ]
 
 

@@ -19,6 +19,7 @@ from studio.server.context import AppContext
 from studio.server.gradio.components import hide_events
 from studio.server.visitors.access import KEY_HEADER
 from studio.server.visitors.limits import IN_A_BROWSER, OverLimit
+from studio.systems.cast import Cast
 
 # The fields of a take that are sent as they are.
 _PLAIN_FIELDS = (
@@ -67,11 +68,13 @@ class Endpoints:
         seed: int = 0,
         speed: float = 1.0,
         lexicon: dict[str, str] | None = None,
+        cast: dict[str, str] | None = None,
     ) -> dict[str, Any]:
         """Speaks a text with the named system, or one that can do all that is asked. Returns the take."""
         chosen = self._app.voice(request, voice, model=model)
+        voices = self._cast(request, cast, model)
         studio = self._app.visitor(request)
-        take = studio.speak(text, model or None, chosen, style or None, seed, speed=speed, lexicon=lexicon)
+        take = studio.speak(text, model or None, chosen, style or None, seed, speed=speed, lexicon=lexicon, cast=voices)
         return self._take(request, take)
 
     def compare(
@@ -83,11 +86,13 @@ class Endpoints:
         seed: int = 0,
         speed: float = 1.0,
         lexicon: dict[str, str] | None = None,
+        cast: dict[str, str] | None = None,
     ) -> dict[str, dict[str, Any]]:
         """Speaks a text with every system. Returns a take for each by its name, or else its "error"."""
         chosen = self._app.voice(request, voice)
+        voices = self._cast(request, cast)
         studio = self._app.visitor(request)
-        takes = studio.compare(text, chosen, style or None, seed, speed=speed, lexicon=lexicon)
+        takes = studio.compare(text, chosen, style or None, seed, speed=speed, lexicon=lexicon, cast=voices)
         results = {system: self._take(request, take) for system, take in takes.items()}
         for system, error in takes.missing.items():
             results[system] = {"error": _for_programs(self._app.explain(request, error))}
@@ -137,6 +142,9 @@ class Endpoints:
         """Rebuilds a recording, whose voice you may use, from "ssl" or "mel" features. Returns a take."""
         _require_consent(consent)
         return self._take(request, self._app.visitor(request).resynthesize(clip.path, features, seed=seed))
+
+    def _cast(self, request: gr.Request, cast: dict[str, str] | None, model: str | None = None) -> Cast:
+        return {name: self._app.voice(request, voice, model=model) or "" for name, voice in (cast or {}).items()}
 
     def _take(self, request: gr.Request, take: Take) -> dict[str, Any]:
         return {

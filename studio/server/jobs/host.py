@@ -139,7 +139,8 @@ class Host:
             part = replace(call, job=job, arguments=shared | {"model": model, "progress": progress})
             return self._queued(part, partial(self._dispatch, part), timing)
 
-        lineup = self.systems.lineup(language_of(shared["text"]), [system.name for system in call.named_systems])
+        language = language_of(shared["text"], call.cast)
+        lineup = self.systems.lineup(language, [system.name for system in call.named_systems])
         return compare([system.name for system in lineup], speak, shared.get("progress", ignore))
 
     @contextmanager

@@ -12,6 +12,7 @@ from studio.server.visitors.access import Caller
 from studio.server.visitors.limits import text_of
 from studio.server.visitors.settings import Page
 from studio.systems import OutsideSource, Registry, Settings, System
+from studio.systems.cast import Cast, leading_voice
 from studio.text import Lexicon
 
 if TYPE_CHECKING:
@@ -34,16 +35,20 @@ class Call:
         return len(text_of(self.arguments))
 
     @property
-    def cloned_voice(self) -> Voice | None:
+    def cast(self) -> Cast:
+        return self.arguments.get("cast") or {}
+
+    @property
+    def cloned_voices(self) -> list[Voice]:
         plans_voice = getattr(self.arguments.get("text"), "voice", None)  # the text may be a prosody plan
-        voice = self.arguments.get("voice") or plans_voice
-        return voice if isinstance(voice, Voice) else None
+        voices = [self.arguments.get("voice") or plans_voice, *self.cast.values()]
+        return [voice for voice in voices if isinstance(voice, Voice)]
 
     @property
     def named_systems(self) -> list[System]:
         """The systems that it asks for, by their names or by a voice. With none, a built-in one speaks."""
         model = self.arguments.get("model")
-        voice = self.arguments.get("voice")
+        voice = leading_voice(self.arguments.get("voice"), self.cast)
         if self.job.for_each_system:
             models = self.arguments.get("models") or self.systems
             if isinstance(models, str):

@@ -19,9 +19,9 @@ def least_seconds(call: Call) -> float:
         if phrases:
             seconds = sum(_least_for_chunk(phrase.chunk) for phrase in phrases)
         elif call.outside_systems:  # which may read the words in any way
-            seconds = sum(passage.lead + passage.pause for passage in passages(text, lexicon))
+            seconds = sum(passage.lead + passage.pause for passage in passages(text, lexicon, call.cast))
         else:
-            seconds = sum(map(_least_for_chunk, prepare(text, lexicon=lexicon)))
+            seconds = sum(map(_least_for_chunk, prepare(text, lexicon=lexicon, cast=call.cast)))
         return seconds / _speed(call)
     except StudioError:
         return 0.0  # the call has no text, or a fault that the engine will name

@@ -11,7 +11,7 @@ _SHORT_TEXT = 300  # characters, which one system speaks on the CPU sooner than 
 
 def _built_in_voice(call: Call, take: Take) -> bool:
     """Of an added checkpoint or an outside system nothing is known: any of its voices may be a real person's."""
-    is_clone = call.cloned_voice is not None and "voice" in take.inputs
+    is_clone = bool(call.cloned_voices) and "voice" in take.inputs
     return call.is_shipped(call.systems[take.model]) and not is_clone
 
 
@@ -28,7 +28,7 @@ def _has_steps(call: Call) -> bool:
 
 
 def _voice_has_steps(call: Call) -> bool:
-    return call.cloned_voice is not None and call.cloned_voice.steps > 0
+    return any(voice.steps for voice in call.cloned_voices)
 
 
 def _fine_tunes_first(call: Call) -> bool:

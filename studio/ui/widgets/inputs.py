@@ -13,21 +13,28 @@ from studio.ui.views import UNQUEUED
 
 def voice_picker(shell: Shell, tab: gr.Tab, label: str = "Voice", unset: str = "") -> gr.Dropdown:
     """`unset` labels a first choice of no voice."""
-    named = _named_voices(shell.app)
-    if unset:
-        named.insert(0, (unset, ""))
+    no_voice = [(unset, "")] if unset else []
+    named = no_voice + _named_voices(shell.app)
     default = named[0][1] if named else None
     picker = gr.Dropdown(named, value=default, label=label, filterable=False, min_width=150, scale=2)
 
     def refresh(request: gr.Request, picked: str) -> gr.Dropdown:
-        own = [name for name, voice in shell.app.voices(request).items() if isinstance(voice, Voice)]
-        choices = [(f"{name} (yours)", name) for name in own] + named
+        choices = _cloned_voices(shell.app, request) + named
         if any(name == picked for _, name in choices):
             return gr.Dropdown(choices=choices)
         return gr.Dropdown(choices=choices, value=default)
 
     gr.on([shell.opened, tab.select], refresh, picker, picker, preprocess=False, **UNQUEUED)
     return picker
+
+
+def voice_choices(app: AppContext, request: gr.Request) -> list[tuple[str, str]]:
+    """The label and the name of each voice that this user can speak in."""
+    return _cloned_voices(app, request) + _named_voices(app)
+
+
+def _cloned_voices(app: AppContext, request: gr.Request) -> list[tuple[str, str]]:
+    return [(f"{name} (yours)", name) for name, voice in app.voices(request).items() if isinstance(voice, Voice)]
 
 
 def _named_voices(app: AppContext) -> list[tuple[str, str]]:

@@ -13,6 +13,7 @@ from studio.systems import Settings, arguments
 from studio.systems.declarations import DECLARATIONS
 from studio.systems.style import AXES, parse_style, style_text
 from studio.text import language_of
+from studio.ui.pages.compare.cast import CastForm, cast_for
 from studio.ui.pages.compare.examples import FIRST_TEXT, examples_for
 from studio.ui.pages.compare.forms import NewCardForm, SpeedAndPronunciationForm
 from studio.ui.pages.compare.runs import CompareRun, History, Slot
@@ -48,6 +49,7 @@ class ComparePage:
                 with gr.Row():
                     self.voice = voice_picker(shell, tab)
                     self._seed = gr.Number(0, label="Seed", precision=0, min_width=90, scale=1)
+        self._cast_form = CastForm(shell, tab, self._text)
         with gr.Row(elem_classes="actions"):
             self._button = gr.Button("Speak", variant="primary", scale=0, min_width=180)
             choices = [(system.title, name) for name, system in registry.items()]
@@ -69,7 +71,15 @@ class ComparePage:
         history = shell.keep(History)
         runner = self._runner
         form = self._speed_form
-        other_inputs: list[Input] = [history, self._systems, self._seed, form.speed, form.lexicon, form.saved]
+        other_inputs: list[Input] = [
+            history,
+            self._systems,
+            self._seed,
+            form.speed,
+            form.lexicon,
+            form.saved,
+            self._cast_form.chosen,
+        ]
         inputs = [*other_inputs, *self._example_fields]
         runner.on([self._button.click, self._text.submit, self._style.submit], self._compare, inputs, replace=True)
         self._forms_runner.on([form.button.click, form.speed.submit], self._compare, inputs, replace=True)
@@ -87,6 +97,7 @@ class ComparePage:
         speed: float | None,
         lexicon: str | None,
         saved: str | None,
+        chosen_cast: str | None,
         text: str,
         style: str | None,
         voice: str,
@@ -96,7 +107,8 @@ class ComparePage:
         if not names and not history.added:
             raise StudioError("No system is chosen. Tick at least one.")
         self._speed_form.save_lexicon(task, lexicon, saved)
-        lineup = task.app.systems.lineup(language_of(text), names)
+        cast = cast_for(text, chosen_cast)
+        lineup = task.app.systems.lineup(language_of(text, cast), names)
         slots = [Slot(system) for system in lineup] + history.added
         asked = Settings(
             voice=voice,
@@ -104,7 +116,7 @@ class ComparePage:
             seed=seed or 0,
             speed=arguments.speed_of(1 if speed is None else speed),
         )
-        self._speak(task, history, CompareRun(text, asked, lexicon or ""), slots)
+        self._speak(task, history, CompareRun(text, asked, lexicon or "", cast), slots)
 
     def _clear_statuses(self, task: Task) -> None:
         """Without this, an old refusal would stay on the line that this task does not use."""

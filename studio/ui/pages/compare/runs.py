@@ -46,6 +46,7 @@ class CompareRun:
     text: str
     asked: Settings  # with the voice by its name
     lexicon: str = ""  # the pronunciation list that it was spoken with
+    cast: dict[str, str] = field(default_factory=dict)  # the name of each speaker's voice
     cards: dict[Slot, Card] = field(default_factory=dict)
     key: str = field(default_factory=lambda: secrets.token_hex(8))
     shuffled: list[Slot] = field(default_factory=list)  # the order in which it was heard blind
@@ -67,7 +68,7 @@ class CompareRun:
         return self.asked.given | slot.own.given
 
     def repeats(self, other: "CompareRun") -> bool:
-        return (self.text, self.asked, self.lexicon) == (other.text, other.asked, other.lexicon)
+        return (self.text, self.asked, self.lexicon, self.cast) == (other.text, other.asked, other.lexicon, other.cast)
 
     def slots_on_screen(self) -> list[Slot]:
         """Those that were heard blind keep that order, and any others follow."""
@@ -155,15 +156,15 @@ class History:
         left_out = len(run.cards) - len(cards)
         if left_out:
             gloss += f" Left out, since they have no sound: {left_out}."
-        return board(cards, run.excerpt, gloss=gloss, actions=self._actions(len(cards), owner))
+        return board(cards, run.excerpt, gloss=gloss, actions=self._actions(len(cards), owner and not run.cast))
 
-    def _actions(self, cards: int, owner: bool) -> dict[str, str]:
+    def _actions(self, cards: int, can_be_studied: bool) -> dict[str, str]:
         if self.blind:
             return {"Show the names": "reveal"}
         actions = {}
         if cards > 1:
             actions["Hide the names"] = "hide"
-        if owner:
+        if can_be_studied:
             actions["Make a study of these"] = "study"
         return actions
 

@@ -57,7 +57,7 @@ class CardFiller:
         self._show = show
         self._cards = {slot: slot.card(_SPEAKING) for slot in slots}
         self._unplotted: dict[Slot, Take] = {}  # a card is shown as soon as it has sound, and its plot follows
-        names = dict.fromkeys(run.settings(slot).get("voice") for slot in slots)
+        names = dict.fromkeys([*(run.settings(slot).get("voice") for slot in slots), *run.cast.values()])
         self._voices = {name: task.voice(name) for name in names}  # now, so that none is fitted again between cards
         local_slots = [slot for slot in [*run.cards, *slots] if not _is_outside(slot)]
         self._style_has_a_card = any("style" in slot.system.takes for slot in local_slots)
@@ -92,6 +92,7 @@ class CardFiller:
         if self._style_has_a_card and "style" not in slot.system.takes:
             options.pop("style", None)  # "Used" shows who took it, so the other cards need no note
         options["voice"] = self._voices[options.get("voice")]
+        options["cast"] = {speaker: self._voices[voice] for speaker, voice in self._run.cast.items()}
         return options
 
     def _mark_stopped(self) -> None:
