@@ -34,7 +34,7 @@ def take_of(request, chunk):
     for word in chunk.words:
         start = end
         end = start + WORD_SECONDS * word.stretch / speed
-        pieces.append(tone(end - start, asked, word))
+        pieces.append(tone(end - start, asked, replace(word, typed="")))
         words.append(TimedWord(word.text, start, end))
     pieces.append(np.zeros(round(chunk.pause / speed * SAMPLE_RATE), np.float32))
     return Take(

@@ -14,7 +14,8 @@ from studio.audio import SAMPLE_RATE, Samples
 from studio.audio.channels import Channels, from_float, to_float
 from studio.audio.decoding import decode
 from studio.core.errors import StudioError
-from studio.core.files import check_suffix, prepare_output, write_file
+from studio.core.files import check_suffix, prepare_output, write_atomically, write_errors_explained, write_file
+from studio.core.progress import OnProgress, Progress
 
 MAX_SECONDS = 3600.0
 EXTENSIONS = (".wav", ".flac", ".mp3", ".m4a", ".mp4", ".aac", ".ogg", ".oga", ".opus", ".webm", ".aif", ".aiff")
@@ -81,6 +82,41 @@ def write_audio(
     return write_file(path, _encode(path, to_pcm16(audio)[None], "PCM_16", sample_rate))
 
 
+def rate_for(path: Path, rate: int) -> int:
+    """The nearest rate that the file's format has."""
+    if path.suffix.lower() != ".mp3":
+        return rate
+    return next((allowed for allowed in _MP3_RATES if allowed >= rate), _MP3_RATES[-1])
+
+
+def convert_wav(source: Path, path: Path, progress: OnProgress) -> None:
+    """Encodes a 16-bit mono file of any length, a block at a time."""
+    suffix = path.suffix.lower()
+    subtype = _subtype(suffix, "PCM_16")
+
+    def write(partial: Path) -> None:
+        with (
+            soundfile.SoundFile(source) as wav,
+            soundfile.SoundFile(partial, "w", wav.samplerate, 1, subtype, format=suffix[1:]) as sound,
+        ):
+            for block in wav.blocks(_BLOCK, dtype="int16"):
+                sound.write(block)
+                progress(Progress(wav.tell() / wav.frames, f"Writing {path.name}"))
+        # The lossy encoders do not report a write that failed.
+        if soundfile.info(partial).frames < soundfile.info(source).frames:
+            raise OSError("it came out too short")
+
+    with write_errors_explained(path):
+        try:
+            write_atomically(path, write)
+        except soundfile.LibsndfileError as error:
+            raise OSError(error.error_string) from error
+
+
+def _subtype(suffix: str, encoding: str) -> str:
+    return _IN_FLAC.get(encoding, "PCM_24") if suffix == ".flac" else _LOSSY.get(suffix, encoding)
+
+
 def prepare_audio_output(path: str | PathLike[str], like: Recording | None = None) -> list[str]:
     """`prepare_output` for a take, or for an edit of the recording `like`. Returns notes on what the format loses."""
     path = prepare_output(path, WRITTEN)
@@ -103,13 +139,12 @@ def _encode(path: Path, samples: np.ndarray, encoding: str, rate: int) -> memory
     file = io.BytesIO()
     if suffix == ".flac" and samples.dtype.kind == "f" and np.abs(samples).max(initial=0) > 1:
         raise StudioError(f"{path.name} would be clipped, since the sound goes past full scale. Save it as .wav.")
-    if suffix == ".mp3" and rate not in _MP3_RATES:
-        nearest = next((allowed for allowed in _MP3_RATES if allowed > rate), _MP3_RATES[-1])
+    nearest = rate_for(path, rate)
+    if nearest != rate:
         frames = resample(to_float(frames), rate, nearest)
         rate = nearest
-    subtype = _IN_FLAC.get(encoding, "PCM_24") if suffix == ".flac" else _LOSSY.get(suffix, encoding)
     try:
-        with soundfile.SoundFile(file, "w", rate, len(samples), subtype, format=suffix[1:]) as sound:
+        with soundfile.SoundFile(file, "w", rate, len(samples), _subtype(suffix, encoding), format=suffix[1:]) as sound:
             for start in range(0, len(frames), _BLOCK):
                 sound.write(frames[start : start + _BLOCK])
     except soundfile.LibsndfileError as error:

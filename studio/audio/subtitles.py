@@ -8,7 +8,7 @@ from pathlib import Path
 from unicodedata import east_asian_width
 
 from studio.core.errors import StudioError
-from studio.core.files import write_file
+from studio.core.files import write_atomically, write_errors_explained
 
 SUBTITLES = (".srt", ".vtt")
 _LINE = 42  # columns; a cue has two lines at most
@@ -48,28 +48,44 @@ def join_words(words: Iterable[str]) -> str:
     return re.sub(f"(?<={_WIDE}) (?={_WIDE})", "", " ".join(filter(None, words)))
 
 
-def write_subtitles(path: Path, words: Sequence[TypedWord]) -> Path:
+def require_word_times(path: Path, words: Sequence[TypedWord]) -> None:
     if not words:
         raise StudioError(f"{path.name} needs word times, which only the papers' systems give. Save the audio instead.")
-    return write_file(path, subtitles(words, path.suffix))
+
+
+def write_subtitles(path: Path, words: Iterable[TypedWord]) -> Path:
+    """A cue at a time, so that a book's words need not be in memory."""
+
+    def write(partial: Path) -> None:
+        with open(partial, "w", encoding="utf-8", newline="") as file:
+            file.writelines(_blocks(words, path.suffix))
+
+    with write_errors_explained(path):
+        write_atomically(path, write)
+    return path
 
 
 def subtitles(words: Sequence[TypedWord], suffix: str) -> str:
     """The text of a WebVTT file if `suffix` is .vtt, and otherwise of an SRT file."""
+    return "".join(_blocks(words, suffix))
+
+
+def _blocks(words: Iterable[TypedWord], suffix: str) -> Iterator[str]:
     is_vtt = suffix.lower() == ".vtt"
     decimal_point = "." if is_vtt else ","
-    blocks = ["WEBVTT"] if is_vtt else []
-    for number, cue in enumerate(_cues([word for word in words if word.text]), 1):
+    if is_vtt:
+        yield "WEBVTT\n"
+    for number, cue in enumerate(_cues(word for word in words if word.text), 1):
         start = _timestamp(cue[0].start, decimal_point)
         end = _timestamp(cue[-1].end, decimal_point)
         text = "\n".join(_lines(cue))
         if is_vtt:
             text = html.escape(text, quote=False)
-        blocks.append(f"{number}\n{start} --> {end}\n{text}")
-    return "\n\n".join(blocks) + "\n"
+        gap = "\n" if is_vtt or number > 1 else ""
+        yield f"{gap}{number}\n{start} --> {end}\n{text}\n"
 
 
-def _cues(words: Sequence[TypedWord]) -> Iterator[list[TypedWord]]:
+def _cues(words: Iterable[TypedWord]) -> Iterator[list[TypedWord]]:
     """A sentence at a time, or as much of one as can be read at a glance."""
     cue: list[TypedWord] = []
     for word in words:

@@ -10,7 +10,15 @@ import numpy as np
 from studio.audio import SAMPLE_RATE, Samples
 from studio.audio.channels import Channels
 from studio.audio.files import WRITTEN, write_audio
-from studio.audio.subtitles import SUBTITLES, TimedWord, TypedWord, join_words, joined_up, write_subtitles
+from studio.audio.subtitles import (
+    SUBTITLES,
+    TimedWord,
+    TypedWord,
+    join_words,
+    joined_up,
+    require_word_times,
+    write_subtitles,
+)
 from studio.core.errors import StudioError
 from studio.core.files import check_suffix
 
@@ -63,6 +71,7 @@ class Take:
         """Writes what the extension names: the audio as WAV, FLAC, Ogg or MP3, or its text as SRT or WebVTT."""
         check_suffix(Path(path), SAVED)
         if Path(path).suffix.lower() in SUBTITLES:
+            require_word_times(Path(path), self.typed)
             return write_subtitles(Path(path), self.typed)
         return write_audio(path, self.audio, self.sample_rate, self.channels)
 
@@ -73,8 +82,8 @@ def join_takes(pieces: Sequence[Take], text: str | None = None) -> Take:
     typed: list[TypedWord] = []
     offset = 0.0
     for piece in pieces:
-        words += _delayed(piece.words, offset)
-        typed += _delayed(piece.typed, offset)
+        words += delayed(piece.words, offset)
+        typed += delayed(piece.typed, offset)
         offset += piece.seconds
     return replace(
         pieces[0],
@@ -91,7 +100,7 @@ def join_takes(pieces: Sequence[Take], text: str | None = None) -> Take:
     )
 
 
-def _delayed[W: TimedWord](words: Iterable[W], seconds: float) -> list[W]:
+def delayed[W: TimedWord](words: Iterable[W], seconds: float) -> list[W]:
     return [replace(word, start=word.start + seconds, end=word.end + seconds) for word in words]
 
 

@@ -12,7 +12,7 @@ from studio.audio.take import Take
 from studio.audio.voice import Voice
 from studio.core.errors import StudioError
 from studio.core.files import prepare_output
-from studio.core.progress import Progress
+from studio.core.progress import OnProgress, Progress
 from studio.core.textfile import decode_text, read_text
 from studio.systems import load_registry
 from studio.systems.cast import Cast
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 
 def tell(*sentences: str) -> None:
+    if sys.stderr.isatty():
+        print("\033[K", end="", file=sys.stderr)  # clears the line of progress
     for sentence in sentences:
         print(sentence, file=sys.stderr)
 
@@ -30,6 +32,21 @@ def tell(*sentences: str) -> None:
 def show_progress(progress: Progress) -> None:
     if sys.stderr.isatty():
         print(f"{progress.fraction:4.0%} {progress.message}\033[K", end="\r", file=sys.stderr)
+
+
+def lasting_progress() -> OnProgress:
+    """For work that takes hours. Where there is no terminal, as in a log, it prints a line for each percent."""
+    last_percent = None
+
+    def show(progress: Progress) -> None:
+        nonlocal last_percent
+        show_progress(progress)
+        percent = int(100 * progress.fraction)
+        if percent != last_percent and not sys.stderr.isatty():
+            tell(f"{percent:3}% {progress.message}")
+        last_percent = percent
+
+    return show
 
 
 @cache

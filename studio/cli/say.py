@@ -20,6 +20,8 @@ def run(args: argparse.Namespace) -> None:
     from studio.audio.take import SAVED
     from studio.cli import making
     from studio.core.files import prepare_output
+    from studio.systems.arguments import checked_settings
+    from studio.text import MAX_CHARACTERS
 
     cast = making.cast_of(args)
     text = making.text_of(args)
@@ -31,19 +33,22 @@ def run(args: argparse.Namespace) -> None:
     studio = making.open_studio(args)
     model = studio.systems.named(args.model).name if args.model else None
     voice = making.fit_voice(studio, voice, args)
-    take = studio.speak(
-        text,
-        model,
-        voice,
-        style=args.style,
-        seed=args.seed,
-        steps=args.steps,
-        iterations=args.iterations,
-        speed=args.speed,
-        predictor=args.predictor,
-        cast=making.fit_cast(studio, cast, args),
-        progress=making.show_progress,
+    cast = making.fit_cast(studio, cast, args)
+    asked = checked_settings(
+        voice, args.style, args.seed, args.speed, args.steps, args.iterations, predictor=args.predictor
     )
-    making.save_take(take, args.output)
+    if len(text) > MAX_CHARACTERS:
+        from studio.engine.book import BookReader, clock
+
+        outputs = [args.output, args.subtitles] if args.subtitles else [args.output]
+        reader = BookReader(studio, text, model, asked, cast, making.lasting_progress())
+        seconds = reader.read(outputs, making.tell)
+        making.tell()
+        print(f"{args.output}: {clock(seconds)} of speech")
+    else:
+        take = studio.speak(text, model, progress=making.show_progress, cast=cast, **asked.given)
+        making.save_take(take, args.output)
+        if args.subtitles:
+            take.save(args.subtitles)
     if args.subtitles:
-        print(f"{take.save(args.subtitles)}: its subtitles")
+        print(f"{args.subtitles}: its subtitles")

@@ -39,7 +39,7 @@ def prepare_output(path: str | PathLike[str], suffixes: Collection[str] = ()) ->
         check_suffix(path, suffixes)
     if _WINDOWS and portable_name(path.name) != path.name:
         raise StudioError(f"Windows does not allow the name {path.name}. Use another.")
-    with _write_errors_explained(path):
+    with write_errors_explained(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         with suppress(FileNotFoundError):
             path.stat()  # fails for a name that is too long
@@ -59,7 +59,7 @@ def write_file(path: str | PathLike[str], content: bytes | memoryview | str) -> 
     """`write_atomically` for content in memory. A failure raises `StudioError`. Text is written as UTF-8."""
     path = Path(path)
     data = content.encode() if isinstance(content, str) else content
-    with _write_errors_explained(path):
+    with write_errors_explained(path):
         write_atomically(path, lambda partial: partial.write_bytes(data))
     return path
 
@@ -97,6 +97,23 @@ def write_atomically(path: Path, write: Callable[[Path], object]) -> None:
             _sync(entry.parent)
 
 
+def move_file(source: Path, path: Path) -> None:
+    """Puts a finished file in place, with no copy unless `path` is a pipe or a link to another folder."""
+    if _is_stream(path) or path.resolve().parent != source.resolve().parent:
+        write_atomically(path, lambda partial: _copy(source, partial))
+        source.unlink()
+        return
+    with suppress(OSError):  # there may be no file to replace
+        shutil.copymode(path, source)
+    _replace(source, path.resolve())
+
+
+def _copy(source: Path, path: Path) -> None:
+    """`shutil.copyfile` refuses a pipe."""
+    with open(source, "rb") as original, open(path, "wb") as copy:
+        shutil.copyfileobj(original, copy)
+
+
 def sweep_partials(folder: Path, below: bool = True) -> None:
     """Removes the half-written files that killed processes left in a folder and, unless told not to, below it."""
     for path in folder.glob("**/.*.partial" if below else ".*.partial"):
@@ -111,7 +128,7 @@ def file_digest(path: Path) -> str:
 
 
 @contextmanager
-def _write_errors_explained(path: Path) -> Iterator[None]:
+def write_errors_explained(path: Path) -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError) as error:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any
@@ -27,6 +27,11 @@ class Settings:
     @property
     def given(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value is not None}
+
+    @property
+    def without_defaults(self) -> "Settings":
+        """A seed of 0 and a speed of 1 count as not given."""
+        return replace(self, seed=self.seed or None, speed=None if self.speed == 1 else self.speed)
 
 
 @dataclass(frozen=True)

@@ -42,11 +42,7 @@ class Request:
         system = registry.named(model) if model else None
         cast = checked_cast(cast, registry, system)
         language = language_of(text, cast)
-        # A seed of 0 and a speed of 1 count as not given.
-        if asked.seed == 0:
-            asked = replace(asked, seed=None)
-        if asked.speed == 1:
-            asked = replace(asked, speed=None)
+        asked = asked.without_defaults
         if isinstance(asked.voice, str):
             asked = replace(asked, voice=registry.voice_named(asked.voice, system))
         needed = needs(text, asked, cast)

@@ -32,7 +32,8 @@ def language_of(text: str, cast: Collection[str] = ()) -> str:
         raise StudioError(f"The text must be a string, not {type(text).__name__}. Pass the words to speak.")
     if len(text) > MAX_CHARACTERS:
         raise StudioError(
-            f"The text has {len(text):,} characters and the limit is {MAX_CHARACTERS:,}. Speak it in several parts."
+            f"The text has {len(text):,} characters and the limit is {MAX_CHARACTERS:,}. "
+            "Speak it in several parts, or read it with `tts-studio say --file`."
         )
     if not text.strip():
         raise StudioError("The text is empty. Type something to say.")
