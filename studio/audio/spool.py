@@ -18,7 +18,7 @@ _LARGEST_RIFF = 0xFFFFFFFF  # bytes, which is about 25 hours at 24 kHz
 
 
 @dataclass(frozen=True)
-class _Entry:
+class _JournalEntry:
     """A line of the journal. It is written once its section's sound is on the disk."""
 
     digest: str  # of what was asked for
@@ -48,7 +48,7 @@ class Spool:
         """`rate` counts only for the first section."""
         rate = self.rate or rate
         pcm = to_pcm16(resample(take.audio, take.sample_rate, rate)).astype("<i2")
-        entry = _Entry(digest, rate, self._samples + len(pcm), delayed(take.typed, self.seconds))
+        entry = _JournalEntry(digest, rate, self._samples + len(pcm), delayed(take.typed, self.seconds))
         line = json.dumps(asdict(entry)).encode() + b"\n"
         with _cut_to(self.sound, _HEADER_BYTES + _SAMPLE_BYTES * self._samples) as file:
             file.write(pcm.tobytes())
@@ -74,13 +74,13 @@ class Spool:
         self.sound.unlink(missing_ok=True)
         self._journal.unlink(missing_ok=True)
 
-    def _count(self, entry: _Entry, size: int) -> None:
+    def _count(self, entry: _JournalEntry, size: int) -> None:
         self.digests.append(entry.digest)
         self.rate = entry.rate
         self._samples = entry.samples
         self._journal_bytes += size
 
-    def _entries(self) -> Iterator[tuple[_Entry, int]]:
+    def _entries(self) -> Iterator[tuple[_JournalEntry, int]]:
         """Each with its size in bytes, up to the first that was cut short or whose sound is missing."""
         if not (self._journal.exists() and self.sound.exists()):
             return
@@ -93,13 +93,13 @@ class Spool:
                 yield entry, len(line)
 
 
-def _parsed(line: bytes) -> _Entry | None:
+def _parsed(line: bytes) -> _JournalEntry | None:
     if not line.endswith(b"\n"):
         return None
     try:
         fields = json.loads(line)
         words = [TypedWord(**word) for word in fields.pop("words")]
-        return _Entry(**fields, words=words)
+        return _JournalEntry(**fields, words=words)
     except (ValueError, TypeError, KeyError, AttributeError):
         return None
 
