@@ -82,6 +82,13 @@ def write_audio(
     return write_file(path, _encode(path, to_pcm16(audio)[None], "PCM_16", sample_rate))
 
 
+def mp3_of(recording: Recording) -> memoryview:
+    """The bytes of an MP3 file. More channels than its two are mixed into one."""
+    channels = recording.channels
+    samples = channels.samples if channels and len(channels.samples) <= 2 else recording.audio[None]
+    return _encode(Path("take.mp3"), samples, "PCM_16", recording.sample_rate)
+
+
 def rate_for(path: Path, rate: int) -> int:
     """The nearest rate that the file's format has."""
     if path.suffix.lower() != ".mp3":

@@ -28,6 +28,7 @@ from studio.server.gradio.launch import complete_pages, launch, quieten_gradio
 from studio.server.gradio.privacy import PrivateCache
 from studio.server.gradio.selfcheck import check_privacy
 from studio.server.housekeeping import keep_house
+from studio.server.mp3 import mp3_route
 
 LOOPBACK = "127.0.0.1"
 _PRIVATE_NETWORKS = "127.0.0.1,10.0.0.0/8,172.16.0.0/12,192.168.0.0/16"
@@ -131,6 +132,7 @@ def _routes(app: AppContext, instance: str) -> list[BaseRoute]:
     return [
         Route("/health", health),
         Route("/instance", name_instance),
+        mp3_route(app),
         *OpenAIEndpoints(app).routes(),
         Mount("/listen", listener_app(studies_home())),
     ]

@@ -88,8 +88,12 @@ class AppContext:
     def studio(self) -> "Studio | StudyStudio":
         """The engine with no limits and no watermark: for the owner's study stimuli. First use imports torch."""
         if self.host.gpu:
-            return StudyStudio(self.host, Caller(self.visits.get(None), "", owner=True))
+            return StudyStudio(self.host, self._owner())
         return self.host.studio
+
+    def _owner(self) -> Caller:
+        """For work that is the owner's, whoever set it off."""
+        return Caller(self.visits.get(None), "", owner=True)
 
     def caller(self, who: Who) -> Caller:
         if isinstance(who, Caller):
@@ -156,6 +160,20 @@ class AppContext:
         """The built-in voices and this caller's own, by name."""
         return {**{name: name for name in self.systems.voices}, **self.voice_store.voices(self.caller(who))}
 
+    def shown_voices(self, who: Who) -> list[str]:
+        """The names of the owner's voices that this visitor may speak in. One of their own hides its namesake."""
+        own = self.voices(who)
+        return [name for name in self.voice_store.shown() if name not in own]
+
+    def voice_names(self, who: Who) -> list[str]:
+        """All that `voice` finds for this caller."""
+        return [*self.voices(who), *self.shown_voices(who)]
+
+    def show_voice(self, who: Who, name: str, shown: bool) -> None:
+        """Lets visitors speak in one of the owner's voices, or takes it back."""
+        self.require_owner(who)
+        self.voice_store.show(self.caller(who), name, shown)
+
     def voice(
         self,
         who: Who,
@@ -176,11 +194,15 @@ class AppContext:
         if name in voices:
             fitted = partial(self.visitor(who, waiting).fitted, progress=progress)
             return self.voice_store.refit(self.caller(who), name, fitted)
+        if name in self.shown_voices(who):  # fitting it is the owner's job, under the owner's limits
+            owner = self._owner()
+            return self.voice_store.lend(owner, name, partial(HostedStudio(self.host, owner).fitted, progress=progress))
         system = self.systems.named(model) if model else None
         try:
             return self.systems.voice_named(name, system)
         except StudioError:
-            raise StudioError(f"There is no voice called {name!r}. Pick one of {', '.join(voices)}.") from None
+            choices = ", ".join(self.voice_names(who))
+            raise StudioError(f"There is no voice called {name!r}. Pick one of {choices}.") from None
 
     def require_room_for_voice(self, who: Who) -> None:
         """Call before cloning, so that a voice too many is refused before the work."""

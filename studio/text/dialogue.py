@@ -64,7 +64,7 @@ def with_turns_marked(text: str, cast: Collection[str], script: Script) -> str:
     keys = set(map(name_key, cast))
     for name in _distinct(_labelled_names(text, cast)):
         if name_key(name) not in keys:
-            script.notes.append(f"“{name}” is not in the cast, so the main voice reads it and what follows it.")
+            script.notes.append(f"“{name}” is not in the cast, so the main voice reads that line, name and all.")
     (opening, _), *pieces = _pieces(text, cast)
     return opening + "".join(script.turn(role) + piece for piece, role in pieces)
 

@@ -103,6 +103,13 @@ class Lexicon:
         opening = replace(span, text="")  # it keeps any break that comes before the span
         return [opening, *pieces, Span(span.text[copied:], span.manner)]
 
+    def used_in(self, text: str) -> dict[str, str]:
+        """The entries that may apply to a text."""
+        if not self.entries:
+            return {}
+        readings = {said for _, _, said in self._matches(text)}
+        return {written: said for written, said in self.entries.items() if said in readings}
+
     def _matches(self, text: str) -> Iterator[tuple[int, int, str]]:
         """The start and stop of each listed word in the text, and how it is said. The longest entry wins."""
         plain = Traced.of(text).rewritten(_PLAIN)

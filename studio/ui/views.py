@@ -8,6 +8,7 @@ import gradio as gr
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from studio.server.mp3 import mp3_url
 from studio.systems.style import GRADES, WIDEST
 from studio.ui.widgets import plots
 
@@ -33,7 +34,7 @@ def _with_code(text: str) -> Markup:
     return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
-_TEMPLATES.filters["with_code"] = _with_code
+_TEMPLATES.filters.update(with_code=_with_code, mp3_url=mp3_url)
 
 
 def render(template: str, **values: Any) -> str:

@@ -14,6 +14,7 @@ from studio.audio.voice import Voice
 from studio.core.errors import StudioError
 from studio.core.paths import data_home
 from studio.server.context import AppContext
+from studio.server.jobs.watermark import NOTE
 from studio.server.visitors.access import VISITOR_COOKIE, Caller
 from studio.server.visitors.lexicons import LexiconStore
 from studio.server.visitors.limits import Limits
@@ -146,3 +147,54 @@ def test_a_visitors_list_is_theirs_and_cannot_swell_a_text(start):
     assert app.visitor(visitor).speak("a b").spoken.count("long") == 30
     with pytest.raises(StudioError, match="once the pronunciation list is applied"):
         app.visitor(visitor).speak("a " * 400)
+
+
+def test_a_shown_voice_speaks_under_the_watermark_until_it_is_taken_back(start, voice):
+    app, owner, visitor = start()
+    app.keep_voice(owner, voice)
+    with pytest.raises(StudioError, match="no voice called 'Me'"):
+        app.voice(visitor, "Me")
+    app.show_voice(owner, "Me", True)
+
+    app, owner, visitor = start()
+    assert app.shown_voices(visitor) == ["Me"] and app.shown_voices(owner) == []
+    lent = app.voice(visitor, "Me")
+    studio = app.visitor(visitor)
+    plan = studio.prosody("Hello there.", lent)
+    sentences = studio.stream("One and two. Three and four.", voice=lent)
+    assert NOTE in next(sentences).notes
+
+    app.show_voice(owner, "Me", False)
+    assert app.shown_voices(visitor) == []
+    for speak in (
+        lambda: next(sentences),
+        lambda: studio.speak(plan),
+        lambda: studio.speak("A: Hi.", cast={"A": lent}),
+    ):
+        with pytest.raises(StudioError, match="taken back"):
+            speak()
+
+
+def test_a_shown_voice_stays_the_owners(start, voice):
+    app, owner, visitor = start()
+    app.keep_voice(owner, voice)
+    app.show_voice(owner, "Me", True)
+    assert "Me" not in app.voices(visitor)  # which is all that a page or the API hands out
+    with pytest.raises(StudioError, match="Only the owner"):
+        app.show_voice(visitor, "Me", False)
+    with pytest.raises(StudioError, match="You have no voice"):
+        app.forget_voice(visitor, "Me")
+    assert app.keep_voice(visitor, replace(voice, seed=1)) == "Me 2"
+
+    app.forget_voice(owner, "Me")
+    assert not list((app.home / "voices").iterdir())
+
+
+def test_a_shown_voice_is_fitted_again_once_and_another_in_its_place_is_not_shown(start, engine, voice):
+    app, owner, visitor = start()
+    path = replace(voice, weights="older").save(app.home / "voices/me.safetensors")
+    app.show_voice(owner, "Me", True)
+    assert [app.voice(visitor, "Me").weights for _ in range(2)] == [WEIGHTS, WEIGHTS]
+    assert len(engine.steps("refit")) == 1
+    replace(voice, clips=voice.clips * 2).save(path)
+    assert app.shown_voices(visitor) == []

@@ -34,8 +34,9 @@ class Visit:
     def pick(self, label, option):
         """Returns once the list has closed, since until then it covers other controls and offers its options."""
         self.field(label).click()
-        self.page.get_by_role("option", name=option).first.click()
-        expect(self.page.get_by_role("option")).to_have_count(0)
+        choices = self.page.get_by_role("listbox")
+        choices.get_by_role("option", name=option).first.click()
+        expect(choices.get_by_role("option")).to_have_count(0)
 
     def unfold(self, title):
         self.page.get_by_text(title, exact=True).locator("visible=true").first.click()

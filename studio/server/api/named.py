@@ -55,8 +55,8 @@ class Endpoints:
         }
 
     def voices(self, request: gr.Request) -> list[str]:
-        """Lists the built-in voices and your own."""
-        return list(self._app.voices(request))
+        """Lists the built-in voices, your own, and those that the owner shows to visitors."""
+        return self._app.voice_names(request)
 
     def speak(
         self,

@@ -142,7 +142,7 @@ class OpenAIEndpoints:
     async def _voices(self, request: Request, caller: Caller) -> Response:
         if self._has_listing_key(request):  # with a visit of its own, so that the caller's voices are not adopted
             caller = Caller(self._app.visits.get(None), caller.address, owner=True)
-        names = await anyio.to_thread.run_sync(self._app.voices, caller, limiter=self._threads)
+        names = await anyio.to_thread.run_sync(self._app.voice_names, caller, limiter=self._threads)
         return JSONResponse({"voices": [{"id": name, "name": name} for name in names]})
 
     async def _audio_models(self, request: Request, caller: Caller) -> Response:
@@ -206,7 +206,7 @@ class OpenAIEndpoints:
     def _is_own_voice(self, caller: Caller, system: System | None, name: str) -> bool:
         if system and name in system.voices:
             return True
-        return name in self._app.voice_store.voices(caller)
+        return name in self._app.voice_store.voices(caller) or name in self._app.shown_voices(caller)
 
     async def _sent(self, pieces: Iterator[bytes], takes: Generator[Take, None, None]) -> AsyncIterator[bytes]:
         """Nothing more is made once the caller has gone. A failure breaks the connection, so no file looks whole."""

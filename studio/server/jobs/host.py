@@ -24,6 +24,7 @@ from studio.server.visitors.access import Caller
 from studio.server.visitors.limits import Closed, Rate
 from studio.server.visitors.settings import HostSettings, Page
 from studio.server.visitors.usage import Timing, Usage
+from studio.server.visitors.voices import ShownVoice
 from studio.systems import Registry
 from studio.text import language_of
 
@@ -166,6 +167,9 @@ class Host:
         with ExitStack() as stack:
             with timing.waiting():
                 stack.enter_context(queue.slot(caller.name, caller.address, admitted=admitted, waiting=call.waiting))
+            for voice in call.cloned_voices:
+                if isinstance(voice, ShownVoice):
+                    voice.require_shown()
             if not admitted:
                 self.limits.check_audio(call.arguments)
                 self.limits.check_speech(least_seconds(call))

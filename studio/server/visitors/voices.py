@@ -10,9 +10,23 @@ from weakref import WeakValueDictionary
 
 from studio.audio.voice import MAX_NAME, Voice
 from studio.core.errors import StudioError
+from studio.core.files import write_file
 from studio.server.visitors.access import Caller
 from studio.server.visitors.limits import Limits
 from studio.server.visitors.visits import Visits
+
+_SHOWN = ".shown"  # a file with this suffix, beside one of the owner's voices, shows that voice to visitors
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class ShownVoice(Voice):
+    """One of the owner's, as a visitor is given it. A page may still hold it after it has been taken back."""
+
+    mark: Path = Path()
+
+    def require_shown(self) -> None:
+        if not _is_marked(self.mark, self):
+            raise _taken_back(self.name)
 
 
 def voice_bytes(voice: Voice) -> int:
@@ -32,6 +46,31 @@ class VoiceStore:
 
     def voices(self, caller: Caller) -> dict[str, Voice]:
         return {voice.name: voice for voice in self._loaded(caller).values()}
+
+    def shown(self) -> dict[str, Path]:
+        """The files of the voices that the owner shows to visitors, by name."""
+        if not any(self._owner_folder.glob(f"*{_SHOWN}")):
+            return {}
+        with self._lock:
+            voices = self._named(self._owners_paths())
+        return {voice.name: path for path, voice in voices.items() if _is_marked(_mark_of(path), voice)}
+
+    def show(self, owner: Caller, name: str, shown: bool) -> None:
+        with self._lock:
+            path, voice = self._find(owner, name)
+            if shown:
+                write_file(_mark_of(path), voice.clips_identity)
+            else:
+                _mark_of(path).unlink(missing_ok=True)
+
+    def lend(self, owner: Caller, name: str, refit: Callable[[Voice], Voice]) -> ShownVoice:
+        """A shown voice, fitted again if it needs to be."""
+        path = self.shown().get(name)
+        if not path:
+            raise _taken_back(name)
+        voice = self.refit(owner, name, refit)
+        values = {field.name: getattr(voice, field.name) for field in dataclasses.fields(voice)}
+        return ShownVoice(**values, mark=_mark_of(path))
 
     def problems(self, caller: Caller) -> list[str]:
         """Why each of the caller's files that cannot be read is left out."""
@@ -77,6 +116,7 @@ class VoiceStore:
         with self._lock:
             path, _ = self._find(caller, name)
             if caller.owner:
+                _mark_of(path).unlink(missing_ok=True)
                 path.unlink()
             else:
                 self._discard(caller, path)
@@ -88,6 +128,8 @@ class VoiceStore:
     def _keep(self, caller: Caller, voice: Voice) -> str:
         kept = {each.name: each for each in self._named(self._paths(caller)).values()}
         names_of_others = {name for name, each in kept.items() if _recipe(each) != _recipe(voice)}
+        if not caller.owner:
+            names_of_others |= self.shown().keys()
         name = self._free_name(voice.name, names_of_others)
         if name in kept:  # the same voice is there already
             return name
@@ -126,9 +168,10 @@ class VoiceStore:
         return voices
 
     def _paths(self, caller: Caller) -> list[Path]:
+        return self._owners_paths() if caller.owner else list(caller.visit.voices)
+
+    def _owners_paths(self) -> list[Path]:
         """Oldest first. Hidden files, such as those that macOS leaves, are nobody's voices."""
-        if not caller.owner:
-            return list(caller.visit.voices)
         return sorted(self._owner_folder.glob("[!.]*.safetensors"), key=lambda path: (_modified(path), path))
 
     def _free_name(self, wanted: str, taken: Container[str]) -> str:
@@ -138,6 +181,22 @@ class VoiceStore:
             number += 1
             name = f"{wanted[: MAX_NAME - 4]} {number}"
         return name
+
+
+def _taken_back(name: str) -> StudioError:
+    return StudioError(f"The owner has taken back the voice {name!r}. Pick another.")
+
+
+def _mark_of(path: Path) -> Path:
+    return path.with_suffix(_SHOWN)
+
+
+def _is_marked(mark: Path, voice: Voice) -> bool:
+    """The mark holds a digest of the clips, so that another voice copied over the file is not shown by mistake."""
+    try:
+        return mark.read_bytes() == voice.clips_identity.encode()
+    except OSError:
+        return False
 
 
 def _recipe(voice: Voice) -> tuple[object, ...]:

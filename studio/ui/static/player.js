@@ -12,18 +12,20 @@
             appearance: none; touch-action: pan-y; }
     input::-webkit-slider-thumb { appearance: none; width: 1px; height: 120px; }
     .stage:has(:focus-visible), :focus-visible { outline: 2px solid var(--accent); outline-offset: 2px; }
-    .bar { display: flex; align-items: center; gap: 10px; margin-top: 4px; }
+    .bar { display: flex; align-items: center; flex-wrap: wrap; gap: 0 10px; margin-top: 4px; }
     button, a { display: flex; align-items: center; justify-content: center; flex: none; width: 40px; height: 40px;
                 padding: 0; border: 0; border-radius: 20px; cursor: pointer; font: inherit; }
     button { background: var(--primary-600); color: #fff; }
     button:hover { background: var(--primary-500); }
-    a { margin-left: auto; color: var(--body-text-color-subdued); }
+    a { width: auto; gap: 2px; padding: 0 7px; font-size: 12px; text-decoration: none;
+        color: var(--body-text-color-subdued); }
+    .downloads { display: flex; margin-left: auto; }
     a:hover { background: var(--color-accent-soft); color: var(--accent); }
     svg { width: 20px; height: 20px; fill: currentColor; }
     .time { font-size: 13px; font-variant-numeric: tabular-nums; color: var(--body-text-color-subdued); }
     .pause, .playing .play { display: none; }
-    :host([growing]) a, :host([download=""]) a { display: none; }
-    :host([compact]) :is(.stage, .time, a) { display: none; }
+    :host([growing]) .downloads, :host([download=""]) .downloads { display: none; }
+    :host([compact]) :is(.stage, .time, .downloads) { display: none; }
     :host(:not([compact])) .name { display: none; }
     .playing .pause { display: block; }
     :host([compact]) .bar { margin: 0; }
@@ -39,7 +41,12 @@
       <span class="name"></span>
     </button>
     <span class="time"></span>
-    <a title="Download">${icon("", "M11 4h2v8l3-3 1.4 1.4L12 16l-5.4-5.6L8 9l3 3zM5 18h14v2H5z")}</a>
+    <span class="downloads">
+      <a class="wav" title="Download as WAV" download>
+        ${icon("", "M11 4h2v8l3-3 1.4 1.4L12 16l-5.4-5.6L8 9l3 3zM5 18h14v2H5z")}WAV
+      </a>
+      <a class="mp3" title="Download as MP3" download>MP3</a>
+    </span>
   </div>
   <slot name="words"></slot>`;
 
@@ -54,7 +61,7 @@
   }
 
   class StudioPlayer extends HTMLElement {
-    static observedAttributes = ["take", "src", "seconds", "axis", "growing", "label", "download"];
+    static observedAttributes = ["take", "src", "seconds", "axis", "growing", "label", "download", "mp3"];
 
     constructor() {
       super();
@@ -102,11 +109,8 @@
       this.find(".name").textContent = label;
       this.find("input").max = this.getAttribute("axis");
       this.find("input").ariaLabel = `Position in ${label}`;
-      Object.assign(this.find("a"), {
-        href: this.getAttribute("download"),
-        download: "",
-        ariaLabel: `Download ${label}`,
-      });
+      Object.assign(this.find(".wav"), { href: this.getAttribute("download"), ariaLabel: `Download ${label} as WAV` });
+      Object.assign(this.find(".mp3"), { href: this.getAttribute("mp3"), ariaLabel: `MP3 of ${label}` });
       if (this.take !== this.getAttribute("take")) this.changeTake();
       else if (this.waiting) this.carryOn();
       else if (this.audio.paused && this.stale) this.load(this.audio.currentTime);

@@ -66,12 +66,19 @@ class Card:
         self.plot = spectrogram(clip.audio, clip.sample_rate)
 
 
+@dataclass(frozen=True)
+class BoardLink:
+    url: str
+    caveat: str = ""  # why it may not give others the same sound
+
+
 def board(
     cards: Sequence[Card],
     caption: str = "",
     *,
     gloss: str = "",
     actions: Mapping[str, str] | None = None,
+    link: BoardLink | None = None,
     paired: bool = False,
     held: str = "",
 ) -> str:
@@ -83,6 +90,7 @@ def board(
         caption=caption,
         gloss=gloss,
         actions=actions or {},
+        link=link,
         held=held,
         axis=axis,
         columns=_columns(len(cards)),

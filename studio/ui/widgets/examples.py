@@ -42,9 +42,7 @@ class Examples:
             input_values = sent[: len(inputs)]
             field_values = list(sent[len(inputs) :])
             stack = json.loads(undo_stack)
-            to_save = []
-            if self._has_typing(field_values) and field_values not in stack:
-                to_save.append(field_values)
+            to_save = self._unsaved(field_values, stack)
             example = self._examples.get(task.selected)
             if example:
                 self._fill(task, example.values, stack + to_save)
@@ -55,6 +53,19 @@ class Examples:
             return None
 
         runner.on([self._view.select], choose, [self._undo_stack, *inputs, *self._fields], replace=True)
+
+    @property
+    def inputs(self) -> list[Component]:
+        """Those whose values `write_over` needs."""
+        return [self._undo_stack, *self._fields]
+
+    def write_over(self, task: Task, values: Sequence[str], undo_stack: str, *field_values: str) -> None:
+        """Fills the fields as an example would, so that Undo brings back what was typed."""
+        stack = json.loads(undo_stack)
+        self._fill(task, values, stack + self._unsaved(list(field_values), stack))
+
+    def _unsaved(self, values: list[str], stack: list[list[str]]) -> list[list[str]]:
+        return [values] if self._has_typing(values) and values not in stack else []
 
     def _has_typing(self, values: list[str]) -> bool:
         """Whether a text box holds something that no example put there."""

@@ -34,7 +34,8 @@ def voice_choices(app: AppContext, request: gr.Request) -> list[tuple[str, str]]
 
 
 def _cloned_voices(app: AppContext, request: gr.Request) -> list[tuple[str, str]]:
-    return [(f"{name} (yours)", name) for name, voice in app.voices(request).items() if isinstance(voice, Voice)]
+    own = [(f"{name} (yours)", name) for name, voice in app.voices(request).items() if isinstance(voice, Voice)]
+    return own + [(f"{name} (cloned by the owner)", name) for name in app.shown_voices(request)]
 
 
 def _named_voices(app: AppContext) -> list[tuple[str, str]]:

@@ -44,7 +44,9 @@ class VoiceList:
         app = self._shell.app
         voices = {name: voice for name, voice in app.voices(request).items() if isinstance(voice, Voice)}
         problems = app.voice_store.problems(app.caller(request))
-        return render("voices", voices=voices, problems=problems, lasting=app.is_owner(request))
+        return render(
+            "voices", voices=voices, problems=problems, lasting=app.is_owner(request), shown=app.voice_store.shown()
+        )
 
     def _load(self, task: Task, path: str) -> str:
         name = self.keep(task, Voice.load(path))
@@ -60,6 +62,9 @@ class VoiceList:
         elif action == "download":
             path = task.app.publish(task.request, voice, f"{portable_name(name)}.safetensors")
             task.show({self._address: task.app.url(path)})
+        elif action in ("show", "withdraw"):
+            task.app.show_voice(task.request, name, action == "show")
+            task.show({self._view: self._html(task.request)})
         elif action == "delete":
             task.app.forget_voice(task.request, name)
             task.show({self._view: self._html(task.request)})

@@ -12,15 +12,16 @@ from studio.core.errors import StudioError
 from studio.systems import Settings, arguments
 from studio.systems.declarations import DECLARATIONS
 from studio.systems.style import AXES, parse_style, style_text
-from studio.text import language_of
-from studio.ui.pages.compare.cast import CastForm, cast_for
+from studio.text import Lexicon, language_of
+from studio.ui.pages.compare.cast import CastForm, as_chosen, cast_for
 from studio.ui.pages.compare.examples import FIRST_TEXT, examples_for
 from studio.ui.pages.compare.forms import NewCardForm, SpeedAndPronunciationForm
+from studio.ui.pages.compare.links import Link
 from studio.ui.pages.compare.runs import CompareRun, History, Slot
 from studio.ui.pages.compare.speaking import CardFiller
 from studio.ui.tasks import Input, Runner, Shell, Task
 from studio.ui.views import view
-from studio.ui.widgets.cards import Card, board
+from studio.ui.widgets.cards import BoardLink, Card, board
 from studio.ui.widgets.examples import Examples
 from studio.ui.widgets.inputs import voice_picker
 
@@ -34,6 +35,7 @@ class ComparePage:
 
     def __init__(self, shell: Shell, tab: gr.Tab, to_study: Callable[[Task, list[dict[str, Any]], str], None]) -> None:
         self._to_study = to_study
+        self._tabs = shell.tabs
         self._lay_out(shell, tab)
         self._connect(shell)
 
@@ -66,6 +68,7 @@ class ComparePage:
         # The forms have a status line of their own, since the first may be far above them.
         self._forms_runner = Runner(shell, "compare-forms-status", queue_with=self._runner)
         self._recent = view(elem_id="compare-recent")
+        self._link = view(elem_id="compare-link", script="studio.links.attach(trigger)")
 
     def _connect(self, shell: Shell) -> None:
         history = shell.keep(History)
@@ -87,6 +90,8 @@ class ComparePage:
         self._forms_runner.on([self._card_form.button.click], self._add_card, [history, *self._card_form.fields])
         runner.on([self._cards.input], self._set_by_hand, [history, self._style], fields_of=self._cards, replace=True)
         runner.on([self._cards.select, self._recent.select], self._click, [history], at_once=True)
+        shell.opened(None, js="() => { studio.links.open(); }")
+        runner.on([self._link.select], self._open_link, [history, *self._examples.inputs], replace=True)
 
     def _compare(
         self,
@@ -104,19 +109,48 @@ class ComparePage:
     ) -> None:
         task.app.require_page(task.request, "compare")
         self._clear_statuses(task)
-        if not names and not history.added:
-            raise StudioError("No system is chosen. Tick at least one.")
         self._speed_form.save_lexicon(task, lexicon, saved)
-        cast = cast_for(text, chosen_cast)
-        lineup = task.app.systems.lineup(language_of(text, cast), names)
-        slots = [Slot(system) for system in lineup] + history.added
         asked = Settings(
             voice=voice,
             style=(style or "").strip() or None,
             seed=seed or 0,
             speed=arguments.speed_of(1 if speed is None else speed),
         )
-        self._speak(task, history, CompareRun(text, asked, lexicon or "", cast), slots)
+        self._start(task, history, CompareRun(text, asked, cast=cast_for(text, chosen_cast)), names)
+
+    def _open_link(self, task: Task, history: History, undo_stack: str, text: str, style: str, voice: str) -> None:
+        """The form is filled first, so that whatever cannot be had here can be changed there."""
+        app = task.app
+        app.require_page(task.request, "compare")
+        self._clear_statuses(task)
+        task.show({self._tabs: gr.Tabs(selected="compare")})
+        link = Link.parse(task.selected)
+        missing_voices = link.voices_outside(app.voice_names(task.request))
+        new_voice = voice if link.voice in ("", *missing_voices) else link.voice
+        self._examples.write_over(task, (link.text, link.style, new_voice), undo_stack, text, style, voice)
+        task.show(
+            {
+                self._seed: link.seed,
+                self._speed_form.speed: link.speed,
+                self._systems: [name for name in app.systems if name in link.systems],
+                self._cast_form.chosen: as_chosen(link.cast),
+            }
+        )
+        if link.speed != 1:
+            task.show({self._speed_form.fold: gr.Accordion(visible=True)})
+        if missing_voices:
+            raise StudioError(f"This link's voice {missing_voices[0]!r} is not offered here. Pick another, and Speak.")
+        asked = Settings(new_voice, link.style or None, arguments.seed_of(link.seed), arguments.speed_of(link.speed))
+        run = CompareRun(link.text, asked, link.pronunciations, link.cast)
+        self._start(task, history, run, link.systems)
+
+    def _start(self, task: Task, history: History, run: CompareRun, names: list[str]) -> None:
+        if not names and not history.added:
+            raise StudioError("No system is chosen. Tick at least one.")
+        lineup = task.app.systems.lineup(language_of(run.text, run.cast), names)
+        lexicon = task.studio.lexicon() | Lexicon(run.pronunciations)
+        run.pronunciations = lexicon.used_in(run.text)
+        self._speak(task, history, run, [Slot(system) for system in lineup] + history.added)
 
     def _clear_statuses(self, task: Task) -> None:
         """Without this, an old refusal would stay on the line that this task does not use."""
@@ -200,7 +234,8 @@ class ComparePage:
     def _draw(self, task: Task, history: History) -> None:
         owner = task.app.is_owner(task.request)
         with history.lock:
-            task.show({self._cards: history.board(owner), self._recent: history.recent()})
+            link = _link_to(task, history.shown) if history.shown else None
+            task.show({self._cards: history.board(owner, link), self._recent: history.recent()})
             if history.forms_shown_to_owner is not owner:  # once, since Gradio builds a fold anew each time
                 history.forms_shown_to_owner = owner
                 task.show(
@@ -209,6 +244,16 @@ class ComparePage:
                         self._card_form.fold: gr.Accordion(visible=owner),
                     }
                 )
+
+
+def _link_to(task: Task, run: CompareRun) -> BoardLink | None:
+    link = run.link(list(task.app.systems))
+    if not link.systems:
+        return None
+    clones = link.voices_outside(task.app.systems.voices)
+    private = [name for name in clones if name not in task.app.voice_store.shown()]
+    caveat = f"Only you have the cloned voice “{private[0]}”, so others will be asked to pick one." if private else ""
+    return BoardLink(link.url(task.app.address(task.request)), caveat)
 
 
 def styled_models() -> str:

@@ -3,7 +3,7 @@
 import random
 import secrets
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import count, product
 from string import ascii_uppercase
@@ -11,8 +11,9 @@ from typing import Any
 
 from studio.systems import Settings, System
 from studio.ui.pages.compare.examples import gloss_of
+from studio.ui.pages.compare.links import Link
 from studio.ui.views import render
-from studio.ui.widgets.cards import Card, board
+from studio.ui.widgets.cards import BoardLink, Card, board
 
 _RECENT_RUNS = 8
 _EXCERPT_CHARACTERS = 140
@@ -45,7 +46,7 @@ class CompareRun:
 
     text: str
     asked: Settings  # with the voice by its name
-    lexicon: str = ""  # the pronunciation list that it was spoken with
+    pronunciations: dict[str, str] = field(default_factory=dict)  # those that its text uses
     cast: dict[str, str] = field(default_factory=dict)  # the name of each speaker's voice
     cards: dict[Slot, Card] = field(default_factory=dict)
     key: str = field(default_factory=lambda: secrets.token_hex(8))
@@ -68,7 +69,19 @@ class CompareRun:
         return self.asked.given | slot.own.given
 
     def repeats(self, other: "CompareRun") -> bool:
-        return (self.text, self.asked, self.lexicon, self.cast) == (other.text, other.asked, other.lexicon, other.cast)
+        return self._request == other._request
+
+    @property
+    def _request(self) -> tuple[object, ...]:
+        return self.text, self.asked, self.pronunciations, self.cast
+
+    def link(self, listed: Container[str]) -> Link:
+        """To its cards of the `listed` systems, which bring those of their other predictors with them."""
+        names = [slot.system.name for slot in self.cards if not slot.is_added]
+        systems = [name for name in names if name in listed]
+        return Link(
+            text=self.text, systems=systems, cast=self.cast, pronunciations=self.pronunciations, **self.asked.given
+        )
 
     def slots_on_screen(self) -> list[Slot]:
         """Those that were heard blind keep that order, and any others follow."""
@@ -148,7 +161,7 @@ class History:
         slots = self.shown.slots_on_screen()
         return slots[int(place)] if int(place) < len(slots) else None
 
-    def board(self, owner: bool) -> str:
+    def board(self, owner: bool, link: BoardLink | None) -> str:
         assert self.shown
         run = self.shown
         cards = run.blind_cards() if self.blind else run.named_cards()
@@ -156,7 +169,8 @@ class History:
         left_out = len(run.cards) - len(cards)
         if left_out:
             gloss += f" Left out, since they have no sound: {left_out}."
-        return board(cards, run.excerpt, gloss=gloss, actions=self._actions(len(cards), owner and not run.cast))
+        actions = self._actions(len(cards), owner and not run.cast)
+        return board(cards, run.excerpt, gloss=gloss, actions=actions, link=None if self.blind else link)
 
     def _actions(self, cards: int, can_be_studied: bool) -> dict[str, str]:
         if self.blind:

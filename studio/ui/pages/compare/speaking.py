@@ -93,6 +93,7 @@ class CardFiller:
             options.pop("style", None)  # "Used" shows who took it, so the other cards need no note
         options["voice"] = self._voices[options.get("voice")]
         options["cast"] = {speaker: self._voices[voice] for speaker, voice in self._run.cast.items()}
+        options["lexicon"] = self._run.pronunciations
         return options
 
     def _mark_stopped(self) -> None:
