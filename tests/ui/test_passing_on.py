@@ -52,8 +52,10 @@ def test_a_link_gives_a_visitor_the_same_sound_and_a_card_gives_an_mp3(server, b
     expect(receiver.field("Text")).to_have_value("My own words.")
 
 
-def test_a_link_that_was_cut_short_is_refused():
-    fragment = Link(text="Hello.", systems=["pl-tts"]).url("").partition("#")[2]
+def test_a_link_holds_any_text_and_is_refused_if_it_was_cut_short():
+    link = Link(text="雨 %41 \ud83d", systems=["pl-tts"])
+    fragment = link.url("").partition("#")[2]
+    assert Link.parse(fragment) == link
     with pytest.raises(StudioError, match="cut short"):
         Link.parse(fragment[:-4])
 

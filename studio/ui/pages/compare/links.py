@@ -1,9 +1,10 @@
 """A link to a result. Its values follow the #, so the server keeps nothing and no log on the way sees them."""
 
+import json
 from collections.abc import Collection
 from urllib.parse import quote, unquote
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict
 
 from studio.core.errors import StudioError
 
@@ -25,12 +26,14 @@ class Link(BaseModel):
     @classmethod
     def parse(cls, fragment: str) -> "Link":
         try:
-            return cls.model_validate_json(unquote(fragment.removeprefix(_PREFIX)))
-        except ValidationError:
+            return cls.model_validate(json.loads(unquote(fragment.removeprefix(_PREFIX))))
+        except (ValueError, RecursionError):
             raise StudioError("This link is damaged, or was cut short. Ask for it again, and copy all of it.") from None
 
     def url(self, address: str) -> str:
-        return f"{address}/#{_PREFIX}{quote(self.model_dump_json(exclude_defaults=True), safe='')}"
+        # Pydantic's own JSON refuses half of an emoji, which pasted text may hold.
+        values = json.dumps(self.model_dump(exclude_defaults=True), separators=(",", ":"))
+        return f"{address}/#{_PREFIX}{quote(values, safe='')}"
 
     def voices_outside(self, names: Collection[str]) -> list[str]:
         """Its voices that are not among `names`."""
