@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 _TAB_HEADER = "x-studio-tab"
 _TABS_PER_VISIT = 8
+_WRITES_IN_FLIGHT = 16  # to one field, as from a slider whose key is held down
 _POLL_SECONDS = 15.0  # proxies end a request that is silent for much longer
 _CLOSED_SECONDS = 60.0  # for which work outlasts its page, since a reload closes the page too
 _FIELDS = (gr.Textbox, gr.Number, gr.Checkbox, gr.CheckboxGroup, gr.Radio, gr.Dropdown, gr.Slider)
@@ -101,10 +102,13 @@ class Workspace:
                 self._properties[index, name] = _Property(self._serial, value, _is_editable(component, name), guard)
 
     def _guard(self, field: Any, value: Any) -> dict[str, Any]:
-        """What the server last put in the field is not the user's typing either, and may have arrived since."""
+        """What the server put in the field is not the user's typing either. Any of its latest may be there by now."""
         index = self._indices[field]
         last = self._properties.get((index, "value"))
-        return {"field": index, "values": [value, last.value] if last else [value]}
+        written = [last.value] if last else []
+        if last and last.unless_changed and last.unless_changed["field"] == index:
+            written += last.unless_changed["values"][1:_WRITES_IN_FLIGHT]
+        return {"field": index, "values": [value, *written]}
 
     async def news(self, drawn: int, seen: int) -> dict[str, Any]:
         """Waits for the updates after number `drawn`, this load's last. An earlier load may have `seen` more."""
