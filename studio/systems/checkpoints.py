@@ -31,6 +31,7 @@ class CheckpointSource(Source):
         self.folders = folders
         self.languages = tuple(folders)
         self.helpers = {role: helpers[role] for role in self.declaration.helpers}
+        self.helpers |= {role: helpers[role] for role in self.declaration.extras if helpers[role].is_dir()}
         self.paths = paths
         self._checkpoints: dict[str, Checkpoint] = {}
         for language, folder in folders.items():
@@ -59,7 +60,8 @@ class CheckpointSource(Source):
 
 
 def helpers_in(checkpoints: Path) -> dict[str, Path]:
-    return {role: checkpoints / role for declaration in DECLARATIONS.values() for role in declaration.helpers}
+    roles = [role for declared in DECLARATIONS.values() for role in (*declared.helpers, *declared.extras)]
+    return {role: checkpoints / role for role in roles}
 
 
 def built_in_systems(checkpoints: Path) -> Iterator[System]:

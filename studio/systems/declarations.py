@@ -22,6 +22,7 @@ class Declaration:
     model: str  # its subclass of `SpeechModel`, as module:class within the package
     settings: Sequence[str] = ()  # those that it takes beyond what every model takes
     helpers: Sequence[str] = ()  # the other checkpoints that make its sound
+    extras: Sequence[str] = ()  # helpers that it can speak without, and uses if they are there
     predictors: Sequence[str] = ()  # of prosody, the default first, unless a checkpoint lists its own
     fine_tunes: bool = False  # it is fitted to each cloned voice, and subclasses `CloningModel`
     plans: bool = False  # it makes and speaks prosody plans

@@ -1,4 +1,4 @@
-"""The axes of a style, and values that are set by hand.
+"""The axes and the emotions of a style, and values that are set by hand.
 
 A style is always text, so that it travels through every interface alike. Values are written in it as `axis=value`, and
 take the place of what the words around them say of that axis: "cheerful, speed=-0.5".
@@ -21,8 +21,10 @@ GRADES = {
     "size": ("small", "normal", "big"),
 }
 AXES = tuple(GRADES)
+EMOTIONS = ("happy", "sad", "angry", "afraid")
 WIDEST = 1.35  # units either way, on each axis
 NOTICEABLE = 0.3  # a value nearer to zero is called normal
+SOFTEST = 1.0  # an effort of minus this is still fully voiced
 WHISPER = 1.3  # an effort of minus this has no voicing left
 # What one unit stands for in the training speech: pitch, speed, volume, the pitch's spread and the formants' fall.
 UNIT_SEMITONES = 3.0
@@ -42,6 +44,9 @@ class Style:
 
 
 def grade(axis: str, value: float) -> str:
+    """An axis's value in words. An emotion's is its name."""
+    if axis in EMOTIONS:
+        return axis
     low, normal, high = GRADES[axis]
     if value <= -NOTICEABLE:
         return low
@@ -49,7 +54,7 @@ def grade(axis: str, value: float) -> str:
 
 
 def style_text(style: str | Mapping[str, object] | None) -> str:
-    """A mapping may hold the axes, a `gender` and a `description`."""
+    """A mapping may hold the axes, the emotions, a `gender` and a `description`."""
     if isinstance(style, Mapping):
         settings = (f"{name}={value}" for name, value in style.items() if name != "description" and value is not None)
         parts = [str(style.get("description") or ""), " ".join(settings)]
@@ -69,10 +74,12 @@ def parse_style(text: str) -> Style:
             if value not in GENDERS:
                 raise StudioError(f"A style's gender is {' or '.join(GENDERS)}, not {value!r}.")
             gender = value
-        elif name in AXES:
+        elif name in (*AXES, *EMOTIONS):
             values[name] = _amount(name, value)
         else:
-            raise StudioError(f"A style has no value called {name!r}. Choose from: gender, {', '.join(AXES)}.")
+            raise StudioError(
+                f"A style has no value called {name!r}. Choose from: gender, {', '.join(AXES + EMOTIONS)}."
+            )
     words = _SETTING.sub(" ", text)
     description = " ".join(words.split()).strip(" ,;")
     if (values or gender) and not any(map(str.isalnum, words)):
@@ -85,6 +92,8 @@ def _amount(axis: str, value: str) -> float:
         amount = float(value.replace("−", "-").replace(",", "."))
     except ValueError:
         amount = math.nan
+    if axis in EMOTIONS and not 0 <= amount <= WIDEST:
+        raise StudioError(f"A style's {axis} is a number from 0 to {WIDEST}, where 0 is none, not {value!r}.")
     if abs(amount) <= WIDEST:
         return amount
     raise StudioError(f"A style's {axis} is a number from -{WIDEST} to {WIDEST}, where 0 is normal, not {value!r}.")

@@ -9,7 +9,7 @@ from torch.nn import functional as F
 from studio.audio import MAX_F0, SAMPLE_RATE
 from studio.audio.spectral import BINS, N_FFT, istft, power, stft
 from studio.nn.prosody import to_log_f0
-from studio.systems.style import UNIT_SIZE, WHISPER
+from studio.systems.style import SOFTEST, UNIT_SIZE, WHISPER
 
 _BIN_HZ = SAMPLE_RATE / N_FFT
 TILT_HZ = (450, 2800)  # the slope of the spectrum changes between these
@@ -57,8 +57,8 @@ def with_effort_and_size(audio: Tensor, pitch: Tensor, voiced: Tensor, effort: T
     gain = (resized / envelope).clamp(1e-3, 1e3) * 10 ** (tilt_db / 10)
     # Each frame keeps its energy.
     gain = gain * (energy.sum(-1, keepdim=True) + 1e-9) / ((energy * gain).sum(-1, keepdim=True) + 1e-9)
-    # Towards a whisper, noise with the same envelope takes the place of the harmonics.
-    breath = (-effort / WHISPER).clamp(0, 1) ** 4 * voicing
+    # Beyond the softest voice, noise with the same envelope takes the place of the harmonics.
+    breath = ((-effort - SOFTEST) / (WHISPER - SOFTEST)).clamp(0, 1) * voicing
     aspiration = 4 * resized * (hz**2 / (hz**2 + _GLOTTAL_HZ**2)) ** 2
     noise = stft(torch.randn_like(audio))
     return istft(spectrum * (gain * (1 - breath)).clamp(min=0).sqrt() + noise * (aspiration * breath).sqrt())

@@ -11,7 +11,16 @@ from studio.nn.acoustic import Acoustic, AcousticConfig
 from studio.nn.blocks import STYLE_SIZE
 from studio.nn.checkpoint import Model
 from studio.nn.prosody import ENERGY_PER_DB, PITCH_PER_SEMITONE
-from studio.systems.style import AXES, UNIT_DB, UNIT_SEMITONES, UNIT_SPEED
+from studio.systems.style import AXES, SOFTEST, UNIT_DB, UNIT_SEMITONES, UNIT_SPEED, WHISPER, WIDEST
+
+_SOFTEST_INPUT = 0.6
+
+
+def effort_input(effort: Tensor) -> Tensor:
+    """An effort as the network takes it. Soft voices are drawn together, which sets them well apart from a whisper."""
+    soft = effort.clamp(-SOFTEST, 0) * _SOFTEST_INPUT / SOFTEST
+    whispered = (effort + SOFTEST).clamp(max=0) * (WHISPER - _SOFTEST_INPUT) / (WHISPER - SOFTEST)
+    return effort.clamp(min=0) + soft + whispered.clamp(min=_SOFTEST_INPUT - WIDEST)
 
 
 @dataclass(frozen=True)

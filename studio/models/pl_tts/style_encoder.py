@@ -25,12 +25,19 @@ class StyleConfig:
     instruction: str = "How does this voice sound?"
     axes: Sequence[str] = AXES
     limits: bool = True  # whether it also tells which of LIMITS is asked for
+    emotions: Sequence[str] = ()
+
+    @property
+    def amounts(self) -> tuple[str, ...]:
+        """What the projection gives, in order."""
+        return (*self.axes, *self.emotions)
 
     @property
     def classes(self) -> dict[str, tuple[str | None, ...]]:
         """The classes of each attribute. The first is "not stated"."""
         classes: dict[str, Sequence[str]] = {"gender": GENDERS}
         classes |= {axis: GRADES[axis] for axis in self.axes}
+        classes |= {emotion: (emotion,) for emotion in self.emotions}
         if self.limits:
             classes["limit"] = LIMITS
         return {name: (None, *values) for name, values in classes.items()}
@@ -57,7 +64,7 @@ class StyleEncoder(Model):
         self.causal = model.config.model_type != "bert"
         self.pretrained = add_lora(model, config.rank) if config.rank else model
         self.classifier = nn.Linear(model.config.hidden_size, sum(map(len, config.classes.values())))
-        self.projection = nn.Linear(model.config.hidden_size, len(config.axes))
+        self.projection = nn.Linear(model.config.hidden_size, len(config.amounts))
 
     def frozen(self, device: torch.device) -> Self:
         """It serves in bfloat16, but for a small model on a processor that has no instructions for that."""
@@ -102,7 +109,7 @@ class StyleEncoder(Model):
     def forward(
         self, tokens: Tensor, positions: Tensor, owners: Tensor, ends: Tensor
     ) -> tuple[Tensor, tuple[Tensor, ...]]:
-        """From a `Packed`, (batch, prompts, axes) vectors and each attribute's (batch, prompts, classes) logits.
+        """From a `Packed`, (batch, prompts, amounts) vectors and each attribute's (batch, prompts, classes) logits.
 
         The embedding is the last token's last hidden state, or a BERT's first.
         """

@@ -12,7 +12,9 @@ from studio.core.checkpoint import BuiltInVoice
 from studio.models.cloning.frames import speaker_frames
 from studio.models.cloning.model import CloningModel, Speaker
 from studio.models.loader import ModelLoader
-from studio.models.pl_tts.network import PLNetwork
+from studio.models.pl_tts.acting import Acting
+from studio.models.pl_tts.network import PLNetwork, effort_input
+from studio.models.pl_tts.performance import Performance
 from studio.models.pl_tts.understanding import StyleReader, StyleReading
 from studio.models.samples import Sample
 from studio.models.speech_model import Speech, Synthesizer
@@ -21,7 +23,7 @@ from studio.nn.blocks import STYLE_SIZE, masked_mean
 from studio.nn.prosody import measure_prosody
 from studio.runtime.cuda_graphs import Graphed
 from studio.systems.request import Request
-from studio.systems.style import NOTICEABLE
+from studio.systems.style import AXES, NOTICEABLE, parse_style
 from studio.text import Chunk
 
 _BRITISH = re.compile(
@@ -42,6 +44,8 @@ class PLTTS(CloningModel):
         super().__init__(loader, loader.network(PLNetwork, "pl-tts"))
         self.trait_shapes = {"embedding": (1, STYLE_SIZE), "register": (1, 3)}
         self.understand = StyleReader(loader)
+        is_trained = (loader.folder / Acting.kind).is_dir()
+        self.acting = loader.network(Acting, Acting.kind, exact=True) if is_trained else None
         self._predict = Graphed(self._prosody, loader.graphs)
         self._no_style = torch.zeros(1, len(self.config.axes), device=self.device)
 
@@ -96,9 +100,26 @@ class PLTTS(CloningModel):
             notes.append(f"The style asks for a {gender} voice, and this checkpoint has none.")
         return chosen.name, has_accent, notes
 
+    def _renderable(self, description: str | None) -> tuple[StyleReading, list[str]]:
+        """What a style asks for, less the emotions that these weights lack, and a note on those set by hand."""
+        if not description:
+            return StyleReading({}), []
+        asked = self.understand(description)
+        learned = self.acting.config.emotions if self.acting else ()
+        lacking = [name for name in asked.emotions if name not in learned]
+        kept = {name: found for name, found in asked.attributes.items() if name not in lacking}
+        by_hand = [name for name in lacking if name in parse_style(description).values]
+        notes = [f"These weights were not trained to sound {' or '.join(by_hand)}."] if by_hand else []
+        return replace(asked, attributes=kept), notes
+
+    def _vector(self, amounts: dict[str, float]) -> Tensor:
+        values = {axis: torch.tensor(amounts.get(axis, 0.0)) for axis in AXES}
+        values["effort"] = effort_input(values["effort"])
+        return torch.stack([values[axis] for axis in self.config.axes])[None].to(self.device)
+
     def synthesizer(self, request: Request) -> Synthesizer:
         description = request.settings.style
-        asked = self.understand(description) if description else StyleReading({})
+        asked, unlearned = self._renderable(description)
         style_is_used = asked.anything
         if isinstance(request.voice, Voice):
             name = request.voice.name
@@ -112,10 +133,11 @@ class PLTTS(CloningModel):
                 style_is_used = True
 
         amounts = {axis: attribute.amount for axis, attribute in asked.attributes.items()}
-        vector = torch.tensor([[amounts.get(axis, 0.0) for axis in self.config.axes]], device=self.device)
-        if lacking := [axis for axis, amount in amounts.items() if amount and axis not in self.config.axes]:
+        vector = self._vector(amounts)
+        if lacking := [axis for axis in AXES if amounts.get(axis) and axis not in self.config.axes]:
             notes.append(f"This checkpoint was not trained on {' or '.join(lacking)}.")
-        if description:
+        notes += unlearned
+        if description and (style_is_used or not unlearned):
             notes += asked.notes(style_is_used)
         inputs = ["text"]
         if name == request.voice_name:
@@ -123,11 +145,18 @@ class PLTTS(CloningModel):
         if style_is_used:
             inputs.append("style")
 
+        performance = None
+        if self.acting and asked.emotions:
+            performance = Performance(speaker.renderer or self.network.acoustic.renderer, self.acting, asked.attributes)
+
         def say(chunk: Chunk, generator: torch.Generator) -> Speech:
             tokens = self.tokens(chunk.phonemes)
             traits = speaker.traits
             text, prosody, style = self._predict(tokens, traits["embedding"], traits["register"], vector)
-            return self.render(chunk, text, prosody, style + speaker.shift, request, generator, speaker.renderer)
+            if performance:
+                prosody = performance.prosody(prosody, token_mask(tokens))
+            renderer = performance or speaker.renderer
+            return self.render(chunk, text, prosody, style + speaker.shift, request, generator, renderer)
 
         keeps_level = abs(amounts.get("volume", 0)) >= NOTICEABLE
         return Synthesizer(say, name, tuple(inputs), tuple(notes), asked.attributes, keeps_level)

@@ -13,7 +13,7 @@ from studio.core.cache import Cache
 from studio.models.loader import ModelLoader
 from studio.models.pl_tts.style_encoder import StyleEncoder
 from studio.runtime.cuda_graphs import Graphed, padded
-from studio.systems.style import AXES, NOTICEABLE, WIDEST, grade, parse_style
+from studio.systems.style import AXES, EMOTIONS, NOTICEABLE, SOFTEST, WHISPER, WIDEST, grade, parse_style
 
 _LIMITS = {
     "accent": "an accent",
@@ -25,6 +25,7 @@ _MOST_CLAUSES = 6  # a longer description is prose, whose clauses need not each 
 _SURE = 0.9  # the classifier's confidence that an axis is spoken of
 _CLEAR = 0.5  # an amount that shows as much by itself
 _EXPANSION = 0.55  # the power that lifts small amounts
+_WHISPERED = 1.1  # a described effort below minus this asks for a whisper
 _TOKEN_STEP = 64  # on CUDA, prompts are padded to a multiple of this
 
 Attributes = dict[str, Understood]  # by name
@@ -32,7 +33,7 @@ Attributes = dict[str, Understood]  # by name
 
 @dataclass(frozen=True)
 class StyleReading:
-    attributes: Mapping[str, Understood]  # the gender and the axes
+    attributes: Mapping[str, Understood]  # the gender, the axes, and the emotions that are asked for
     limit: str | None = None  # what was asked for and cannot be given
     unread: tuple[str, ...] = ()  # the clauses that changed nothing
 
@@ -43,6 +44,10 @@ class StyleReading:
     @property
     def anything(self) -> bool:
         return any(attribute.value for attribute in self.attributes.values())
+
+    @property
+    def emotions(self) -> list[str]:
+        return [name for name in self.attributes if name in EMOTIONS]
 
     def notes(self, used: bool) -> list[str]:
         notes = [f"PL-TTS cannot give {_LIMITS[self.limit]}."] if self.limit else []
@@ -61,6 +66,11 @@ def audible(amount: float) -> float:
     return math.copysign(max(abs(amount), abs(amount) ** _EXPANSION), amount)
 
 
+def voiced_or_whispered(effort: float) -> float:
+    """Half a whisper is only rough, so words give either a voice or a whisper."""
+    return min(effort, -WHISPER) if effort < -_WHISPERED else max(effort, -SOFTEST)
+
+
 def _states(found: Understood, amount: float) -> bool:
     """Whether the classifier is sure that an axis is spoken of, or the projection bears it out."""
     return found.value is not None and (found.confidence >= _SURE or abs(amount) >= _CLEAR)
@@ -71,11 +81,18 @@ def _stated(reading: Attributes) -> dict[str, str]:
 
 
 def _with_amounts(classified: Attributes, amounts: dict[str, float]) -> Attributes:
-    """An amount is the projection's. The classifier only tells which axes a description speaks of at all."""
+    """An amount is the projection's. The classifier only tells which axes a description speaks of at all.
+
+    An emotion is kept only if both find it.
+    """
     speaks_of_a_voice = any(_states(classified[axis], amount) for axis, amount in amounts.items())
-    reading = dict(classified)
+    reading = {name: found for name, found in classified.items() if name not in EMOTIONS}
     for axis, amount in amounts.items():
         found = classified[axis]
+        if axis in EMOTIONS and not (speaks_of_a_voice and found.value and amount >= NOTICEABLE):
+            continue
+        if axis == "effort":
+            amount = voiced_or_whispered(amount)
         if found.value == grade(axis, math.copysign(1, amount)):  # both agree on the direction
             amount = audible(amount)
         if speaks_of_a_voice and (found.value or abs(amount) >= NOTICEABLE):
@@ -116,7 +133,7 @@ class StyleReader:
             for (name, classes), scores in zip(config.classes.items(), logits, strict=True):
                 confidence, best = scores[0, row].softmax(0).max(0)
                 classified[name] = Understood(classes[int(best)], float(confidence))
-            readings.append(_with_amounts(classified, dict(zip(config.axes, vector, strict=True))))
+            readings.append(_with_amounts(classified, dict(zip(config.amounts, vector, strict=True))))
         return readings
 
     def _describe(self, description: str) -> StyleReading:
@@ -150,6 +167,8 @@ class StyleReader:
         attributes |= described.attributes
         for axis, amount in style.values.items():
             attributes[axis] = Understood(grade(axis, amount), 1.0, amount)
+            if axis in EMOTIONS and not amount:
+                del attributes[axis]
         if style.gender:
             attributes["gender"] = Understood(style.gender, 1.0)
         return replace(described, attributes=attributes)

@@ -1,4 +1,4 @@
-"""Finding recordings and their transcripts: in a folder (as LibriTTS has them), in LibriSpeech, or in tar shards."""
+"""Finding recordings and their transcripts: in a folder (as LibriTTS has them), LibriSpeech, CREMA-D or tar shards."""
 
 import io
 import json
@@ -11,6 +11,7 @@ from pathlib import Path
 from studio.audio.files import EXTENSIONS, Recording, read_audio
 from studio.core.errors import StudioError
 from studio.core.textfile import decode_text
+from studio.training.corpora import crema
 from studio.training.corpora.store import Origin
 
 _TRANSCRIPTS = (".normalized.txt", ".txt", ".lab", ".original.txt")
@@ -30,6 +31,8 @@ class SourceRecording:
 
 def find_sources(path: Path) -> Iterator[SourceRecording]:
     if path.is_dir():
+        if votes := next(path.rglob(crema.VOTES), None):
+            return (SourceRecording(clip.name, clip, text, who) for clip, text, who in crema.acted_clips(path, votes))
         return _from_folder(path)
     if path.is_file() and tarfile.is_tarfile(path):
         return _from_shard(path)

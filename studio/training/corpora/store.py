@@ -21,12 +21,14 @@ _PART_FRAMES = 3600 * FRAME_RATE
 
 @dataclass(frozen=True)
 class Origin:
-    """Who said an utterance, and how far from their usual pitch and speed if that is known."""
+    """Who said an utterance, and how far from their usual pitch and speed and in what emotion, if that is known."""
 
     speaker: str
     synthetic: bool = False
     semitones: float = 0.0
     speed: float = 1.0
+    emotion: str = ""
+    strength: float = 0.0  # of the emotion
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,8 @@ from studio.training.descriptions.written import varied, written
 __all__ = ["Description", "descriptions", "plain_descriptions", "written"]
 
 _PLAIN_SHARE = 0.18
-_WORDINGS_SHARE = 0.35
+_WORDINGS_SHARE = 0.25
+_UNRELATED_SHARE = 0.1
 
 
 def plain_descriptions(split: Split, count: int, seed: int = 0) -> list[Description]:
@@ -28,10 +29,13 @@ def descriptions(split: Split, count: int, seed: int = 0) -> list[Description]:
     """`count` rows of every kind, in a random order."""
     rows = plain_descriptions(split, round(count * _PLAIN_SHARE), seed)
     rng = random.Random(seed)
-    indirect = written(split, "moods", "axes")
+    indirect = written(split, "moods", "axes", "emotions")
     wordings = written(split, "wordings") or indirect
+    unrelated = written(split, "unrelated")
 
     def draw() -> Description:
+        if rng.random() < _UNRELATED_SHARE:
+            return rng.choice(unrelated)
         return rng.choice(wordings if rng.random() < _WORDINGS_SHARE else indirect)
 
     while len(rows) < count:

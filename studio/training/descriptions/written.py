@@ -1,8 +1,9 @@
 """The descriptions that are written out, one to a line of the TSV files, and their variations.
 
 After the tab come the labels: `f` or `m`; a letter of `psvlea` (pitch, speed, volume, liveliness, effort, size) with a
-degree from -3 to 3; and `accent`, `person` or `sound` for what cannot be given. A line with none says nothing of a
-voice. A child or a giant also has a pitch, and a whisper or a shout a volume, unless the text says otherwise.
+degree from -3 to 3; an emotion with a degree from 1 to 3; and `accent`, `person` or `sound` for what cannot be given.
+A line with none says nothing of a voice. An effort of -3 is a whisper.
+A child or a giant also has a pitch, and a whisper or a shout a volume, unless the text says otherwise.
 """
 
 import random
@@ -12,12 +13,12 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from studio.systems.style import AXES
+from studio.systems.style import AXES, EMOTIONS
 from studio.training.descriptions.description import Description
 from studio.training.descriptions.grammar import Split, as_typed, choose
 
 DEGREES = (0.0, 0.55, 1.0, 1.3)
-_AXES = dict(zip("psvlea", AXES, strict=True))
+_AMOUNTS = dict(zip("psvlea", AXES, strict=True)) | {emotion: emotion for emotion in EMOTIONS}
 _GENDERS = {"f": "female", "m": "male"}
 _HELD_OUT = 12  # one text in so many
 _OPENINGS = ["{speak|sound|make it|read this|I want it|please,|voice:|style:}"]
@@ -33,9 +34,10 @@ def parse(line: str) -> Description:
         elif label.isalpha():
             description = replace(description, limit=label)
         else:
-            degree = int(label[1:])
+            name = label.rstrip("-0123")
+            degree = int(label.removeprefix(name))
             amount = -DEGREES[-degree] if degree < 0 else DEGREES[degree]
-            description = replace(description, amounts={**description.amounts, _AXES[label[0]]: amount})
+            description = replace(description, amounts={**description.amounts, _AMOUNTS[name]: amount})
     return description
 
 
@@ -46,9 +48,10 @@ def split_of(text: str) -> Split:
 
 @cache
 def written(split: Split, *names: str) -> list[Description]:
-    """`moods` and `axes` are indirect. `wordings` has figures, negations, accents and everyday words in many languages.
+    """`moods`, `axes` and `emotions` are indirect, and `unrelated` says nothing of a voice.
 
-    Its lines come in families that differ by a word, so none could be fairly held out.
+    `wordings` has figures, negations, accents and everyday words in many languages. Its lines come in families
+    that differ by a word, so none could be fairly held out.
     """
     rows = []
     for name in names:

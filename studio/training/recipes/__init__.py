@@ -12,6 +12,7 @@ RECIPES = {
     "stable-tts": "stable_tts:StableRecipe",
     "pl-tts": "pl_tts:PLRecipe",
     "pl-tts-style": "style:StyleRecipe",
+    "pl-tts-emotions": "emotions:EmotionsRecipe",
     "gst-bert-tts": "gst_bert_tts:GSTBertRecipe",
     "gst-bert-tts-ja": "gst_bert_tts_ja:JapaneseRecipe",
     "e3-tts": "e3_tts:E3Recipe",

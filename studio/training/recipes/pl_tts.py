@@ -9,7 +9,7 @@ from torch.nn import functional as F
 from studio.audio.spectral import MEL_PER_DB, mel_spectrogram
 from studio.core.errors import StudioError
 from studio.models.pl_tts.losses import ssim
-from studio.models.pl_tts.network import PLNetwork
+from studio.models.pl_tts.network import PLNetwork, effort_input
 from studio.nn.acoustic import token_mask
 from studio.nn.blocks import masked_mean
 from studio.nn.prosody import ENERGY, ENERGY_PER_DB, PITCH
@@ -20,6 +20,7 @@ from studio.training.recipe import Data, Losses
 from studio.training.recipes.mel import CROP_FRAMES, MelSystemRecipe, prosody_loss
 
 _EDGE = 2  # frames at each end of a crop, whose windows reach past it
+_CHILD_SEMITONES = 1.5  # a reading that was raised by more may be given a child's size
 
 
 class PLRecipe(MelSystemRecipe):
@@ -58,6 +59,10 @@ class PLRecipe(MelSystemRecipe):
         effort = self._amounts(share=0.4)
         size = self._amounts(share=0.3)
         effort = torch.where(self.chance(0.08, self.batch, 1), -WHISPER, effort)
+        # A child is both high and small, which two separate draws would seldom give.
+        is_high = corpus.shift[rows, :1] > _CHILD_SEMITONES
+        child_size = -WIDEST * (1 - torch.rand_like(size) / 2)
+        size = torch.where(is_high & self.chance(0.5, self.batch, 1), child_size, size)
         tokens = corpus.tokens[rows]
         durations = corpus.durations[rows]
         true = corpus.prosody[rows]
@@ -73,7 +78,7 @@ class PLRecipe(MelSystemRecipe):
         true[..., ENERGY] += UNIT_DB * ENERGY_PER_DB * volume
         with self.autocast():
             text = self.model.acoustic.text(tokens)
-            vector = torch.cat([corpus.shift[rows] / self.units, volume, liveliness, effort, size], 1)
+            vector = torch.cat([corpus.shift[rows] / self.units, volume, liveliness, effort_input(effort), size], 1)
             speaker = self.model.speaker(corpus.voice[rows])
             register = self.model.register(corpus.voice[rows])
             predicted, style = self.model(text, mask, speaker, register, vector)

@@ -4,13 +4,14 @@ The speech model takes no part, so another Llama checkpoint needs only this reci
 """
 
 from collections.abc import Iterator
+from typing import ClassVar
 
 import torch
 from torch.nn import functional as F
 
 from studio.models.pl_tts.style_encoder import Packed, StyleConfig, StyleEncoder
 from studio.nn.blocks import masked_mean
-from studio.systems.style import grade
+from studio.systems.style import EMOTIONS, grade
 from studio.training.corpus import Pool, padded
 from studio.training.descriptions import Description, descriptions
 from studio.training.recipe import Data, Losses, Recipe
@@ -31,6 +32,7 @@ def labels(description: Description, config: StyleConfig) -> list[int]:
 
 class StyleRecipe(Recipe):
     Network = StyleEncoder
+    settings: ClassVar = {"emotions": EMOTIONS}
     rate = 5e-4
     gpu_batch = 8
     cpu_batch = 2
@@ -54,7 +56,7 @@ class StyleRecipe(Recipe):
             slots += group
             slots += [Description("")] * (_SLOTS - len(group))
         classes = [labels(slot, model.config) for slot in slots]
-        vectors = [[slot.amounts.get(axis, 0.0) for axis in model.config.axes] for slot in slots]
+        vectors = [[slot.amounts.get(name, 0.0) for name in model.config.amounts] for slot in slots]
         self.labels = torch.tensor(classes, device=self.device).unflatten(0, (-1, _SLOTS))
         self.vectors = torch.tensor(vectors, device=self.device).unflatten(0, (-1, _SLOTS))
 
@@ -84,4 +86,4 @@ class StyleRecipe(Recipe):
             cross_entropy = F.cross_entropy(scores.mT, true, reduction="none", label_smoothing=0.01)
             losses[attribute] = masked_mean(cross_entropy, used)
         error = F.smooth_l1_loss(vector, self.vectors[rows], reduction="none", beta=0.3)
-        return losses | {"projection": 12 * masked_mean(error, used[..., None])}
+        return losses | {"projection": 2 * masked_mean(error.sum(-1), used)}
