@@ -1,8 +1,8 @@
 """Makes the whole scoreboard from the shipped weights: python -m benchmarks.scoreboard DATA [HEADING...]
 
-DATA holds what docs/evaluation.md lists: sentences.txt, voices/, libritts-p-styles.txt, japanese.tsv, the corpus
-held-out/, and kokoro-voices/ where the hub cannot give those. It takes hours on two cores, which must be idle for the
-timings. A result is kept if its command and its weights are unchanged, so a run that was stopped resumes. Name
+DATA holds what docs/evaluation.md lists: sentences.txt, voices/, libritts-p-styles.txt, ravdess/, japanese.tsv, the
+corpus held-out/, and kokoro-voices/ where the hub cannot give those. It takes hours on two cores, which must be idle
+for the timings. A result is kept if its command and its weights are unchanged, so a run that was stopped resumes. Name
 headings to measure only those, afresh.
 """
 
@@ -30,7 +30,13 @@ _OPENING = (
 _PAPER_SYSTEMS = " ".join(DECLARATIONS)
 _SUITES = QUALITY | SPEED
 _AVX2 = "ATEN_CPU_CAPABILITY=avx2 ONEDNN_MAX_CPU_ISA=AVX2 MKL_ENABLE_INSTRUCTIONS=AVX2"
-_DATA = {"voices": "voices", "styles": "libritts-p-styles.txt", "japanese": "japanese.tsv", "corpus": "held-out"}
+_DATA = {
+    "voices": "voices",
+    "styles": "libritts-p-styles.txt",
+    "ravdess": "ravdess",
+    "japanese": "japanese.tsv",
+    "corpus": "held-out",
+}
 TIMINGS = ("RTF", "Seconds to adapt", "Median s", "Slowest s")  # of `evaluate`, where the judges share the cores
 
 
@@ -57,6 +63,8 @@ COMMANDS = dict(
         _suite("cold"),
         _suite("robustness", f"--limit 12 --systems {_PAPER_SYSTEMS}"),
         _suite("style", "--limit 200"),
+        _suite("descriptions"),
+        _suite("emotions"),
         _suite("axes", "--limit 16"),
         _suite("steering", "--limit 16"),
         _suite("editor", "--limit 24"),

@@ -55,6 +55,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--voices", type=Path, metavar="FOLDER", help="recordings of unseen speakers, listed in its clips.csv")
     add("--speaker-limit", type=positive(int), metavar="N", help="only the first N of those speakers")
     add("--styles", type=Path, metavar="FILE", help="style wordings, as key|wording;wording")
+    add("--ravdess", type=Path, metavar="FOLDER", help="RAVDESS's speech, which teaches the judge of emotions")
     add("--japanese", type=Path, metavar="FILE", help="sentences with accent labels, for the suite japanese")
     add("--corpus", type=Path, metavar="PATH", help="a prepared corpus, for the suite mechanisms")
 

@@ -21,6 +21,8 @@ QUALITY = {
     "speech": Suite("Speech beside the peers", "speech:measure"),
     "robustness": Suite("Words, questions and paragraphs", "robustness:measure"),
     "style": Suite("Written styles", "style:measure", needs=("styles",), uses=("pl-tts",)),
+    "descriptions": Suite("Unseen descriptions", "descriptions:measure"),
+    "emotions": Suite("Emotions", "emotions:measure", needs=("ravdess",), uses=("pl-tts",)),
     "axes": Suite("The axes of a style", "style:measure_axes", uses=("pl-tts",)),
     "steering": Suite("Speed and word times", "steering:measure"),
     "editor": Suite("The prosody editor", "editor:measure"),

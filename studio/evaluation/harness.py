@@ -79,6 +79,7 @@ class Harness:
     speaker_limit: int | None = None
     voices: Path | None = None
     styles: Path | None = None
+    ravdess: Path | None = None
     corpus: Path | None = None
     japanese: Path | None = None
     checkpoints: Path | None = None

@@ -24,7 +24,7 @@ from studio.evaluation.reports.formats import FORMATS, SUFFIXES
 from studio.evaluation.reports.scoreboard import Result, Table
 from studio.text import language_of, normalize
 
-_DATA = ("voices", "styles", "corpus", "japanese", "kokoro_voices")
+_DATA = ("voices", "styles", "ravdess", "corpus", "japanese", "kokoro_voices")
 _OPTIONS = ("limit", "second_judges", "speaker_limit", "checkpoints", *_DATA)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from studio.core.checkpoint import Checkpoint, joint_digest, read_checkpoint
@@ -48,6 +49,9 @@ class CheckpointSource(Source):
         """The folder of each checkpoint that makes its sound in a language."""
         return {self.kind: self.folders[language], **self.helpers}
 
+    def with_helper(self, role: str, folder: Path) -> "CheckpointSource":
+        return CheckpointSource(self.kind, self.folders, self.helpers | {role: folder}, (*self.paths, folder))
+
     def predictors(self, language: str) -> tuple[str, ...]:
         if language not in self._checkpoints:
             return ()
@@ -70,6 +74,25 @@ def built_in_systems(checkpoints: Path) -> Iterator[System]:
         others = {folder.name[-2:]: folder for folder in sorted(checkpoints.glob(f"{name}-[a-z][a-z]"))}
         source = CheckpointSource(name, {"en": checkpoints / name} | others, helpers_in(checkpoints))
         yield System(name, source, declared.title, declared.summary, declared.paper, built_in=True)
+
+
+def with_other_readers(system: System, checkpoints: Path) -> Iterator[System]:
+    """A built-in system with each style encoder that stands beside its own: `pl-tts-style-bert` gives `pl-tts-bert`."""
+    source = system.source
+    if system.built_in and isinstance(source, CheckpointSource) and STYLE_ENCODER in source.helpers:
+        for folder in sorted(checkpoints.glob(f"{STYLE_ENCODER}-*")):
+            reader = folder.name.removeprefix(f"{STYLE_ENCODER}-")
+            yield replace(
+                system,
+                name=f"{system.name}-{reader}",
+                title=variant_title(system, reader),
+                summary=f"{system.title} with another reader of styles",
+                source=source.with_helper(STYLE_ENCODER, folder),
+            )
+
+
+def variant_title(system: System, variant: str) -> str:
+    return f"{system.title} ({'BERT' if variant == 'bert' else variant})"
 
 
 def pretrained_parts(checkpoints: Path, systems: Iterable[System]) -> dict[str, str]:

@@ -169,7 +169,7 @@ def _with_helpers(source: Source, entry: _Entry) -> Source:
         if checkpoint.kind != kind or checkpoint.settings.get("ssl"):
             wanted = "a vocoder of mels" if kind == "vocoder" else "a style encoder"
             raise StudioError(f"{path} is not {wanted}. Name another folder.")
-        source = CheckpointSource(source.kind, source.folders, source.helpers | {role: path}, (*source.paths, path))
+        source = source.with_helper(role, path)
     return source
 
 

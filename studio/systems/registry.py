@@ -10,21 +10,23 @@ from studio.audio.voice import Voice
 from studio.core.errors import StudioError
 from studio.core.paths import CHECKPOINTS
 from studio.systems.arguments import one_of
-from studio.systems.checkpoints import built_in_systems
+from studio.systems.checkpoints import built_in_systems, variant_title, with_other_readers
 from studio.systems.protocol import NamedVoice, Settings
 from studio.systems.system import System
 
-_PREDICTOR_TITLES = {"bert": "BERT"}
-
 
 class Registry(Mapping[str, System]):
-    """It lists its systems in order. `NAME-PREDICTOR` also finds a system, set to one of its predictors."""
+    """It lists its systems in order. `NAME-VARIANT` also finds one with another predictor or reader of styles."""
 
     def __init__(self, systems: Iterable[System], checkpoints: Path = CHECKPOINTS, file: Path | None = None) -> None:
         self.checkpoints = checkpoints
         self.file = file
         self._listed = {system.name: system for system in systems}
-        self._variants = {variant.name: variant for system in self.values() for variant in _variants(system)}
+        self._variants = {
+            variant.name: variant
+            for system in self.values()
+            for variant in (*_variants(system), *with_other_readers(system, checkpoints))
+        }
         self.voices: dict[str, NamedVoice] = {}  # of all the systems, the default first
         for system in self.values():
             self.voices |= {name: voice for name, voice in system.voices.items() if name not in self.voices}
@@ -105,7 +107,7 @@ def _variants(system: System) -> Iterator[System]:
             yield replace(
                 system,
                 name=f"{system.name}-{predictor}",
-                title=f"{system.title} ({_PREDICTOR_TITLES.get(predictor, predictor)})",
+                title=variant_title(system, predictor),
                 settings=replace(system.settings, predictor=predictor),
             )
 

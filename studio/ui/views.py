@@ -9,7 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from studio.server.mp3 import mp3_url
-from studio.systems.style import GRADES, WIDEST
+from studio.systems.style import EMOTIONS, GRADES, WIDEST
 from studio.ui.widgets import plots
 
 STATIC = Path(__file__).parent / "static"
@@ -22,7 +22,12 @@ _TEMPLATES = Environment(
     auto_reload=False,
 )
 _TEMPLATES.globals.update(
-    ticks=plots.ticks, line_points=plots.line_points, pitch_height=plots.pitch_height, GRADES=GRADES, WIDEST=WIDEST
+    ticks=plots.ticks,
+    line_points=plots.line_points,
+    pitch_height=plots.pitch_height,
+    EMOTIONS=EMOTIONS,
+    GRADES=GRADES,
+    WIDEST=WIDEST,
 )
 
 _SCRIPT = "studio.view(element, trigger, watch)"  # in static/views.js

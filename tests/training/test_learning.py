@@ -15,9 +15,10 @@ from studio.audio import HOP, SAMPLE_RATE
 from studio.audio.voice import Voice
 from studio.core.paths import CHECKPOINTS
 from studio.models.aligner import Aligner
-from studio.models.utterances import cut_utterances
+from studio.models.utterances import Utterance, cut_utterances
 from studio.nn.blocks import SequenceEncoder, Stack
 from studio.runtime.cuda_graphs import GraphPool
+from studio.systems.style import EMOTIONS
 from studio.text.japanese.phrases import analyse
 from studio.training import loop
 from studio.training.corpora.japanese.script import JapaneseReading
@@ -77,6 +78,16 @@ def english(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
+def acted(tmp_path_factory):
+    """To be overfitted, the sound need not say the words, nor be acted."""
+    folder = tmp_path_factory.mktemp("acted")
+    utterance = Utterance.measured("Hi.", "hˈI.", [10, 20, 10, 30, 20, 10], CLIP.audio[: 100 * HOP])
+    origins = [Origin("ann"), *(Origin("ann", emotion=emotion, strength=1) for emotion in EMOTIONS)]
+    write_corpus(folder, [(origin, utterance) for origin in origins])
+    return folder
+
+
+@pytest.fixture(scope="module")
 def japanese(tmp_path_factory):
     """To be overfitted, the sound need not say the words."""
     folder = tmp_path_factory.mktemp("japanese")
@@ -96,7 +107,7 @@ def tiny_run(request, stand_ins, tmp_path):
     """Makes a run of each recipe in turn, on a given device."""
     name, adversarial = request.param
     kind = find_recipe(name, adversarial)
-    corpus = request.getfixturevalue("japanese" if name.endswith("-ja") else "english")
+    corpus = request.getfixturevalue({"gst-bert-tts-ja": "japanese", "pl-tts-emotions": "acted"}.get(name, "english"))
     own = {field.name for field in fields(kind.Network.Config)} - ({"ssl"} - kind.settings.keys())
     settings = {setting: value for setting, value in (TINY | stand_ins).items() if setting in own}
 
@@ -105,7 +116,7 @@ def tiny_run(request, stand_ins, tmp_path):
         torch.manual_seed(0)
         with one_block_deep():
             model = loop.build_model(find_recipe(name), data, None, False, settings, ()).to(device)
-            return loop.Run(kind(model, data, 1), tmp_path)
+        return loop.Run(kind(model, data, 1), tmp_path)
 
     return on
 

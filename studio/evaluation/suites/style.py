@@ -3,6 +3,7 @@
 import itertools
 import sys
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +15,7 @@ from studio.evaluation.judges.axes import Acoustics, amounts, direction, formant
 from studio.evaluation.judges.learned import centroid
 from studio.evaluation.reports.scoreboard import Row, Table
 from studio.evaluation.suites.wordings import StyleWording, read_wordings
-from studio.systems.style import AXES, GRADES, WHISPER
-from studio.training.descriptions import Description, written
+from studio.systems.style import GRADES
 
 SYSTEM = "pl-tts"
 GENDERS = {"male": -1, "female": 1}
@@ -46,67 +46,33 @@ CONTRASTS = {
 }
 
 
-class _StyledSpeech:
+class StyledSpeech:
     """Has styles spoken, on sentences and voices in rotation."""
 
-    def __init__(self, harness: Harness) -> None:
+    def __init__(self, harness: Harness, system: str = SYSTEM) -> None:
         self.studio = harness.studio
-        self.lines = harness.in_rotation(harness.sentences[:_SENTENCES], SYSTEM)
-        self._plain: dict[tuple[str, str], Acoustics] = {}
+        self.system = system
+        self.lines = harness.in_rotation(harness.sentences[:_SENTENCES], system)
+        self.plain = cache(lambda text, voice: self.studio.speak(text, system, voice))
+        self._plain_acoustics = cache(lambda text, voice: Acoustics.of(self.plain(text, voice)))
 
     def speak(self, styles: Sequence[str | None]) -> list[Take]:
         asked = with_progress(list(zip(styles, itertools.cycle(self.lines))), "Styles")
-        return [self.studio.speak(text, SYSTEM, voice, style) for style, (text, voice) in asked]
+        return [self.studio.speak(text, self.system, voice, style) for style, (text, voice) in asked]
 
     def every_line(self, style: str | None) -> list[Take]:
         return self.speak([style] * len(self.lines))
 
     def amounts(self, take: Take) -> dict[str, float]:
         """Where a take lies on each axis, against its words in its voice with no style."""
-        key = (take.text, take.voice)
-        if key not in self._plain:
-            self._plain[key] = Acoustics.of(self.studio.speak(take.text, SYSTEM, take.voice))
-        return amounts(Acoustics.of(take), self._plain[key])
+        return amounts(Acoustics.of(take), self._plain_acoustics(take.text, take.voice))
 
 
 def measure(harness: Harness) -> list[Table]:
-    speech = _StyledSpeech(harness)
-    return [_indirect(harness, speech), _no_style(harness, speech), _wordings(harness, speech)]
+    return [_wordings(harness, StyledSpeech(harness))]
 
 
-def _scored_axes(description: Description) -> list[str]:
-    """Degrees of "slightly" may rightly stay inside the normal class, and a whisper has no pitch to measure."""
-    axes = [axis for axis, amount in description.amounts.items() if abs(amount) >= 1]
-    if description.amounts.get("effort") == -WHISPER:
-        return [axis for axis in axes if axis not in ("pitch", "liveliness")]
-    return axes
-
-
-def _indirect(harness: Harness, speech: _StyledSpeech) -> Table:
-    rows = harness.sample([row for row in written("held-out", "moods", "axes") if _scored_axes(row)])
-    agreement: dict[str, list[int]] = {axis: [] for axis in AXES}
-    for row, take in zip(rows, speech.speak([row.text for row in rows]), strict=True):
-        found = speech.amounts(take)
-        for axis in _scored_axes(row):
-            agreement[axis].append(direction(row.amounts[axis]) * direction(found[axis]))
-    measured = {axis.capitalize(): np.array(signs) for axis, signs in agreement.items() if signs}
-    table: list[Row] = []
-    for name, sign in (("The stated direction", 1), ("The opposite direction", -1)):
-        shares = {axis: percent(signs == sign) for axis, signs in measured.items()}
-        table.append({"Heard": name, **shares, "Mean": mean(list(shares.values()), 1)})
-    return Table(
-        "Moods and indirect wordings, %", table, f"{len(rows)} held-out descriptions, model-written and model-labelled."
-    )
-
-
-def _no_style(harness: Harness, speech: _StyledSpeech) -> Table:
-    texts = harness.sample([row.text for row in written("held-out", "moods", "axes") if not row.stated])
-    pairs = zip(speech.speak(texts), speech.speak([None] * len(texts)), strict=True)
-    same = percent([np.array_equal(styled.audio, plain.audio) for styled, plain in pairs])
-    return Table("Text that says nothing of a voice", [{"Held-out texts": len(texts), "Unchanged sound %": same}])
-
-
-def _wordings(harness: Harness, speech: _StyledSpeech) -> Table:
+def _wordings(harness: Harness, speech: StyledSpeech) -> Table:
     assert harness.styles
     wordings = read_wordings(harness.styles)
     voices = harness.studio.systems[SYSTEM].voices
@@ -144,7 +110,7 @@ def _accuracy(name: str, found: Sequence[tuple[StyleWording, dict[str, int]]]) -
 
 
 def measure_axes(harness: Harness) -> list[Table]:
-    speech = _StyledSpeech(harness)
+    speech = StyledSpeech(harness)
     styles: dict[str, str | None] = {"No style": None}
     for axis, (low, _, high) in GRADES.items():
         styles[f"{axis}=-1 ({low})"] = f"{axis}=-1"
@@ -160,7 +126,7 @@ def measure_axes(harness: Harness) -> list[Table]:
     return [Table("Quality along each axis", quality, note), Table("Size of the effect", effects, note)]
 
 
-def _effect(speech: _StyledSpeech, name: str, contrast: _Contrast) -> Row:
+def _effect(speech: StyledSpeech, name: str, contrast: _Contrast) -> Row:
     firsts = speech.every_line(contrast.first)
     seconds = speech.every_line(contrast.second)
     pairs = zip(firsts, seconds, strict=True)

@@ -120,7 +120,6 @@ class EmotionsRecipe(Recipe):
         as_actor = plain - usual_spectrum(plain, inside) + self.actor_spectrum[corpus.speaker[rows]]
         as_actor = as_actor + self.model.actors.spectrum(plain, pitch, inside, torch.ones_like(pitch[:, :1]))
         missed = self._in_the_room(as_actor + change, recorded, inside) - recorded
-        return self._prosody_losses(rows, prosody, token_mask(tokens)) | {
-            "mel": 3 * masked_mean(missed[..., :ACTED_BANDS].abs(), inside),
-            "restraint": _RESTRAINT * masked_mean(change.square(), inside),
-        }
+        error = 3 * missed.abs() + _RESTRAINT * change.square()
+        mel_loss = masked_mean(error[..., :ACTED_BANDS], inside)
+        return self._prosody_losses(rows, prosody, token_mask(tokens)) | {"mel": mel_loss}
