@@ -2,8 +2,12 @@
 
 import csv
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
+from studio.audio.files import Recording
 from studio.core.errors import StudioError
 from studio.core.textfile import read_text
 from studio.training.corpora.store import Origin
@@ -27,6 +31,24 @@ _EMOTIONS = {"HAP": "happy", "SAD": "sad", "ANG": "angry", "FEA": "afraid", "NEU
 _VOICE_ALONE = "1"  # starts the number of a row whose raters saw no face
 _LEAST_AGREEMENT = 0.4  # the share of listeners who must hear the emotion that was acted
 _FULL_AGREEMENT = 0.75  # the share that stands for an amount of one
+_STEP_SECONDS = 0.05
+_ABOVE_NOISE_DB = 7
+_BELOW_PEAK_DB = 24
+_MARGIN_STEPS = 2
+
+
+def without_room_noise(clip: Recording) -> Recording:
+    """Each clip starts and ends with the sound of the room, in which the aligner would look for words."""
+    step = round(_STEP_SECONDS * clip.sample_rate)
+    steps = np.pad(clip.audio, (0, step - len(clip.audio) % step)).reshape(-1, step)
+    levels = 10 * np.log10(np.square(steps).mean(1) + 1e-10)
+    loud = levels >= max(np.percentile(levels, 15) + _ABOVE_NOISE_DB, levels.max() - _BELOW_PEAK_DB)
+    (speech,) = (loud[:-1] & loud[1:]).nonzero()  # a click is loud for only one step
+    if not len(speech):
+        return clip
+    start = max(0, speech[0] - _MARGIN_STEPS)
+    stop = speech[-1] + 2 + _MARGIN_STEPS
+    return replace(clip, audio=clip.audio[start * step : stop * step])
 
 
 def acted_clips(root: Path, votes: Path) -> Iterator[tuple[Path, str, Origin]]:

@@ -29,10 +29,15 @@ class SourceRecording:
         return read_audio(file, name=self.name)
 
 
+class _ActedClip(SourceRecording):
+    def read(self) -> Recording:
+        return crema.without_room_noise(super().read())
+
+
 def find_sources(path: Path) -> Iterator[SourceRecording]:
     if path.is_dir():
         if votes := next(path.rglob(crema.VOTES), None):
-            return (SourceRecording(clip.name, clip, text, who) for clip, text, who in crema.acted_clips(path, votes))
+            return (_ActedClip(clip.name, clip, text, who) for clip, text, who in crema.acted_clips(path, votes))
         return _from_folder(path)
     if path.is_file() and tarfile.is_tarfile(path):
         return _from_shard(path)

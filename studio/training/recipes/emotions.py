@@ -20,7 +20,8 @@ from studio.nn.prosody import ENERGY, FEMALE_PITCH, PITCH
 from studio.training.corpus import MAX_TOKENS
 from studio.training.recipe import Data, Losses, Recipe
 
-_FRAMES = 320  # a longer clip is left out
+_FRAMES = 256  # a longer clip is left out
+_FEWEST_FRAMES = 60
 _NOISE_RANK = 12  # a band's noise is its level in the frame that is this far from the quietest
 _LOG_POWER = 2 * MEL_SCALE  # for each unit of a mel
 _RESTRAINT = 0.3  # keeps a change at zero where noise hides it
@@ -41,7 +42,9 @@ class EmotionsRecipe(Recipe):
         self.amounts = corpus.column(
             [row.strength * (row.emotion == emotion) for emotion in model.config.emotions] for row in corpus.rows
         )
-        short = corpus.fits & (corpus.frames <= _FRAMES)
+        # In a noisy room, a pause that the aligner found is most often its mistake.
+        unbroken = corpus.column("," not in row.phonemes for row in corpus.rows)
+        short = unbroken & corpus.fits & (corpus.frames >= _FEWEST_FRAMES) & (corpus.frames <= _FRAMES)
         neutral = short & ~self.amounts.any(1)
         usable = short & torch.isin(corpus.speaker, corpus.speaker[neutral])
         if not self.amounts[usable].any(0).all():
