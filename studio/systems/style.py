@@ -17,7 +17,7 @@ GRADES = {
     "speed": ("slow", "normal", "fast"),
     "volume": ("quiet", "normal", "loud"),
     "liveliness": ("flat", "normal", "lively"),
-    "effort": ("breathy", "normal", "forceful"),
+    "effort": ("soft", "normal", "forceful"),
     "size": ("small", "normal", "big"),
 }
 AXES = tuple(GRADES)
@@ -32,6 +32,9 @@ UNIT_SPEED = 1.28
 UNIT_DB = 5.5
 UNIT_SPREAD = 0.62
 UNIT_SIZE = 1.11
+TILT_HZ = (450, 2800)  # the slope of the spectrum changes between these
+PRESSED_DB = 3.2  # an octave, for each unit of effort above normal
+LAX_DB = 2.2  # an octave, for each unit below
 
 _SETTING = re.compile(r"\b([^\W\d]+)\s*=\s*([-+−]?\d+,\d+(?![\d.])|[^\s,;]*[^\s,;.]|)")
 

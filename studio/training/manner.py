@@ -9,12 +9,9 @@ from torch.nn import functional as F
 from studio.audio import MAX_F0, SAMPLE_RATE
 from studio.audio.spectral import BINS, N_FFT, istft, power, stft
 from studio.nn.prosody import to_log_f0
-from studio.systems.style import SOFTEST, UNIT_SIZE, WHISPER
+from studio.systems.style import LAX_DB, PRESSED_DB, SOFTEST, TILT_HZ, UNIT_SIZE, WHISPER
 
 _BIN_HZ = SAMPLE_RATE / N_FFT
-TILT_HZ = (450, 2800)  # the slope of the spectrum changes between these
-PRESSED_DB = 3.2  # an octave, for each unit of effort above normal
-LAX_DB = 2.2  # an octave, for each unit below
 _GLOTTAL_HZ = 700  # a whisper has little below this
 _NARROWEST_HZ = 130  # of the smoothing, so that a low voice's envelope does not ripple
 _FURTHEST = math.ceil(MAX_F0 / _BIN_HZ / 2)  # bins that the smoothing can reach

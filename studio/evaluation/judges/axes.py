@@ -13,8 +13,17 @@ from studio.audio.pitch import track_pitch
 from studio.audio.spectral import power, stft
 from studio.audio.take import Take
 from studio.evaluation.judges.acoustics import SEMITONES
-from studio.systems.style import UNIT_DB, UNIT_SEMITONES, UNIT_SIZE, UNIT_SPEED, UNIT_SPREAD, WHISPER
-from studio.training.manner import LAX_DB, PRESSED_DB, TILT_HZ
+from studio.systems.style import (
+    LAX_DB,
+    PRESSED_DB,
+    TILT_HZ,
+    UNIT_DB,
+    UNIT_SEMITONES,
+    UNIT_SIZE,
+    UNIT_SPEED,
+    UNIT_SPREAD,
+    WHISPER,
+)
 
 THRESHOLD = 0.5  # units: a take that has moved less is classed as normal
 _FEWEST_VOICED = 15  # frames, to speak of pitch

@@ -35,6 +35,12 @@ class ActingConfig:
     knots: int = 24  # of the change to the spectrum's envelope
 
 
+def band_hz() -> Tensor:
+    """(MELS,): the middle of each band."""
+    with torch.autocast("cpu", enabled=False):
+        return torch.linspace(0, SAMPLE_RATE / 2, BINS) @ bins_to_bands(torch.device("cpu"))
+
+
 def _curves(knots: int) -> Tensor:
     """(knots, MELS) triangles that sum to one, evenly spaced over the acted bands."""
     place = torch.arange(MELS).clamp(max=ACTED_BANDS - 1) * (knots - 1) / (ACTED_BANDS - 1)
@@ -99,10 +105,9 @@ class SpectrumChange(nn.Module):
         super().__init__()
         self.sizes = [config.knots, _ZONES, _ZONES, len(_HARMONICS)]
         self.change = Change(_HEARD_BANDS + 1, config.width, sum(self.sizes), amounts)
-        hz = torch.linspace(0, SAMPLE_RATE / 2, BINS) @ bins_to_bands(torch.device("cpu"))
         self.register_buffer("envelope", _curves(config.knots), persistent=False)
         self.register_buffer("zones", _curves(_ZONES), persistent=False)
-        self.register_buffer("log_hz", hz.log(), persistent=False)
+        self.register_buffer("log_hz", band_hz().log(), persistent=False)
         self.register_buffer("harmonics", torch.tensor(_HARMONICS)[:, None], persistent=False)
 
     def forward(self, mel: Tensor, pitch: Tensor, inside: Tensor, amounts: Tensor) -> Tensor:

@@ -26,6 +26,7 @@ def effort_input(effort: Tensor) -> Tensor:
 @dataclass(frozen=True)
 class PLConfig(AcousticConfig):
     axes: Sequence[str] = AXES  # of the style vector; the first three are pitch, speed and volume
+    learned_softness: bool = False  # whether it learned all of a soft voice's dullness, or breath in place of most
 
 
 class PLNetwork(Model):

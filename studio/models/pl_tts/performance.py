@@ -1,34 +1,46 @@
-"""The emotions of one request, put into its prosody and its mel."""
+"""What one request changes beside the style vector: its emotions, and a softness that the weights lack."""
 
 from collections.abc import Mapping
 
 import torch
 from torch import Tensor
 
+from studio.audio.spectral import MEL_PER_DB
 from studio.audio.take import Understood
-from studio.models.pl_tts.acting import Acting, time_mean
+from studio.models.pl_tts.acting import Acting, band_hz, time_mean
 from studio.nn.acoustic import Renderer
+from studio.systems.style import LAX_DB, TILT_HZ
 
 _PROSODY_AXES = ("speed", "pitch", "volume")  # in the order of prosody's channels
 
 
 class Performance(Renderer):
-    """A voice's own renderer, whose mean mel is changed before the denoiser gives it texture."""
+    """A voice's own renderer, whose mean mel is changed before the denoiser gives it texture.
 
-    def __init__(self, plain: Renderer, acting: Acting, asked: Mapping[str, Understood]) -> None:
+    `softening` is in units of effort. `acting` is None if no emotion is asked for.
+    """
+
+    def __init__(
+        self, plain: Renderer, asked: Mapping[str, Understood], acting: Acting | None, softening: float
+    ) -> None:
         torch.nn.Module.__init__(self)  # it shares the voice's layers, and builds none
         self.decoder = plain.decoder
         self.denoiser = plain.denoiser
-        self.changes = acting.emotions
-        device = acting.echo.device
-        amounts = [asked[name].amount if name in asked else 0.0 for name in acting.config.emotions]
+        self.acting = acting
+        device = plain.decoder.patterns.device
+        emotions = acting.config.emotions if acting else ()
+        amounts = [asked[name].amount if name in asked else 0.0 for name in emotions]
         self.amounts = torch.tensor([amounts], device=device)
         self.stated = torch.tensor([asked[axis].value is not None for axis in _PROSODY_AXES], device=device)
+        octaves = (band_hz().clamp(*TILT_HZ) / TILT_HZ[0]).log2()
+        self.tilt = (-softening * LAX_DB * MEL_PER_DB * octaves).to(device)
 
     @torch.autocast("cpu", enabled=False)
     def prosody(self, plain: Tensor, mask: Tensor) -> Tensor:
         """A pitch or a speed that the style states takes the place of the emotion's own. Its melody is kept."""
-        change = self.changes.prosody(plain, mask, self.amounts)
+        if not self.acting:
+            return plain
+        change = self.acting.emotions.prosody(plain, mask, self.amounts)
         return plain + change - self.stated * time_mean(change, mask)
 
     def forward(
@@ -44,7 +56,9 @@ class Performance(Renderer):
         frames = torch.arange(noise.shape[1], device=noise.device)[None]
         hidden, pitch = self.decoder.spread(text, prosody, durations, frames, style)
         decoded = self.decoder.voice(hidden, pitch + pitch_shift, style)
-        inside = (frames < durations.sum())[..., None]
-        with torch.autocast("cpu", enabled=False):
-            change = self.changes.spectrum(decoded.mean, decoded.pitch, inside, self.amounts)
-        return self.refine(decoded._replace(mean=decoded.mean + change), style, noise, steps)
+        mean = decoded.mean + self.tilt
+        if self.acting:
+            inside = (frames < durations.sum())[..., None]
+            with torch.autocast("cpu", enabled=False):
+                mean = mean + self.acting.emotions.spectrum(decoded.mean, decoded.pitch, inside, self.amounts)
+        return self.refine(decoded._replace(mean=mean), style, noise, steps)

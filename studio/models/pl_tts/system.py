@@ -23,12 +23,13 @@ from studio.nn.blocks import STYLE_SIZE, masked_mean
 from studio.nn.prosody import measure_prosody
 from studio.runtime.cuda_graphs import Graphed
 from studio.systems.request import Request
-from studio.systems.style import AXES, NOTICEABLE, parse_style
+from studio.systems.style import AXES, NOTICEABLE, SOFTEST, WHISPER, parse_style
 from studio.text import Chunk
 
 _BRITISH = re.compile(
     r"(?<!not )(?<!non-)\b(british|england|english accent|uk|bbc|received pronunciation)\b", re.IGNORECASE
 )
+_UNLEARNED_SOFTNESS = 0.7  # the share of it that is missing, in a checkpoint without `learned_softness`
 _COMPARED = 3  # of a cloned voice's utterances, with each built-in voice
 
 
@@ -117,6 +118,16 @@ class PLTTS(CloningModel):
         values["effort"] = effort_input(values["effort"])
         return torch.stack([values[axis] for axis in self.config.axes])[None].to(self.device)
 
+    def _performance(self, speaker: Speaker, asked: StyleReading) -> Performance | None:
+        """None if the style vector does all that is asked."""
+        effort = asked.attributes["effort"].amount if asked.attributes else 0.0
+        lacks_softness = "effort" in self.config.axes and not self.config.learned_softness
+        softening = _UNLEARNED_SOFTNESS * min(-effort, SOFTEST) if lacks_softness and -WHISPER < effort < 0 else 0.0
+        if not softening and not asked.emotions:
+            return None
+        plain = speaker.renderer or self.network.acoustic.renderer
+        return Performance(plain, asked.attributes, self.acting if asked.emotions else None, softening)
+
     def synthesizer(self, request: Request) -> Synthesizer:
         description = request.settings.style
         asked, unlearned = self._renderable(description)
@@ -145,9 +156,7 @@ class PLTTS(CloningModel):
         if style_is_used:
             inputs.append("style")
 
-        performance = None
-        if self.acting and asked.emotions:
-            performance = Performance(speaker.renderer or self.network.acoustic.renderer, self.acting, asked.attributes)
+        performance = self._performance(speaker, asked)
 
         def say(chunk: Chunk, generator: torch.Generator) -> Speech:
             tokens = self.tokens(chunk.phonemes)

@@ -26,6 +26,8 @@ _SURE = 0.9  # the classifier's confidence that an axis is spoken of
 _CLEAR = 0.5  # an amount that shows as much by itself
 _EXPANSION = 0.55  # the power that lifts small amounts
 _WHISPERED = 1.1  # a described effort below minus this asks for a whisper
+_CHILD_PITCH = 1.0
+_CHILD_SIZE = -0.8
 _TOKEN_STEP = 64  # on CUDA, prompts are padded to a multiple of this
 
 Attributes = dict[str, Understood]  # by name
@@ -99,7 +101,19 @@ def _with_amounts(classified: Attributes, amounts: dict[str, float]) -> Attribut
             reading[axis] = Understood(grade(axis, amount), found.confidence, round(amount, 2))
         else:
             reading[axis] = Understood(None, found.confidence)
-    return reading
+    return _with_a_clean_child(reading)
+
+
+def _with_a_clean_child(reading: Attributes) -> Attributes:
+    """The highest pitch and the smallest size are clean alone and rough together, so words ask for less of both."""
+    pitch = reading["pitch"]
+    size = reading.get("size")
+    if not size or pitch.amount < NOTICEABLE or size.amount > -NOTICEABLE:
+        return reading
+    return reading | {
+        "pitch": replace(pitch, amount=min(pitch.amount, _CHILD_PITCH)),
+        "size": replace(size, amount=max(size.amount, _CHILD_SIZE)),
+    }
 
 
 def _clauses(description: str) -> list[str]:

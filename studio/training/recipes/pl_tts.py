@@ -1,6 +1,7 @@
 """PL-TTS's speech model. It learns what each axis of the style vector means; `style.py` maps words onto them."""
 
 import math
+from typing import ClassVar
 
 import torch
 from torch import Tensor
@@ -27,11 +28,12 @@ class PLRecipe(MelSystemRecipe):
     """Pitch and speed are as the corpus was read. The other four axes are put on each batch."""
 
     Network = PLNetwork
+    settings: ClassVar = {"learned_softness": True}
 
     def __init__(self, model: PLNetwork, data: Data, batch: int) -> None:
         super().__init__(model, data, batch)
-        if tuple(model.config.axes) != AXES:
-            raise StudioError("This run has fewer axes than PL-TTS now learns. Start a new one from it, with --from.")
+        if tuple(model.config.axes) != AXES or not model.config.learned_softness:
+            raise StudioError("This run has other axes than PL-TTS now learns. Start a new one from it, with --from.")
         self.pool = data.corpus.pool(data.corpus.fits, built_in=1, synthetic=0, recorded=0)
         self.units = data.corpus.column([UNIT_SEMITONES, math.log(UNIT_SPEED)]).float()
 
