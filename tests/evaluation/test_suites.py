@@ -3,14 +3,17 @@
 import numpy as np
 import pytest
 
+from studio import StudioError
+from studio.audio.files import write_audio
 from studio.evaluation.harness import Harness
 from studio.evaluation.judges.learned import Judges
-from studio.evaluation.suites import japanese
+from studio.evaluation.suites import descriptions, emotions, japanese
 from studio.models.samples import aligner_of
 from studio.models.utterances import cut_utterances
 from studio.models.whisper import Whisper
 from studio.systems.style import UNIT_DB, UNIT_SEMITONES, UNIT_SIZE, UNIT_SPEED
 from studio.training.corpora.store import Origin, write_corpus
+from studio.training.descriptions.written import parse, written
 
 SENTENCE = "We walked home slowly."
 CLIPS = {
@@ -48,10 +51,38 @@ def harness(studio):
 def test_a_wording_is_judged_on_the_audio(measure, harness, tmp_path):
     styles = tmp_path / "styles.txt"
     styles.write_text("M_p-normal_s-slow_e-normal|A man speaks slowly.;A woman speaks slowly.")
-    _, unstyled, plain = measure("style", harness(styles=styles))
-    assert unstyled.rows == [{"Held-out texts": 1, "Unchanged sound %": 100}]
+    (plain,) = measure("style", harness(styles=styles))
     assert plain.note == "1 of the file's 2 wordings contradict their key."
     assert (plain.rows[0]["Count"], plain.rows[0]["Gender"], plain.rows[0]["Speed"]) == (1, 100, 100)
+
+
+def test_unseen_descriptions_are_judged_on_the_audio(judged, harness, monkeypatch):
+    lines = {"everyday.txt": "slowly", "moods.tsv": "very fast\ts3", "unrelated.txt": "invoice 4471"}
+    monkeypatch.setattr(descriptions, "held_out", lambda name: [parse(lines[name])])
+    quality, moods, unrelated = descriptions.measure(harness())
+    assert quality.rows[0]["Predicted MOS"] == round(judged[0].seconds, 2)
+    assert [row["Speed"] for row in moods.rows[:2]] == [100, 0]
+    assert unrelated.rows[0] == {"System": "PL-TTS", "Unchanged sound %": 100}
+
+
+@pytest.mark.parametrize("name", ["everyday.txt", "moods.tsv", "unrelated.txt"])
+def test_no_unseen_description_is_trained_on(name):
+    trained = {row.text.lower() for row in written("train", "moods", "axes", "emotions", "wordings", "unrelated")}
+    unseen = {row.text.lower() for row in descriptions.held_out(name)}
+    assert len(unseen) == 100 and not unseen & trained
+
+
+def test_the_judge_of_emotions_learns_from_ravdess(judged, harness, tmp_path):
+    with pytest.raises(StudioError, match="RAVDESS"):
+        emotions.measure(harness(ravdess=tmp_path))
+    time = np.arange(4000) / 16_000
+    for actor in (1, 2):
+        for emotion in (1, 3, 4, 5, 6):
+            tone = 0.1 * np.sin(2 * np.pi * (60 * 2**emotion + actor) * time)
+            write_audio(tmp_path / f"03-01-0{emotion}-01-01-01-0{actor}.wav", tone.astype(np.float32), 16_000)
+    named, quality = emotions.measure(harness(ravdess=tmp_path))
+    assert "names 100.0% of 8 clips" in named.note
+    assert quality.rows[1]["Sad"] > quality.rows[1]["Happy"]  # in seconds, here
 
 
 def test_the_axes_have_the_size_of_their_units(measure, harness):

@@ -11,6 +11,7 @@ from studio import StudioError
 from studio.audio.pitch import track_pitch
 from studio.audio.take import Take
 from studio.evaluation.judges.axes import Acoustics, amounts
+from studio.models.pl_tts.understanding import voiced_or_whispered
 from studio.nn.prosody import to_pitch
 from studio.systems.style import AXES, Style, parse_style, style_text
 from studio.training.manner import with_effort_and_size
@@ -38,7 +39,7 @@ def test_values_survive_their_way_through_text():
     assert parse_style("Pitch = −0,5; SPEED=1.") == Style("", {"pitch": -0.5, "speed": 1})
 
 
-@pytest.mark.parametrize("text", ["pitch=2", "pitch=high", "pitch=nan", "pich=1", "gender=robot", "speed="])
+@pytest.mark.parametrize("text", ["pitch=2", "pitch=high", "pitch=nan", "pich=1", "gender=robot", "speed=", "sad=-1"])
 def test_a_wrong_value_is_refused(text):
     with pytest.raises(StudioError, match="style"):
         parse_style(text)
@@ -50,7 +51,7 @@ def test_each_axis_moves_the_sound_its_own_way(axis, studio, plain):
     assert low < -0.5 and high > 0.5
 
 
-@pytest.mark.parametrize(("effort", "size"), [(0, 0), (1, 0), (0, 1), (0, -1)])
+@pytest.mark.parametrize(("effort", "size"), [(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)])
 def test_effort_and_size_are_put_on_speech_as_asked(effort, size, plain):
     audio = plain.audio[: len(plain.audio) // 240 * 240]
     log_f0, voiced = (torch.tensor(x)[None] for x in track_pitch(audio))
@@ -59,6 +60,15 @@ def test_effort_and_size_are_put_on_speech_as_asked(effort, size, plain):
         Take(with_effort_and_size(torch.tensor(audio)[None], to_pitch(log_f0), voiced, *asked)[0].numpy()), plain
     )
     assert (found["effort"], found["size"], found["pitch"]) == pytest.approx((effort, size, 0), abs=0.35)
+
+
+@pytest.mark.parametrize("style", ["effort=-1", "a tender lullaby voice"])
+def test_a_gentle_style_is_voiced(style, studio, plain):
+    assert Acoustics.of(studio.speak(TEXT, style=style)).periodicity > 0.9 * Acoustics.of(plain).periodicity
+
+
+def test_words_give_no_half_whisper():
+    assert [voiced_or_whispered(effort) for effort in (0.5, -0.9, -1.05, -1.15)] == [0.5, -0.9, -1, -1.3]
 
 
 def test_a_whisper_has_no_voicing(studio):

@@ -157,3 +157,11 @@ def test_other_weights_and_settings_reach_the_sound_and_the_digest(studio, studi
     assert np.std(retrained.audio - shipped.audio) > 0.01 * np.std(shipped.audio)
     assert shipped.weights == other.systems["stable-tts"].weights() != retrained.weights
     assert retrained.weights == other.systems["retrained"].record()["weights"]
+
+
+def test_a_reader_of_styles_beside_the_usual_one_makes_a_system(tmp_path):
+    reader = described("pl-tts-style", tmp_path / "pl-tts-style-bert")
+    registry = load_registry(checkpoints=tmp_path)
+    system = registry.named("pl-tts-bert")
+    assert (system.title, system.source.helpers["pl-tts-style"]) == ("PL-TTS (BERT)", reader)
+    assert list(registry) == BUILT_IN

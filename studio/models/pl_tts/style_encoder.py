@@ -66,11 +66,14 @@ class StyleEncoder(Model):
         self.classifier = nn.Linear(model.config.hidden_size, sum(map(len, config.classes.values())))
         self.projection = nn.Linear(model.config.hidden_size, len(config.amounts))
 
-    def frozen(self, device: torch.device) -> Self:
-        """It serves in bfloat16, but for a small model on a processor that has no instructions for that."""
+    def suit(self, device: torch.device) -> None:
+        """It runs in bfloat16, but for a small model on a processor that has no instructions for that."""
         small = sum(weight.numel() for weight in self.pretrained.parameters()) < _LARGE
         if small and not trains_in_bfloat16(device):
             self.pretrained.float()
+
+    def frozen(self, device: torch.device) -> Self:
+        self.suit(device)
         return super().frozen(device)
 
     def tokenize(self, descriptions: Sequence[str]) -> list[list[int]]:

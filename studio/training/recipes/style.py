@@ -40,6 +40,7 @@ class StyleRecipe(Recipe):
 
     def __init__(self, model: StyleEncoder, data: Data, batch: int) -> None:
         super().__init__(model, data, batch)
+        model.suit(self.device)
         training = list(self._packs(descriptions("train", batch * _DESCRIPTIONS_PER_ROW)))
         held_out = list(self._packs(descriptions("held-out", _HELD_OUT_DESCRIPTIONS)))
         self.pool = Pool.consecutive(len(training), len(held_out), self.device)
