@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from studio.audio import SAMPLE_RATE
-from studio.audio.spectral import BINS, MELS, bins_to_bands
+from studio.audio.spectral import BINS, MEL_PER_DB, MELS, bins_to_bands
 from studio.nn.blocks import ZeroLinear, conv_stack, norm
 from studio.nn.checkpoint import Model
 from studio.nn.prosody import to_log_f0
@@ -25,6 +25,8 @@ _ZONES = 6  # of the spectrum, each with its own depth of harmonics and its own 
 _HARMONICS = (-1.0, 0.0, 1.0, 2.0)  # octaves above the pitch, at which the voice's source can be louder or softer
 _EDGE_TOKENS = 8  # the reach of an utterance's start and of its end
 _LOUDNESS_FOCUS = 4.0  # how strongly an utterance's usual spectrum is that of its loud frames
+_DB_HEARD = 35  # a frame that is further below the usual spectrum is a pause
+_DB_FADE = 15
 _TOKEN_WIDTH = 32
 
 
@@ -119,7 +121,9 @@ class SpectrumChange(nn.Module):
         slope = _SMOOTHING * _smoothed(smooth.diff(dim=-1, prepend=smooth[..., :1]))
         octaves = (self.log_hz - to_log_f0(pitch)[..., None]).exp().log2()
         near_harmonics = (1 - (octaves[..., None, :] - self.harmonics).abs()).clamp(min=0)
-        return (
+        # Pauses stay as they are, so that no noise of the actors' room can be learned.
+        sounding = ((_DB_HEARD * MEL_PER_DB + outline.mean(-1, keepdim=True)) / (_DB_FADE * MEL_PER_DB)).clamp(0, 1)
+        return sounding * (
             envelope @ self.envelope
             + (depth @ self.zones) * (mel - smooth)
             + (shift @ self.zones) * slope

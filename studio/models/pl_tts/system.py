@@ -29,7 +29,7 @@ from studio.text import Chunk
 _BRITISH = re.compile(
     r"(?<!not )(?<!non-)\b(british|england|english accent|uk|bbc|received pronunciation)\b", re.IGNORECASE
 )
-_UNLEARNED_SOFTNESS = 0.7  # the share of it that is missing, in a checkpoint without `learned_softness`
+_UNLEARNED_SOFTNESS = 0.4  # the share of it that is missing, in a checkpoint without `learned_softness`
 _COMPARED = 3  # of a cloned voice's utterances, with each built-in voice
 
 
