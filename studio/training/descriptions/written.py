@@ -2,8 +2,8 @@
 
 After the tab come the labels: `f` or `m`; a letter of `psvlea` (pitch, speed, volume, liveliness, effort, size) with a
 degree from -3 to 3; an emotion with a degree from 1 to 3; and `accent`, `person` or `sound` for what cannot be given.
-A line with none says nothing of a voice. An effort of -3 is a whisper.
-A child or a giant also has a pitch, and a whisper or a shout a volume, unless the text says otherwise.
+A line with none says nothing of a voice. An effort of -3 is a whisper. A child or a giant also has a pitch, and a
+whisper or a shout a volume, unless the text says otherwise.
 """
 
 import random
