@@ -63,8 +63,6 @@ COMMANDS = dict(
         _suite("cold"),
         _suite("robustness", f"--limit 12 --systems {_PAPER_SYSTEMS}"),
         _suite("style", "--limit 200"),
-        _suite("descriptions"),
-        _suite("emotions"),
         _suite("axes", "--limit 16"),
         _suite("steering", "--limit 16"),
         _suite("editor", "--limit 24"),

@@ -32,7 +32,7 @@ class CheckpointSource(Source):
         self.folders = folders
         self.languages = tuple(folders)
         self.helpers = {role: helpers[role] for role in self.declaration.helpers}
-        self.helpers |= {role: helpers[role] for role in self.declaration.extras if helpers[role].is_dir()}
+        self.helpers |= {role: helpers[role] for role in self.declaration.extras if role in helpers}
         self.paths = paths
         self._checkpoints: dict[str, Checkpoint] = {}
         for language, folder in folders.items():
@@ -64,7 +64,8 @@ class CheckpointSource(Source):
 
 
 def helpers_in(checkpoints: Path) -> dict[str, Path]:
-    roles = [role for declared in DECLARATIONS.values() for role in (*declared.helpers, *declared.extras)]
+    roles = [role for declared in DECLARATIONS.values() for role in declared.helpers]
+    roles += [role for declared in DECLARATIONS.values() for role in declared.extras if (checkpoints / role).is_dir()]
     return {role: checkpoints / role for role in roles}
 
 
