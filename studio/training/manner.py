@@ -9,12 +9,9 @@ from torch.nn import functional as F
 from studio.audio import MAX_F0, SAMPLE_RATE
 from studio.audio.spectral import BINS, N_FFT, istft, power, stft
 from studio.nn.prosody import to_log_f0
-from studio.systems.style import UNIT_SIZE, WHISPER
+from studio.systems.style import LAX_DB, PRESSED_DB, SOFTEST, TILT_HZ, UNIT_SIZE, WHISPER
 
 _BIN_HZ = SAMPLE_RATE / N_FFT
-TILT_HZ = (450, 2800)  # the slope of the spectrum changes between these
-PRESSED_DB = 3.2  # an octave, for each unit of effort above normal
-LAX_DB = 2.2  # an octave, for each unit below
 _GLOTTAL_HZ = 700  # a whisper has little below this
 _NARROWEST_HZ = 130  # of the smoothing, so that a low voice's envelope does not ripple
 _FURTHEST = math.ceil(MAX_F0 / _BIN_HZ / 2)  # bins that the smoothing can reach
@@ -57,8 +54,8 @@ def with_effort_and_size(audio: Tensor, pitch: Tensor, voiced: Tensor, effort: T
     gain = (resized / envelope).clamp(1e-3, 1e3) * 10 ** (tilt_db / 10)
     # Each frame keeps its energy.
     gain = gain * (energy.sum(-1, keepdim=True) + 1e-9) / ((energy * gain).sum(-1, keepdim=True) + 1e-9)
-    # Towards a whisper, noise with the same envelope takes the place of the harmonics.
-    breath = (-effort / WHISPER).clamp(0, 1) ** 4 * voicing
+    # Beyond the softest voice, noise with the same envelope takes the place of the harmonics.
+    breath = ((-effort - SOFTEST) / (WHISPER - SOFTEST)).clamp(0, 1) * voicing
     aspiration = 4 * resized * (hz**2 / (hz**2 + _GLOTTAL_HZ**2)) ** 2
     noise = stft(torch.randn_like(audio))
     return istft(spectrum * (gain * (1 - breath)).clamp(min=0).sqrt() + noise * (aspiration * breath).sqrt())

@@ -8,7 +8,8 @@ import gradio as gr
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from studio.systems.style import GRADES, WIDEST
+from studio.server.mp3 import mp3_url
+from studio.systems.style import EMOTIONS, GRADES, WIDEST
 from studio.ui.widgets import plots
 
 STATIC = Path(__file__).parent / "static"
@@ -21,7 +22,12 @@ _TEMPLATES = Environment(
     auto_reload=False,
 )
 _TEMPLATES.globals.update(
-    ticks=plots.ticks, line_points=plots.line_points, pitch_height=plots.pitch_height, GRADES=GRADES, WIDEST=WIDEST
+    ticks=plots.ticks,
+    line_points=plots.line_points,
+    pitch_height=plots.pitch_height,
+    EMOTIONS=EMOTIONS,
+    GRADES=GRADES,
+    WIDEST=WIDEST,
 )
 
 _SCRIPT = "studio.view(element, trigger, watch)"  # in static/views.js
@@ -33,7 +39,7 @@ def _with_code(text: str) -> Markup:
     return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
-_TEMPLATES.filters["with_code"] = _with_code
+_TEMPLATES.filters.update(with_code=_with_code, mp3_url=mp3_url)
 
 
 def render(template: str, **values: Any) -> str:
