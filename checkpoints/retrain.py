@@ -11,6 +11,7 @@ DATA holds what README.md in this folder lists under Data:
 OUT gets the corpora, a run for each stage, and the finished checkpoints in OUT/checkpoints. What is already there is
 not made again, and a run that was stopped resumes. A model goes on from the shipped weights, unless --from-nothing.
 The homograph classifier is no network, and has a command of its own: python -m studio.training.homographs
+The speaker encoder needs no transcripts, and has one too: python -m studio.training.speakers.train
 """
 
 import argparse

@@ -14,9 +14,8 @@ import numpy as np
 
 from studio.audio import SAMPLE_RATE
 from studio.audio.clips import clip_name, open_clip
-from studio.audio.files import from_pcm16, to_pcm16
 from studio.audio.take import Take, join_takes
-from studio.audio.voice import MAX_NAME, MAX_STEPS, MIN_SECONDS, Voice, VoiceClip
+from studio.audio.voice import MAX_NAME, MAX_STEPS, Voice
 from studio.core.errors import StudioError
 from studio.core.progress import Progress, ignore
 from studio.engine import comparison, outside
@@ -28,7 +27,7 @@ from studio.systems.request import Request
 from studio.systems.vocoders import DEFAULT_VOCODER, vocoder_checkpoint
 from studio.text import Lexicon, language_of, normalize
 from tests.fake_steps import StepControl
-from tests.fake_takes import take_of, tone
+from tests.fake_takes import take_of, tone, utterances_in
 
 HEARD = "We painted the kitchen door green."  # what every recording says, until a test sets `transcript`
 WEIGHTS = "fake"  # of a cloned voice that needs no refitting
@@ -152,7 +151,7 @@ class FakeStudio(StepControl):
         return ProsodyPlan(text, voice or settings.voice, settings.predictor, tuple(phrases))
 
     def examine(self, clips, transcripts=None, names=None, progress=ignore):
-        from studio.engine.cloning import ClipReport
+        from studio.engine.cloning import ClipReport, with_speakers
 
         clips = _listed(clips)
         reports = []
@@ -171,8 +170,9 @@ class FakeStudio(StepControl):
             measures = {"speech_seconds": recording.seconds, "snr_db": 30.0, "bandwidth_hz": recording.sample_rate / 2}
             cleaned = recording.at() / 2
             transcript = typed or self.transcript
-            reports.append(ClipReport(name, None, transcript, recording=recording, cleaned=cleaned, **measures))
-        return reports
+            report = ClipReport(name, None, transcript, recording=recording, cleaned=cleaned, **measures)
+            reports.append(replace(report, utterances=utterances_in(recording, transcript)))
+        return with_speakers(reports)
 
     def adapt(
         self,
@@ -184,19 +184,16 @@ class FakeStudio(StepControl):
         seed=0,
         clean=True,
         progress=ignore,
+        *,
+        keep="main",
     ):
+        from studio.engine.keeping import kept_clips
+
         steps = TUNING_STEPS if steps is None else arguments.whole(steps, "Steps", 0, MAX_STEPS)
         name = arguments.short_text(name, "The name", MAX_NAME) or "My voice"
         reports = self.examine(clips, transcripts)
-        problems = tuple(report.problem for report in reports if report.problem)
-        usable = tuple(
-            VoiceClip(from_pcm16(to_pcm16(report.recording.at())), report.transcript)
-            for report in reports
-            if not report.problem
-        )
-        voice = Voice(name, usable, steps, prior_preservation, clean, arguments.seed_of(seed), problems, WEIGHTS)
-        if voice.seconds < MIN_SECONDS:
-            raise StudioError(" ".join([*problems, f"Cloning needs {MIN_SECONDS} seconds of usable clips."]))
+        usable, notes = kept_clips(reports, keep)
+        voice = Voice(name, usable, steps, prior_preservation, clean, arguments.seed_of(seed), notes, WEIGHTS)
         for step in range(1, steps + 1):
             losses = {"diffusion": 1 / step, "prior preservation": 0.5 / step}
             state = Progress(step / steps, f"Fine-tuning, step {step} of {steps}", losses)

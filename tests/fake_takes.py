@@ -56,6 +56,21 @@ def take_of(request, chunk):
     )
 
 
+def utterances_in(recording, transcript):
+    """One for every two seconds. A tone above 300 Hz is a second speaker, so `tone` is always the first."""
+    from studio.engine.clip_utterances import ClipUtterance
+
+    count = max(1, round(recording.seconds / 2))
+    seconds = recording.seconds / count
+    parts = zip(np.array_split(recording.audio, count), np.array_split(transcript.split(), count), strict=True)
+    utterances = []
+    for index, (audio, words) in enumerate(parts):
+        hertz = np.abs(np.fft.rfft(audio)).argmax() / seconds
+        embedding = np.eye(2, dtype=np.float32)[int(hertz > 300)]
+        utterances.append(ClipUtterance(" ".join(words), index * seconds, (index + 1) * seconds, embedding))
+    return tuple(utterances)
+
+
 def _understood(text):
     """Of a description, only "man", "woman" and a few plain words are understood. Values set by hand always are."""
     style = parse_style(text)

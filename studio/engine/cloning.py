@@ -2,21 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 
 from studio.audio import FRAME_RATE, Samples
 from studio.audio.clips import Clip, clip_name, open_clip
-from studio.audio.files import Recording, from_pcm16, to_pcm16
+from studio.audio.files import Recording
 from studio.audio.level import at_speech_level, frame_db, quiet_stretches
 from studio.audio.pitch import track_pitch
 from studio.audio.quality import bandwidth_hz, clipped_share, pause_depth_db
-from studio.audio.voice import MAX_CLIPS, MAX_SECONDS, MIN_SECONDS, VoiceClip
+from studio.audio.voice import MAX_CLIPS, MAX_SECONDS
 from studio.core.errors import StudioError
 from studio.core.progress import OnProgress, Progress
+from studio.engine.clip_utterances import ClipUtterance, find_utterances
 from studio.models.loader import ModelLoader
 from studio.models.samples import aligner_of, clean
+from studio.models.speakers import find_speakers
 from studio.models.utterances import misfit, pause_scores, with_known_pauses
 from studio.models.whisper import Whisper
 from studio.text import normalize
@@ -47,6 +50,7 @@ class ClipReport:
     recording: Recording | None = None
     cleaned: Samples | None = field(default=None, repr=False)  # at the models' rate and level
     aligned: Samples | None = field(default=None, repr=False)  # where the words were found: cleaned, or as recorded
+    utterances: tuple[ClipUtterance, ...] = field(default=(), repr=False)  # none if it has a problem
 
 
 def levelled(recording: Recording) -> Samples:
@@ -126,7 +130,8 @@ def examine_clip(loader: ModelLoader, recording: Recording, name: str, transcrip
     # One short word fits almost anything, and Whisper's "you" for a siren is such a word.
     if len(spoken) >= _FEWEST_LETTERS * voiced.sum() / FRAME_RATE:
         if has_voice and _says(loader, cleaned, spoken):
-            return replace(report, transcript=written, aligned=cleaned)
+            utterances = find_utterances(loader, audio, cleaned, written)
+            return replace(report, transcript=written, aligned=cleaned, utterances=utterances)
         # A whisper has no pitch, and the cleaner can take a shout for noise. So they are heard as they were recorded.
         if _says(loader, audio_as_long, spoken, surely=True):
             return replace(
@@ -135,6 +140,7 @@ def examine_clip(loader: ModelLoader, recording: Recording, name: str, transcrip
                 speech_seconds=int(_speech_frames(audio).sum()) / FRAME_RATE,
                 snr_db=min(pause_depth_db(audio), _BEST_SNR_DB),
                 aligned=audio_as_long,
+                utterances=find_utterances(loader, audio, audio_as_long, written),
             )
     if transcript and (has_voice or not examine_clip(loader, recording, name, None).problem):
         mend = f"{name} does not match its transcript. Correct the transcript, or leave it empty."
@@ -175,15 +181,20 @@ def examine(
             report = examine_clip(loader, report.recording, name, transcript)
         seconds += report.recording.seconds if report.recording and not report.problem else 0
         reports.append(report)
-    return reports
+    return with_speakers(reports)
 
 
-def usable_clips(reports: Sequence[ClipReport]) -> tuple[tuple[VoiceClip, ...], tuple[str, ...]]:
-    """The clips to learn from, and the problems of those left out."""
-    usable = [(report.recording, report.transcript) for report in reports if report.recording and not report.problem]
-    problems = tuple(report.problem for report in reports if report.problem)
-    if (seconds := sum(recording.seconds for recording, _ in usable)) < MIN_SECONDS:
-        lack = f"Cloning needs {MIN_SECONDS} seconds of usable clips, and there are {seconds:.1f}. Add more speech."
-        raise StudioError(" ".join((*problems, lack)))
-    clips = (VoiceClip(from_pcm16(to_pcm16(levelled(recording))), text) for recording, text in usable)
-    return tuple(clips), problems
+def with_speakers(reports: Sequence[ClipReport]) -> list[ClipReport]:
+    """The reports with their utterances numbered, and each given to a speaker. It runs no model."""
+    utterances = [utterance for report in reports for utterance in report.utterances]
+    if not utterances:
+        return list(reports)
+    speakers = find_speakers(
+        embeddings=np.stack([utterance.embedding for utterance in utterances]),
+        seconds=np.array([utterance.seconds for utterance in utterances]),
+        clips=np.repeat(np.arange(len(reports)), [len(report.utterances) for report in reports]),
+    )
+    marked = (
+        replace(utterance, number=index + 1, speaker=int(speakers[index])) for index, utterance in enumerate(utterances)
+    )
+    return [replace(report, utterances=tuple(islice(marked, len(report.utterances)))) for report in reports]

@@ -18,6 +18,7 @@ from studio.core.progress import OnProgress, ignore
 from studio.engine import cloning, comparison, editing, outside, speaking
 from studio.engine.cloning import ClipReport
 from studio.engine.comparison import Takes
+from studio.engine.keeping import Keep, kept_clips
 from studio.engine.resynthesis import Trace, rebuild
 from studio.models.cloning.fitting import fit_voice, is_fitted
 from studio.models.cloning.tuning import DEFAULT_STEPS
@@ -215,7 +216,7 @@ class Studio:
         names: Sequence[str] | None = None,
         progress: OnProgress = ignore,
     ) -> list[ClipReport]:
-        """Transcribes and checks clips for cloning."""
+        """Transcribes and checks clips for cloning, and tells who says each of their `utterances`."""
         if transcripts:
             transcripts = _listed(transcripts)
         return cloning.examine(self._loader, _listed(clips), transcripts, names, progress)
@@ -231,14 +232,19 @@ class Studio:
         seed: int = 0,
         clean: bool = True,
         progress: OnProgress = ignore,
+        *,
+        keep: Keep = "main",
     ) -> Voice:
-        """Clones a voice; `steps=0` is zero-shot. Clips with a problem are left out, and named in `notes`."""
+        """Clones a voice; `steps=0` is zero-shot. `notes` names what is left out: bad clips, and other speakers.
+
+        `keep` is the "main" speaker's utterances, "all" of them, or those with the given numbers.
+        """
         steps = DEFAULT_STEPS if steps is None else arguments.whole(steps, "Steps", 0, MAX_STEPS)
         name = arguments.short_text(name, "The name", MAX_NAME) or "My voice"
         seed = arguments.seed_of(seed)
         # Listening is a small part of the work, so the fraction stays at zero meanwhile.
         reports = self.examine(clips, transcripts, progress=lambda step: progress(replace(step, fraction=0.0)))
-        usable, notes = cloning.usable_clips(reports)
+        usable, notes = kept_clips(reports, keep)
         voice = Voice(name, usable, steps, bool(prior_preservation), bool(clean), seed, notes)
         return fit_voice(self._loader, voice, progress)
 

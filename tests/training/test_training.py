@@ -137,7 +137,7 @@ def test_two_commands_give_a_system_in_a_speakers_own_voice(corpus, tmp_path, in
 def test_the_retraining_script_covers_every_checkpoint_and_runs(corpus, tmp_path, in_this_process):
     script = runpy.run_path(str(CHECKPOINTS / "retrain.py"))
     shipped = {weights.parent.name for weights in CHECKPOINTS.glob("*/model.safetensors")}
-    assert shipped - {"homographs"} <= script["STAGES"].keys()
+    assert shipped - {"homographs", "speaker-encoder"} <= script["STAGES"].keys()
     for name in script["ENGLISH"]:
         shutil.copytree(corpus, tmp_path / "out" / "corpora" / name)
     shutil.rmtree(tmp_path / "out" / "corpora" / "voices")

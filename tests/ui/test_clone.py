@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 import soundfile
 from playwright.sync_api import expect
@@ -81,3 +82,38 @@ def test_a_recording_gives_way_to_the_sample_whose_zero_shot_voice_is_kept_on_st
     expect(page.locator("#clone-status")).to_contain_text("The zero-shot voice is kept")
     expect(visit.card("Fine-tuned")).to_contain_text("Not finished")
     visit.plays(visit.card("Zero-shot"))
+
+
+def test_another_speaker_is_left_out_until_ticked_and_a_new_voice_starts_afresh(visit, engine, tmp_path):
+    page = visit.page
+    guest = 0.1 * np.sin(2 * np.pi * 400 * np.arange(4 * 24_000) / 24_000)
+    visit.open("Clone a voice")
+    visit.upload([write_audio(tmp_path / "talk.wav", np.concatenate([tone(4), guest, tone(4)]), 24_000)])
+    note = page.locator("#clips .note")
+    expect(note).to_contain_text("4.0 s of speech is left out: talk.wav at 4.0 to 8.0 s.")
+    visit.plays(page.locator(".utterances li").nth(2))
+    ticked = page.locator(".utterances label:has(:checked)")
+    expect(ticked).to_have_text(["We", "painted", "door", "green."])
+    visit.press("Only speaker 2")
+    expect(ticked).to_have_text(["the", "kitchen"])
+    page.get_by_role("checkbox", name="door").check()
+    expect(note.last).to_contain_text("the voice is a blend")
+    visit.press("Only speaker 1")
+    expect(ticked).to_have_count(4)
+    page.get_by_role("checkbox", name="door").uncheck()
+    expect(note).to_contain_text("As you chose, 6.0 s")
+
+    page.reload()
+    visit.open("Clone a voice")
+    expect(ticked).to_have_text(["We", "painted", "green."])
+    visit.field("This is my voice").check()
+    visit.press("Clone this voice")
+    expect(page.locator("#clone-status")).to_contain_text("is among your voices")
+    voice = engine.steps("speak")[-1]["voice"]
+    assert (voice.seconds, voice.clips[0].text) == (6, "We painted green.")
+
+    page.once("dialog", lambda dialog: dialog.accept())
+    visit.press("Start a new voice")
+    expect(page.locator(".clip, #clone-cards article, .loss")).to_have_count(0)
+    expect(visit.field("This is my voice")).not_to_be_checked()
+    expect(page.locator("#voices")).to_contain_text("As you chose, 6.0 s")

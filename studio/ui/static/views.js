@@ -1,7 +1,8 @@
 // What every view does in the browser: its events, its unsent text, and where the focus goes when it is drawn again.
 studio.fields = (id) => {
   const fields = [...document.querySelectorAll(`#${id} [name]`)];
-  return Object.fromEntries(fields.map((field) => [field.name, field.value]));
+  const valueOf = (field) => (field.type === "checkbox" ? field.checked : field.value);
+  return Object.fromEntries(fields.map((field) => [field.name, valueOf(field)]));
 };
 
 // Not every browser lets Tab stop at a table that scrolls, and Markdown cannot ask for it.

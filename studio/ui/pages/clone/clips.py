@@ -1,9 +1,9 @@
 """The first step of cloning: collecting clips, each with its report and its transcript."""
 
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import gradio as gr
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from studio.audio import SAMPLE_RATE
 from studio.audio.files import Recording, read_audio
 from studio.core.errors import StudioError
+from studio.ui.pages.clone.utterances import Ticks, publish_utterances
 from studio.ui.tasks import Runner, Shell, Task
 from studio.ui.views import render, view
 from studio.ui.widgets.cards import Sound
@@ -37,9 +38,17 @@ class AddedClip:
     cleaned: Sound | None  # what the voice is learned from
     typed: str  # what its transcript box holds
     needs_consent: bool  # it did not come from the studio, so it may be a real person's voice
+    utterance_sounds: list[Sound]
+    ticks: Ticks = field(default_factory=Ticks)
+
+    @property
+    def kept(self) -> list[int]:
+        """The numbers of its ticked utterances."""
+        return [utterance.number for utterance in self.report.utterances if self.ticks.keeps(utterance)]
 
 
 type Clips = dict[str, AddedClip]  # by the name of the transcript box
+type Fields = dict[str, Any]  # by name: the text of each transcript box, and whether each utterance is ticked
 
 
 class ClipList:
@@ -51,21 +60,38 @@ class ClipList:
             view(render("script", sentences=_SCRIPT))
         self.runner = Runner(shell, "clips-status")
         self.view = view(elem_id="clips")
+        self.new_voice = view(elem_id="new-voice")
         self.clips: TabState[Clips] = shell.keep(dict)
         self.runner.on([self._upload.upload], self._add_uploads, [self.clips, self._upload])
         self.runner.on([self._microphone.stop_recording], self._add_recording, [self.clips, self._microphone])
-        self.runner.on([self.view.input], self.correct_transcripts, [self.clips], fields_of=self.view)
-        self.runner.on([self.view.select], self._remove, [self.clips])
+        self.runner.on([self.view.input], self._change, [self.clips], fields_of=self.view)
+        self.runner.on([self.view.select], self._click, [self.clips])
 
-    def correct_transcripts(self, task: Task, clips: Clips, boxes: dict[str, str]) -> None:
+    def correct_transcripts(self, task: Task, clips: Clips, boxes: Fields) -> None:
         """Checks each changed transcript against its clip. An emptied one is written again."""
         for key, clip in clips.items():
             typed = boxes.get(key, clip.typed).strip()
             if typed != clip.typed and clip.report.recording:
                 task.say(f"Checking {clip.report.name}")
-                [clip.report] = task.studio.examine([clip.report.recording], [typed or None], [clip.report.name])
+                [report] = task.studio.examine([clip.report.recording], [typed or None], [clip.report.name])
+                clip.utterance_sounds = publish_utterances(task, report)
+                clip.report = report
                 clip.typed = typed or clip.report.transcript
                 self._show(task, clips)
+
+    def clear(self, task: Task, clips: Clips) -> None:
+        clips.clear()
+        self.runner.clear(task)
+        self._show(task, clips)
+
+    def _change(self, task: Task, clips: Clips, fields: Fields) -> None:
+        """Only the box that was clicked counts, since the others may not yet show the answer to an earlier click."""
+        for key, clip in clips.items():
+            for utterance in clip.report.utterances:
+                if task.selected == f"{key} {utterance.start}" and task.selected in fields:
+                    clip.ticks.choose(utterance, bool(fields[task.selected]))
+        self.correct_transcripts(task, clips, fields)
+        self._show(task, clips)
 
     def add_sample(self, task: Task, clips: Clips) -> None:
         task.say("Making a sample")
@@ -101,15 +127,36 @@ class ClipList:
             cleaned=task.publish(cleaned, f"{stem}-cleaned") if cleaned else None,
             typed=report.transcript.strip(),
             needs_consent=needs_consent,
+            utterance_sounds=publish_utterances(task, report),
         )
         self._show(task, clips)
 
-    def _remove(self, task: Task, clips: Clips) -> None:
-        clips.pop(task.selected, None)
+    def _click(self, task: Task, clips: Clips) -> None:
+        action, _, which = task.selected.partition(" ")
+        if action == "remove":
+            clips.pop(which, None)
+        elif action == "keep":
+            for clip in clips.values():
+                for utterance in clip.report.utterances:
+                    clip.ticks.choose(utterance, which in ("all", str(utterance.speaker)))
         self._show(task, clips)
 
     def _show(self, task: Task, clips: Clips) -> None:
-        task.show({self.view: render("clips", clips=clips)})
+        """Any change to the clips can change who the main speaker is, so that is worked out again first."""
+        from studio.engine.cloning import with_speakers
+        from studio.engine.keeping import speaker_notes, utterances_of
+
+        reports = with_speakers([clip.report for clip in clips.values()])
+        for clip, report in zip(clips.values(), reports, strict=True):
+            clip.report = report
+        speakers = sorted({utterance.speaker for utterance in utterances_of(reports)})
+        notes = speaker_notes(reports, ticked(clips))
+        listed = render("clips", clips=clips, speakers=speakers, notes=notes)
+        task.show({self.view: listed, self.new_voice: render("new-voice") if clips else ""})
+
+
+def ticked(clips: Clips) -> set[int]:
+    return {number for clip in clips.values() for number in clip.kept}
 
 
 def cleaned_audio(report: "ClipReport") -> Recording | None:

@@ -12,7 +12,7 @@ from studio.core.progress import Progress
 from studio.server.failures import Stopped
 from studio.systems.declarations import DECLARATIONS
 from studio.text import normalize
-from studio.ui.pages.clone.clips import ClipList, Clips, cleaned_audio
+from studio.ui.pages.clone.clips import ClipList, Clips, Fields, cleaned_audio, ticked
 from studio.ui.pages.clone.voices import VoiceList
 from studio.ui.tasks import Runner, Shell, Task
 from studio.ui.views import heading, render, view
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from studio.engine.cloning import ClipReport
 
 CLONER = next(name for name, model in DECLARATIONS.items() if model.fine_tunes)  # the model that this page plays
+_DEFAULT_NAME = "My voice"
 _ZERO_SHOT = "Zero-shot"
 _TUNED = "Fine-tuned"
 _WITHOUT_PRESERVATION = "Without prior preservation"
@@ -38,6 +39,7 @@ class _Attempt:
     """A tab's latest cloning: its clips, and the voices and cards that have come of them."""
 
     reports: list["ClipReport"] = field(default_factory=list)
+    keep: set[int] = field(default_factory=set)  # the numbers of the ticked utterances
     name: str = ""
     voices: dict[str, Voice] = field(default_factory=dict)  # by the title of their card
     cards: dict[str, Card] = field(default_factory=dict)
@@ -55,7 +57,7 @@ class ClonePage:
             "2. Clone the voice", f"{DECLARATIONS[CLONER].title} imitates it at once, then fine-tunes to get closer."
         )
         with gr.Row(elem_classes="sheet"):
-            name = gr.Textbox("My voice", label="Name", max_lines=1, scale=1)
+            self._name = gr.Textbox(_DEFAULT_NAME, label="Name", max_lines=1, scale=1)
             text = gr.Textbox(
                 "This is how I sound when the room is finally quiet.",
                 label="Sentence to try",
@@ -63,7 +65,7 @@ class ClonePage:
                 scale=3,
                 min_width=280,
             )
-        consent = consent_box()
+        self._consent = consent_box()
         with gr.Row(elem_classes="actions"):
             clone = gr.Button("Clone this voice", variant="primary", scale=0, min_width=180)
             self._again = gr.Button("Say the sentence again", scale=0, min_width=230, visible=False)
@@ -75,13 +77,24 @@ class ClonePage:
 
         attempt = shell.keep(_Attempt)
         clips = self._clip_list.clips
-        runner.on([clone.click], self._clone, [attempt, clips, consent, name, text], fields_of=self._clip_list.view)
+        form = [self._consent, self._name, text]
+        runner.on([clone.click], self._clone, [attempt, clips, *form], fields_of=self._clip_list.view)
+        runner.on([self._clip_list.new_voice.select], self._start_new_voice, [attempt, clips])
         runner.on([sample.select], self._clone_sample, [attempt, clips, text])
         runner.on([self._again.click], self._say_again, [attempt, text])
         runner.on([self._ablate.click], self._tune_without_preservation, [attempt, text])
 
+    def _start_new_voice(self, task: Task, attempt: _Attempt, clips: Clips) -> None:
+        """The permission goes too, since it was given for the last speaker."""
+        self._clip_list.clear(task, clips)
+        attempt.reports = []
+        attempt.voices = {}
+        attempt.cards = {}
+        task.show({self._cards: "", self._losses: "", self._name: _DEFAULT_NAME, self._consent: False})
+        task.show({self._again: gr.Button(visible=False), self._ablate: gr.Button(visible=False)})
+
     def _clone(
-        self, task: Task, attempt: _Attempt, clips: Clips, consent: bool, name: str, text: str, boxes: dict[str, str]
+        self, task: Task, attempt: _Attempt, clips: Clips, consent: bool, name: str, text: str, boxes: Fields
     ) -> str:
         if not clips:
             raise StudioError("There are no clips yet. Upload or record at least 3 seconds of speech.")
@@ -90,7 +103,7 @@ class ClonePage:
         task.app.require_room_for_voice(task.request)
         normalize(text)  # a bad text is refused now, and not after the work
         self._clip_list.correct_transcripts(task, clips, boxes)
-        zero_shot = self._clone_zero_shot(task, attempt, clips, name.strip() or "My voice", text)
+        zero_shot = self._clone_zero_shot(task, attempt, clips, name.strip() or _DEFAULT_NAME, text)
         try:
             tuned = self._tune(task, attempt, _TUNED)
         except Stopped:
@@ -104,14 +117,18 @@ class ClonePage:
         return f"Done. “{kept_as}” is among your voices below, and on the Compare page."
 
     def _clone_zero_shot(self, task: Task, attempt: _Attempt, clips: Clips, name: str, text: str) -> Voice:
-        """Begins a new attempt, and plays its voice beside the first usable clip."""
+        """Begins a new attempt, and plays its voice beside the first clip that it keeps speech of."""
         task.say("Listening to the voice")
         reports = [clip.report for clip in clips.values()]
-        voice = task.studio.adapt(reports, steps=0, name=name, progress=task.check)
-        first = next(clip for clip in clips.values() if not clip.report.problem)
+        keep = ticked(clips)
+        if not keep and any(report.utterances for report in reports):
+            raise StudioError("No utterance is ticked. Tick those that the voice is to be learned from.")
+        voice = task.studio.adapt(reports, steps=0, name=name, progress=task.check, keep=keep)
+        first = next(clip for clip in clips.values() if clip.kept)
         reference = Card("Reference", first.report.name, sound=first.sound)
         cleaned = Card("Cleaned", "The same clip, with its noise taken out", sound=first.cleaned)
         attempt.reports = reports
+        attempt.keep = keep
         attempt.name = name
         attempt.voices = {}
         attempt.cards = {reference.title: reference, cleaned.title: cleaned}
@@ -161,7 +178,11 @@ class ClonePage:
         self._show(task, attempt)
         try:
             return task.studio.adapt(
-                attempt.reports, prior_preservation=title == _TUNED, name=attempt.name, progress=report
+                attempt.reports,
+                prior_preservation=title == _TUNED,
+                name=attempt.name,
+                progress=report,
+                keep=attempt.keep,
             )
         except Exception:
             card.waiting = "Not finished"

@@ -1,0 +1,1 @@
+"""Training the speaker encoder, which needs no transcripts and so no prepared corpus."""
