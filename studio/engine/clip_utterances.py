@@ -72,18 +72,19 @@ def _encoder_of(loader: ModelLoader) -> SpeakerEncoder:
 def find_utterances(
     loader: ModelLoader, recorded: Samples, aligned: Samples, transcript: str
 ) -> tuple[ClipUtterance, ...]:
-    """The words are timed in `aligned`. The speaker is heard as `recorded`, since cleaning changes a voice."""
+    """The words are timed in `aligned`. The speaker is heard in both, since noise changes a voice and so can cleaning."""
     words = time_words(aligner_of(loader), at_speech_level(aligned), normalize(transcript).split())
     runs = list(cut_words(words))
     middles = [(before[-1].end + after[0].start) // 2 for before, after in pairwise(runs)]
-    power = band_power(mel_of(recorded)).to(loader.device)
+    power = band_power(torch.cat([mel_of(recorded[: len(aligned)]), mel_of(aligned)])).to(loader.device)
     encoder = loader.get(_encoder_of)
     utterances = []
-    for run, earliest, latest in zip(runs, [0, *middles], [*middles, len(recorded) // HOP], strict=True):
+    for run, earliest, latest in zip(runs, [0, *middles], [*middles, len(aligned) // HOP], strict=True):
         start = max(earliest, run[0].start - _MARGIN)
         end = min(latest, run[-1].end + _MARGIN)
         heard = power[:, start:end]
         heard = F.pad(heard, (0, 0, 0, max(0, _SHORTEST - heard.shape[1])))
+        embedding = F.normalize(encoder(heard).sum(0), dim=0).cpu().numpy()
         text = " ".join(word.text for word in run)
-        utterances.append(ClipUtterance(text, start / FRAME_RATE, end / FRAME_RATE, encoder(heard)[0].cpu().numpy()))
+        utterances.append(ClipUtterance(text, start / FRAME_RATE, end / FRAME_RATE, embedding))
     return tuple(utterances)

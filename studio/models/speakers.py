@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 type Floats = NDArray[np.floating]
 type Mask = NDArray[np.bool_]
 
-_SAME_SPEAKER = 0.5
+# Two groups whose means have a lower cosine are two people. These were chosen on speakers that the encoder never heard.
+_LIKENESS_ACROSS_CLIPS = 0.45  # another room or day can make one person this unlike themselves
+_LIKENESS_IN_A_CLIP = 0.65
 _LEAST_SECONDS = 2.5  # of a speaker: less cannot be told from an odd phrase
 _TURN_COST = 0.1  # of a change of speaker within a clip, in cosine seconds
 _ROUNDS = 4
@@ -32,6 +34,11 @@ class _Speech:
     @property
     def direction(self) -> Floats:
         return self.centre / (np.linalg.norm(self.centre) + 1e-9)
+
+    @property
+    def main_clips(self) -> set[int]:
+        """Those that hold enough of it to count as a speaker."""
+        return set(np.flatnonzero(np.bincount(self.clips, self.seconds) >= _LEAST_SECONDS).tolist())
 
 
 def _turns(preference: Floats, clips: NDArray[np.integer]) -> Mask:
@@ -64,24 +71,27 @@ def _first_guesses(speech: _Speech) -> list[Mask]:
     return [spread @ widest > 0, np.arange(len(spread)) == oddest]
 
 
-def _likeness(first: _Speech, second: _Speech) -> float:
-    return float(first.direction @ second.direction)
+def _difference(first: _Speech, second: _Speech) -> float:
+    """Above zero if they are less alike than one person's speech is."""
+    share_a_clip = first.main_clips & second.main_clips
+    least = _LIKENESS_IN_A_CLIP if share_a_clip else _LIKENESS_ACROSS_CLIPS
+    return least - float(first.direction @ second.direction)
 
 
 def _split(speech: _Speech) -> Mask | None:
     """One of two groups that are not the same person, if there are such."""
     best = None
-    least = _SAME_SPEAKER
+    widest = 0.0
     for guess in _first_guesses(speech):
         is_first = _two_means(speech, guess)
         first = speech.only(is_first)
         second = speech.only(~is_first)
         if min(first.seconds.sum(), second.seconds.sum()) < _LEAST_SECONDS:
             continue
-        likeness = _likeness(first, second)
-        if likeness < least:
+        difference = _difference(first, second)
+        if difference > widest:
             best = is_first
-            least = likeness
+            widest = difference
     return best
 
 
