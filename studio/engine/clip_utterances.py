@@ -72,7 +72,7 @@ def _encoder_of(loader: ModelLoader) -> SpeakerEncoder:
 def find_utterances(
     loader: ModelLoader, recorded: Samples, aligned: Samples, transcript: str
 ) -> tuple[ClipUtterance, ...]:
-    """The words are timed in `aligned`. The speaker is heard in both, since noise changes a voice and so can cleaning."""
+    """The words are timed in `aligned`. The speaker is heard in both, since noise and cleaning each alter a voice."""
     words = time_words(aligner_of(loader), at_speech_level(aligned), normalize(transcript).split())
     runs = list(cut_words(words))
     middles = [(before[-1].end + after[0].start) // 2 for before, after in pairwise(runs)]
