@@ -5,6 +5,7 @@ DATA holds what README.md in this folder lists under Data:
     english.txt, japanese-spoken.txt    for Kokoro to read, a sentence to a line
     japanese-written.txt                for the accent predictors, which need no sound
     recorded/, voices/                  recordings with their transcripts: long sets, and one clip of many speakers
+    full-band/                          recordings with their transcripts, at 24 kHz or more
     noise/                              noise to degrade references with
     kokoro-voices/                      Kokoro's voice files, where the hub cannot give them
 
@@ -28,9 +29,10 @@ CORPORA = {
     "read": "--read {data}/english.txt",
     "recorded": "{data}/recorded --vary 1",
     "voices": "{data}/voices --vary 3",
+    "full-band": "{data}/full-band",
     "japanese": "--read {data}/japanese-spoken.txt --written {data}/japanese-written.txt",
 }
-ENGLISH = ("read", "recorded", "voices")
+ENGLISH = ("read", "recorded", "voices", "full-band")
 JAPANESE_VOICES = "jf_alpha jf_gongitsune jm_kumo jm_sora"
 
 
@@ -42,6 +44,7 @@ class Stage(NamedTuple):
 
 STAGES = {
     "aligner": [Stage(1000)],
+    "extender": [Stage(1000, corpora=("read", "full-band"))],
     "cleaner": [Stage(4500)],
     "wave-trainer-fit": [Stage(1800)],
     "wave-trainer-fit-ssl": [Stage(1000)],

@@ -4,6 +4,7 @@ import itertools
 import shutil
 import socket
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -19,9 +20,9 @@ from studio.cli import main
 from studio.core.errors import StudioError
 from studio.core.paths import CHECKPOINTS
 from studio.evaluation.harness import PLAIN_STYLE, Harness
-from studio.evaluation.judges.acoustics import rms_db
+from studio.evaluation.judges.acoustics import rms_db, top_band_db
 from studio.evaluation.judges.learned import Judges
-from studio.evaluation.suites import cold
+from studio.evaluation.suites import bandwidth, cold
 from studio.systems import OutsideSource, Registry, System
 from studio.systems.declarations import DECLARATIONS
 from tests.fake_engine import FakeStudio
@@ -160,7 +161,21 @@ def test_cloning_tries_each_condition_and_every_mel_system(engine, measure, voic
     assert [step["prompt"] == "own" for step in engine.steps("speak")[:5]] == [False] * 4 + [True]
     assert column(others, "System") == ["PL-TTS", "GST-BERT-TTS"]
     assert [step["style"] for step in engine.steps("speak")[-2:]] == column(styled, "Style")[1:]
-    assert set(harness.weights) == {"Stable-TTS", "PL-TTS", "GST-BERT-TTS", "cleaner"}
+    assert set(harness.weights) == {"Stable-TTS", "PL-TTS", "GST-BERT-TTS", "cleaner", "extender"}
+
+
+def test_the_top_band_is_measured_against_the_speakers_own(engine, measure, voices, adaptations):
+    harness = partial(Harness, engine, SENTENCES, ["stable-tts"], voices=voices, limit=1)
+    with pytest.raises(StudioError, match="anna has no top band"):
+        bandwidth.measure(harness())
+    hiss = np.random.default_rng(0).normal(0, 0.05, 4 * SAMPLE_RATE).astype(np.float32)
+    for name in ("clean0", "clean1", "judge0"):
+        write_audio(voices / f"{name}.wav", sine(200, 4) + hiss)
+    band, cleaner = measure("cloning-band", harness())
+    assert [clips[0].sample_rate for clips, _ in adaptations] == [SAMPLE_RATE, 8000]
+    said = top_band_db([engine.speak(SENTENCES[0], voice=engine.adapt(adaptations[0][0]))])
+    assert band.rows[0]["Mean dB"] == pytest.approx(said, abs=0.3)  # hiss is as loud in one band as in another
+    assert np.ptp(column(cleaner, "Mean dB")) <= 0.1  # the stand-in only halves the sound
 
 
 def test_each_ablation_of_cloning_changes_what_it_names(engine, measure, voices, adaptations):

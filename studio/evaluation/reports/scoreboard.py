@@ -37,6 +37,7 @@ class Result:
     hardware: str
     tables: Sequence[Table]
     weights: Mapping[str, str] = field(default_factory=dict)  # the SHA-256 of what was measured, by its title
+    superseded: bool = False  # whether those weights have been replaced since
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,8 @@ def render(heading: str, result: Result) -> str:
 def body(result: Result) -> str:
     """Titles, names and notes may be a user's, so all of them stay text."""
     parts = [f"Measured on {escape_markdown(result.hardware)} with {_code(result.command)}."]
+    if result.superseded:
+        parts.append("**These figures are of earlier weights than are shipped.**")
     for table in result.tables:
         parts += [f"### {escape_markdown(table.title)}", _grid(table.rows), escape_markdown(table.note)]
     if result.weights:
