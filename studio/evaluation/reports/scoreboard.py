@@ -11,7 +11,7 @@ from studio.core.errors import StudioError
 from studio.core.files import write_file
 from studio.listening.markup import escape_inline, escape_markdown, one_line
 
-VERSION = 2  # 1 had no weights
+VERSION = 3  # 1 had no weights, and 2 no `superseded`
 # After a column's name, these name the ends of its 95% interval.
 LOW = " low"
 HIGH = " high"
@@ -52,7 +52,7 @@ def load(path: Path = SHIPPED) -> dict[str, Result]:
         return {}
     try:
         stored = json.loads(path.read_bytes())
-        if stored["version"] not in (1, VERSION):
+        if stored["version"] not in range(1, VERSION + 1):
             raise ValueError(f"its version is {stored['version']}, not {VERSION}")
         return {name: _result(**result) for name, result in stored["results"].items()}
     except (OSError, ValueError, KeyError, TypeError) as error:
