@@ -11,10 +11,12 @@ from studio.audio import SAMPLE_RATE
 from studio.audio.level import at_speech_level, limit_peaks
 from studio.audio.subtitles import TimedWord, join_words
 from studio.audio.take import Take, finite
+from studio.audio.voice import Voice
 from studio.core.errors import StudioError
 from studio.core.progress import OnProgress
 from studio.engine.pauses import between_pauses, mute_words
 from studio.engine.typed_words import typed_words
+from studio.models.cloning.top_band import with_top_band
 from studio.models.gst_bert_tts.plan import ProsodyPlan
 from studio.models.loader import ModelLoader
 from studio.models.speech_model import Speech, Synthesizer
@@ -47,6 +49,8 @@ def stream(loader: ModelLoader, request: Request, plan: ProsodyPlan | None, prog
                 speech = model.say_planned(plan.phrases[done], voiced, generator)
             else:
                 speech = synthesizer.say(chunk, generator)
+        if isinstance(voiced.voice, Voice):
+            speech = speech._replace(audio=with_top_band(loader, voiced.voice, speech.audio, generator))
         take = _take(voiced, synthesizer, chunk, speech, plan)
         yield replace(take, notes=(*take.notes, *runtime_notes), compute_seconds=time.perf_counter() - began)
         began = time.perf_counter()

@@ -69,14 +69,18 @@ class Extender(Model):
         return torch.where(recorded, mel, anchor + unfold(self.out(norm(self.blocks(x))).float()))
 
     @torch.no_grad()
-    def extend(self, audio: Tensor, bands: Tensor, generator: torch.Generator) -> Tensor:
+    def extend(
+        self, audio: Tensor, bands: Tensor, generator: torch.Generator, brightness: Tensor | float = 0.0
+    ) -> Tensor:
         """(batch, samples) audio of an even number of frames, with noise of the predicted level above `bands`.
 
-        Speech is all but noise above 4 kHz, so this has a real recording's texture too.
+        Speech is all but noise above 4 kHz, so this has a real recording's texture too. `brightness` is added to the
+        predicted mel.
         """
         spectrum = stft(audio)
         to_bins = bands_to_bins(audio.device)
-        amplitude = (log_amplitude(self(power_to_mel(power(spectrum)), bands)) @ to_bins).exp()
+        mel = self(power_to_mel(power(spectrum)), bands) + brightness
+        amplitude = (log_amplitude(mel) @ to_bins).exp()
         noise = stft(torch.randn(audio.shape, generator=generator, device=generator.device).to(audio.device))
         missing = (~is_recorded(bands)).float() @ to_bins
         return audio + istft(missing.sqrt() * amplitude * noise - missing * spectrum)

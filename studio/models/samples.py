@@ -83,7 +83,7 @@ def make_samples(loader: ModelLoader, clips: Iterable[VoiceClip], cleaning: bool
     return samples
 
 
-def _extender_of(loader: ModelLoader) -> Extender:
+def extender_of(loader: ModelLoader) -> Extender:
     """A folder of checkpoints need not have one of its own."""
     if not (loader.folder / Extender.kind).is_dir():
         loader = loader.replacing({Extender.kind: CHECKPOINTS / Extender.kind})
@@ -97,7 +97,7 @@ def full_band(loader: ModelLoader, sample: Sample) -> Sample:
         return sample
     bands = torch.tensor([[sample.bands]])
     narrow = torch.tensor(sample.utterance.audio[None], device=loader.device)
-    extended = _extender_of(loader).extend(narrow, bands.to(loader.device), torch.Generator().manual_seed(0))
+    extended = extender_of(loader).extend(narrow, bands.to(loader.device), torch.Generator().manual_seed(0))
     audio = extended[0].cpu().numpy()
     mel = torch.where(is_recorded(bands), sample.mel, mel_of(audio))[0]
     return replace(sample, utterance=replace(sample.utterance, audio=audio), mel=mel)

@@ -53,13 +53,10 @@ def test_the_scoreboard_and_the_help_load_no_torch():
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
-def test_every_published_figure_is_of_the_shipped_weights_or_says_that_it_is_not():
+def test_every_published_figure_is_of_the_shipped_weights():
     results = scoreboard.load()
-    assert results == published.marked(results), "python -m benchmarks.scoreboard DATA"
-    assert results.keys() == published.COMMANDS.keys()
+    assert not published.outdated(results), "python -m benchmarks.scoreboard DATA"
     assert published.PAGE.read_text(encoding="utf-8") == published.page(results)
-    assert not {"Speech beside the peers", "Cloning"} & set(published.outdated(results))  # the README quotes these
     name, first = next(iter(results.items()))
     retrained = replace(first, weights={**first.weights, "PL-TTS": "0" * 64})
-    assert "earlier weights" not in scoreboard.body(first)
-    assert "earlier weights" in scoreboard.body(published.marked(results | {name: retrained})[name])
+    assert published.outdated(results | {name: retrained}) == [name]

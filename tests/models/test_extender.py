@@ -72,7 +72,6 @@ def test_a_folder_of_checkpoints_needs_no_extender(speech, tmp_path):
     assert top_band_db(sound(sample.utterance.audio)) > -25
 
 
-@pytest.mark.usefixtures("small_tables")
 def test_a_model_of_voices_learns_from_no_narrow_recording(studio, speech, tmp_path):
     clips = [VoiceClip(narrowed(speech, 16000), TEXT), VoiceClip(speech, TEXT)]
     samples = make_samples(studio._loader, clips, cleaning=False)

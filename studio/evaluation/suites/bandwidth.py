@@ -28,8 +28,8 @@ def measure(harness: Harness) -> list[Table]:
         if bandwidth_hz(joined(clean(speaker)).audio, SAMPLE_RATE) < TOP_BAND_HZ[0]:
             raise StudioError(f"Speaker {speaker.name} has no top band to compare with. Use clips at 24 kHz or more.")
     rows = []
-    for name, clips in (("Full-band", clean), ("At 8 kHz", by_telephone)):
-        voices, _ = adapt_voices(harness, clips)
+    for name, clips, steps in (("Full-band", clean, None), ("At 8 kHz, zero-shot", by_telephone, 0)):
+        voices, _ = adapt_voices(harness, clips, steps=steps)
         rows += [{"Clips": name, **_top_band(harness, voices, system)} for system in harness.paper_systems if voices]
     note = "The level from 8.5 to 11 kHz against that from 4 to 7.5 kHz, less the same in the speaker's judge clips."
     return [speakers_table(harness, "The top band, from the speaker's own", rows, note), _cleaner(harness)]

@@ -11,6 +11,7 @@ from studio.models.samples import Sample
 from studio.nn.acoustic import Acoustic, Decoded, Renderer
 from studio.nn.blocks import fold, take, unfold
 from studio.nn.prosody import measure_prosody
+from studio.nn.timbre import HEARD_BANDS
 
 _CLEAR_DB = 6.0  # above the noise floor
 _LEAST_PRESERVED = 0.1  # the prior's weight in bins that the clips can teach
@@ -58,7 +59,9 @@ def speaker_frames(network: Any, samples: list[Sample], style: Tensor) -> Frames
         tokens = torch.tensor(network.config.token_ids(sample.utterance.phonemes))
         durations = torch.tensor(sample.utterance.durations)
         piece = Frames.of(network.acoustic, style, tokens, durations, sample.mel, sample.pitch)
-        pieces.append(piece._replace(weight=audible(piece.mel, sample.floor)))
+        weight = audible(piece.mel, sample.floor)
+        weight[..., HEARD_BANDS:] = 0  # the extender makes these, and the adapters are better spent on the rest
+        pieces.append(piece._replace(weight=weight))
     return Frames.joined(pieces)
 
 
