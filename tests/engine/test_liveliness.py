@@ -33,3 +33,9 @@ def test_a_livelier_speaker_has_a_livelier_clone(studio, voice, model):
         studio._loader.recent.get(("samples", other.clips_identity), changed.copy)
         ranges.append(pitch_range([studio.speak("Nobody expected the train to arrive early.", model, other)]))
     assert ranges[1] > 1.5 * ranges[0]
+
+
+def test_a_voice_that_was_saved_with_no_liveliness_is_fitted_again_once(studio, voice):
+    saved = replace(voice, tensors={name: array for name, array in voice.tensors.items() if "liveliness" not in name})
+    assert not studio.is_fitted(saved)
+    assert studio.refit(saved).identity == voice.identity

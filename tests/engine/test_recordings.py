@@ -12,8 +12,11 @@ import torch
 
 from studio import StudioError, Voice
 from studio.audio.files import Recording, read_audio, resample
+from studio.audio.level import at_speech_level
 from studio.audio.spectral import mel_cepstral_distortion
 from studio.cli import main
+from studio.evaluation.judges.acoustics import band_levels_db, top_band_db
+from studio.evaluation.suites.bandwidth import BANDS_HZ
 from studio.models.cleaner import Cleaner
 from studio.models.samples import clean
 from studio.runtime.threads import torch_threads
@@ -123,6 +126,29 @@ def test_every_system_speaks_in_the_cloned_voice(studio, voice, pitch_of):
     assert tuple(takes) == studio.models
     for take in takes.values():
         assert take.voice == "Neighbour" and pitch_of(take) == pytest.approx(own, abs=3), take.model
+
+
+def test_a_clone_of_narrow_clips_has_a_top_band_in_every_system(studio, clips):
+    narrow = [Recording(read_audio(path).at(16000), 16000) for path in clips[0]]
+    for take in studio.compare("She sells fresh fish.", studio.adapt(narrow, clips[1], steps=0)).values():
+        assert -22 < top_band_db([take]) < 5, take.model
+
+
+def test_a_brighter_speaker_has_a_brighter_clone(studio, clips):
+    audio = np.concatenate([read_audio(path).audio for path in clips[0]])
+    is_top = np.fft.rfftfreq(len(audio), 1 / 24000) > 8000
+    levels = []
+    for decibels in (-6, 0):
+        clip = np.fft.irfft(np.fft.rfft(audio) * np.where(is_top, 10 ** (decibels / 20), 1)).astype(np.float32)
+        voice = studio.adapt([Recording(clip, 24000)], [" ".join(clips[1])], steps=0)
+        levels.append(top_band_db([studio.speak("She sells fresh fish.", voice=voice)]))
+    assert levels[1] - levels[0] == pytest.approx(6, abs=2)
+
+
+def test_the_cleaner_spares_every_band_of_a_clean_clip(studio, clips):
+    pure = at_speech_level(read_audio(clips[0][0]).audio)
+    before, after = (band_levels_db([Recording(x, 24000)], BANDS_HZ) for x in (pure, clean(studio._loader, pure).audio))
+    assert after == pytest.approx(before, abs=1.5)
 
 
 def outside(audio, spans, rate=44100):

@@ -15,8 +15,9 @@ _FINE_TUNED = [name for name, declaration in DECLARATIONS.items() if declaration
 
 
 def is_fitted(loader: ModelLoader, voice: Voice) -> bool:
-    """Whether its tensors belong to these weights. This loads no model."""
-    return voice.weights.split() == _digests(loader)
+    """Whether its tensors belong to these weights, and hold all that a fitting gives. This loads no model."""
+    has_liveliness = all(f"{name}.liveliness" in voice.tensors for name in _FINE_TUNED)
+    return has_liveliness and voice.weights.split() == _digests(loader)
 
 
 def fit_voice(loader: ModelLoader, voice: Voice, progress: OnProgress = ignore) -> Voice:
