@@ -81,6 +81,6 @@ class Extender(Model):
         to_bins = bands_to_bins(audio.device)
         mel = self(power_to_mel(power(spectrum)), bands) + brightness
         amplitude = (log_amplitude(mel) @ to_bins).exp()
-        noise = stft(torch.randn(audio.shape, generator=generator, device=generator.device).to(audio.device))
+        noise = stft(torch.randn(audio.shape, generator=generator).to(audio.device))
         missing = (~is_recorded(bands)).float() @ to_bins
         return audio + istft(missing.sqrt() * amplitude * noise - missing * spectrum)

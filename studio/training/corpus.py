@@ -231,7 +231,7 @@ class Corpus:
     def extend(self, extender: Extender) -> None:
         """Fills the bands that each row was not recorded with, so that no model learns that voices lack them."""
         bands = self.bands.repeat_interleave(self.frames)
-        generator = torch.Generator(self.device).manual_seed(0)
+        generator = torch.Generator().manual_seed(0)
         for audio, own in zip(self.audio.split(HOP * _EXTENDED_FRAMES), bands.split(_EXTENDED_FRAMES), strict=True):
             frames = len(own) // 2 * 2
             if (own < MELS).any() and frames:

@@ -33,6 +33,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("small_tables", "small_v
 CLIP = Voice.load(Path(__file__).parents[1] / "audio/released/zero-shot.safetensors").clips[0]
 TINY = {"width": 64, "text_width": 64, "frame_width": 64, "rank": 4, "layers": 2, "layer": 1, "iterations": 1}
 STEPS = 8
+CORPORA = {"gst-bert-tts-ja": "japanese", "pl-tts-emotions": "acted", "extender": "full_band"}
 PRODUCTS = {getattr(torch.ops.aten, name) for name in ("mm", "addmm", "bmm", "convolution", "convolution_backward")}
 BFLOAT16 = {torch.bfloat16}
 CONTESTED = {"adversarial", "features", "matching"}  # each follows another network, which moves too
@@ -68,11 +69,9 @@ class QuickBfloat16(TorchDispatchMode):
         return tree_map_only(torch.Tensor, torch.Tensor.bfloat16, result)
 
 
-@pytest.fixture(scope="module")
-def english(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("english")
+def corpus_of(audio, folder):
     aligner = Aligner.load(CHECKPOINTS / "aligner").eval()
-    (utterance,) = cut_utterances(aligner, CLIP.audio[: len(CLIP.audio) // HOP * HOP], CLIP.text)
+    (utterance,) = cut_utterances(aligner, audio[: len(audio) // HOP * HOP], CLIP.text)
     write_corpus(folder, [(Origin("af_heart", synthetic=True), utterance)])
     return folder
 
@@ -85,6 +84,17 @@ def acted(tmp_path_factory):
     origins = [Origin("ann"), *(Origin("ann", emotion=emotion, strength=1) for emotion in EMOTIONS)]
     write_corpus(folder, [(origin, utterance) for origin in origins])
     return folder
+
+
+@pytest.fixture(scope="module")
+def english(tmp_path_factory):
+    return corpus_of(CLIP.audio, tmp_path_factory.mktemp("english"))
+
+
+@pytest.fixture(scope="module")
+def full_band(tmp_path_factory):
+    """The clip is narrow, and a little distortion gives it a top band."""
+    return corpus_of(CLIP.audio.clip(-0.05, 0.05), tmp_path_factory.mktemp("full-band"))
 
 
 @pytest.fixture(scope="module")
@@ -107,7 +117,8 @@ def tiny_run(request, stand_ins, tmp_path):
     """Makes a run of each recipe in turn, on a given device."""
     name, adversarial = request.param
     kind = find_recipe(name, adversarial)
-    corpus = request.getfixturevalue({"gst-bert-tts-ja": "japanese", "pl-tts-emotions": "acted"}.get(name, "english"))
+    corpus = request.getfixturevalue(CORPORA.get(name, "english"))
+    batch = 4 if name == "cleaner" else 1  # which leaves some clips clean, and has nothing to learn from those
     own = {field.name for field in fields(kind.Network.Config)} - ({"ssl"} - kind.settings.keys())
     settings = {setting: value for setting, value in (TINY | stand_ins).items() if setting in own}
 
@@ -116,7 +127,7 @@ def tiny_run(request, stand_ins, tmp_path):
         torch.manual_seed(0)
         with one_block_deep():
             model = loop.build_model(find_recipe(name), data, None, False, settings, ()).to(device)
-        return loop.Run(kind(model, data, 1), tmp_path)
+        return loop.Run(kind(model, data, batch), tmp_path)
 
     return on
 

@@ -3,6 +3,7 @@
 import torch
 
 from studio.audio.spectral import MELS, long_term_spectrum
+from studio.core.errors import StudioError
 from studio.models.extender import FEWEST_BANDS, Extender, is_recorded
 from studio.nn.blocks import masked_mean
 from studio.training.recipe import Data, Losses, Recipe
@@ -21,7 +22,10 @@ class ExtenderRecipe(Recipe):
     def __init__(self, model: Extender, data: Data, batch: int) -> None:
         super().__init__(model, data, batch)
         corpus = data.corpus
-        self.pool = corpus.pool(corpus.bands == MELS, built_in=0.08, synthetic=0.04, recorded=0.88)
+        is_full_band = corpus.bands == MELS
+        if not is_full_band.any():
+            raise StudioError("No recording of the corpus has a top band. Add speech recorded at 24 kHz or more.")
+        self.pool = corpus.pool(is_full_band, built_in=0.08, synthetic=0.04, recorded=0.88)
 
     def _bands(self, fewest: int, most: int) -> torch.Tensor:
         return torch.randint(fewest, most, (self.batch, 1), device=self.device)
