@@ -3,27 +3,42 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from studio.audio import HOP, Samples
+from studio.audio.quality import pause_depth_db
 from studio.audio.spectral import (
     MEL_SCALE,
     MELS,
     SILENT_MEL,
     bands_to_bins,
     istft,
+    mel_of,
     power,
     power_to_mel,
     stft,
 )
+from studio.models.extender import bands_of
 from studio.nn.blocks import STYLE_SIZE, ZeroLinear, conv_stack, fold, norm, unfold
 from studio.nn.checkpoint import Model
 
 NOISY_DB = 27.0  # between the pauses and the speech
 _WINDOW = 1000  # frames: the noise may change from one window to the next
 _CONTEXT = 60  # frames either side
+
+
+def _shown_bands(audio: Samples) -> Tensor:
+    """Which band the cleaner is shown in the place of each.
+
+    The cleanest speech that it learned from is full-band, and from such it removes the most. So the bands that a noisy
+    recording lacks are shown to it filled with the highest one there is.
+    """
+    is_noisy = pause_depth_db(np.diff(audio)) < NOISY_DB  # the difference takes out any hum
+    bands = bands_of(mel_of(audio)[0]) if is_noisy else MELS
+    return torch.arange(MELS).clamp(max=bands - 1)
 
 
 def quietness(mel: Tensor) -> Tensor:
@@ -70,13 +85,14 @@ class Cleaner(Model):
         frames = len(audio) // (2 * HOP) * 2
         device = self.out.weight.device
         whole = F.pad(torch.tensor(audio[: frames * HOP])[None], (2 * HOP, 2 * HOP), "reflect")
+        shown = _shown_bands(audio).to(device)
         pieces = []
         for first in range(2, frames + 2, _WINDOW):
             start = max(0, first - _CONTEXT)
             end = min(first + _WINDOW, frames + 2)
             spectrum = stft(whole[:, start * HOP : (end + _CONTEXT) * HOP].to(device))
             noisy = power_to_mel(power(spectrum))
-            mel = self(noisy).minimum(noisy)
+            mel = self(noisy[..., shown]).minimum(noisy)
             gain = (MEL_SCALE * (mel - noisy)).exp() @ bands_to_bins(device)
             sound = istft(spectrum * gain).view(-1, HOP)
             pieces.append([x[first - start : end - start].cpu() for x in (sound, mel[0], (noisy - mel)[0])])

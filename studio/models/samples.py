@@ -16,13 +16,12 @@ from studio.audio.voice import Voice, VoiceClip
 from studio.core.paths import CHECKPOINTS
 from studio.models.aligner import Aligner
 from studio.models.cleaner import NOISY_DB, Cleaned, Cleaner
-from studio.models.extender import Extender, is_recorded, recorded_bands
+from studio.models.extender import Extender, bands_of, is_recorded
 from studio.models.loader import ModelLoader
 from studio.models.utterances import Utterance, cut_utterances
 from studio.nn.prosody import measure_statistics, to_pitch
 
 _QUIET_SHARE = 0.15  # of the frames, in which the noise is measured
-_EDGE = 2  # frames at each end of a clip, which hear the click of its cut
 _LEAST_KEPT = 0.25  # of a quiet recording's power, by the cleaner
 _REFERENCE_FRAMES = 6000  # a voice is no better known after a minute
 
@@ -73,7 +72,7 @@ def make_samples(loader: ModelLoader, clips: Iterable[VoiceClip], cleaning: bool
     for clip in clips:
         cleaned = _cleaned_unless_harmed(loader, clip.audio) if cleaning else _as_recorded(clip.audio)
         recorded = cleaned.mel + cleaned.removed
-        bands = int(recorded_bands(long_term_spectrum(recorded[None, _EDGE:-_EDGE])))
+        bands = bands_of(recorded)
         floor = _noise_floor(recorded)
         for utterance in cut_utterances(aligner_of(loader), cleaned.audio, clip.text):
             at = slice(utterance.start, utterance.start + len(utterance.voiced))

@@ -145,6 +145,15 @@ def test_a_brighter_speaker_has_a_brighter_clone(studio, clips):
     assert levels[1] - levels[0] == pytest.approx(6, abs=2)
 
 
+def test_the_cleaner_is_shown_a_noisy_narrow_clip_as_full_band(studio, clips, monkeypatch):
+    shown = []
+    monkeypatch.setattr(Cleaner, "forward", lambda _, mel: shown.append(mel) or mel)
+    pure = read_audio(clips[0][0]).at(16000)
+    noise = np.random.default_rng(0).normal(0, pure.std() / 3, len(pure)).astype(np.float32)
+    clean(studio._loader, resample(pure + noise, 16000, 24000))
+    assert torch.equal(shown[0][..., -1], shown[0][..., 86]) and shown[0][..., -1].mean() > -1
+
+
 def test_the_cleaner_spares_every_band_of_a_clean_clip(studio, clips):
     pure = at_speech_level(read_audio(clips[0][0]).audio)
     before, after = (band_levels_db([Recording(x, 24000)], BANDS_HZ) for x in (pure, clean(studio._loader, pure).audio))
