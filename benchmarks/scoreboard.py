@@ -3,7 +3,7 @@
 DATA holds what docs/evaluation.md lists: sentences.txt, voices/, studio-voices/, libritts-p-styles.txt, ravdess/,
 japanese.tsv, the corpus held-out/, and kokoro-voices/ where the hub cannot give those. It takes hours on two cores,
 which must be idle for the timings. A result is kept if its command and its weights are unchanged, so a run that was
-stopped resumes. Name headings to measure only those, afresh.
+stopped resumes. Name headings to measure only those, afresh. Any result that stays out of date is marked so.
 """
 
 import argparse
@@ -133,6 +133,18 @@ def page(results: dict[str, Result]) -> str:
     return f"{_OPENING}\n\n{scoreboard.to_markdown(results)}\n"
 
 
+def marked(results: dict[str, Result]) -> dict[str, Result]:
+    """In the page's order, each saying whether it is out of date."""
+    superseded = outdated(results)
+    return {name: replace(results[name], superseded=name in superseded) for name in COMMANDS if name in results}
+
+
+def publish(results: dict[str, Result]) -> None:
+    results = marked(results)
+    write_file(scoreboard.SHIPPED, scoreboard.to_json(results) + "\n")
+    write_file(PAGE, page(results))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
@@ -142,10 +154,7 @@ def main() -> None:
         parser.error(f"there is no heading {min(unknown)!r}")
     for heading in args.headings or outdated(scoreboard.load()):
         measured = {heading: measure(COMMANDS[heading], args.data)}
-        known = scoreboard.load() | measured
-        results = {name: known[name] for name in COMMANDS if name in known}
-        write_file(scoreboard.SHIPPED, scoreboard.to_json(results) + "\n")
-        write_file(PAGE, page(results))
+        publish(scoreboard.load() | measured)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from studio.core.errors import StudioError
 from studio.core.files import write_file
 from studio.listening.markup import escape_inline, escape_markdown, one_line
 
-VERSION = 2  # 1 had no weights
+VERSION = 3  # 1 had no weights, and 2 no `superseded`
 # After a column's name, these name the ends of its 95% interval.
 LOW = " low"
 HIGH = " high"
@@ -37,6 +37,7 @@ class Result:
     hardware: str
     tables: Sequence[Table]
     weights: Mapping[str, str] = field(default_factory=dict)  # the SHA-256 of what was measured, by its title
+    superseded: bool = False  # whether those weights have been replaced since
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ def load(path: Path = SHIPPED) -> dict[str, Result]:
         return {}
     try:
         stored = json.loads(path.read_bytes())
-        if stored["version"] not in (1, VERSION):
+        if stored["version"] not in range(1, VERSION + 1):
             raise ValueError(f"its version is {stored['version']}, not {VERSION}")
         return {name: _result(**result) for name, result in stored["results"].items()}
     except (OSError, ValueError, KeyError, TypeError) as error:
@@ -86,6 +87,8 @@ def render(heading: str, result: Result) -> str:
 def body(result: Result) -> str:
     """Titles, names and notes may be a user's, so all of them stay text."""
     parts = [f"Measured on {escape_markdown(result.hardware)} with {_code(result.command)}."]
+    if result.superseded:
+        parts.append("**These figures are of earlier weights than are shipped.**")
     for table in result.tables:
         parts += [f"### {escape_markdown(table.title)}", _grid(table.rows), escape_markdown(table.note)]
     if result.weights:
