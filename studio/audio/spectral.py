@@ -84,6 +84,11 @@ def log_amplitude(mel: Tensor) -> Tensor:
     return mel * MEL_SCALE - MEL_SHIFT
 
 
+def band_power(mel: Tensor) -> Tensor:
+    """The power in each band, but for a constant factor."""
+    return (2 * MEL_SCALE * mel).exp()
+
+
 def long_term_spectrum(mel: Tensor) -> Tensor:
     """The mean power of (..., frames, MELS) over its frames, as one frame of a mel."""
     return ((2 * MEL_SCALE * mel).logsumexp(-2) - math.log(mel.shape[-2])) / (2 * MEL_SCALE)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -97,19 +98,22 @@ class BookReader:
                     normalize(section.text, lexicon=lexicon, cast=self._cast)
                 yield section
 
-    def _digests(self) -> Iterator[str]:
+    @cached_property
+    def _digests(self) -> list[str]:
         """Of each section's text and settings. The pronunciation list is left out, so it can be mended midway."""
         settings = {name: _identity(value) for name, value in self._asked.without_defaults.given.items()}
         cast = sorted((name, _identity(voice)) for name, voice in self._cast.items())
         shared = hashlib.sha256(ascii((self._system.name, settings, cast)).encode())
+        digests = []
         for section in self._sections:
             digest = shared.copy()
             digest.update(ascii(section.text).encode())
-            yield digest.hexdigest()
+            digests.append(digest.hexdigest())
+        return digests
 
     def _check_earlier_reading(self, spool: Spool) -> None:
         """The text may have been changed after the place where it broke off."""
-        if spool.digests != list(self._digests())[: len(spool.digests)]:
+        if spool.digests != self._digests[: len(spool.digests)]:
             raise StudioError(
                 f"{spool.sound} holds the start of another text, or of this one with other settings. "
                 "Delete it to start again, or name another output."
@@ -117,13 +121,12 @@ class BookReader:
 
     def _speak_rest(self, spool: Spool, outputs: Sequence[Path], tell: Callable[[str], object]) -> None:
         told = set()
-        digests = list(self._digests())
         for index in range(len(spool.digests), len(self._sections)):
             take = self._speak(index, spool.seconds)
             for path in outputs:
                 if path.suffix.lower() in SUBTITLES:
                     require_word_times(path, take.typed)
-            spool.add(take, digests[index], rate_for(outputs[0], take.sample_rate))
+            spool.add(take, self._digests[index], rate_for(outputs[0], take.sample_rate))
             for note in (*self._notes, *take.notes):
                 if note not in told:
                     told.add(note)

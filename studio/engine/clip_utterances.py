@@ -9,11 +9,10 @@ from torch.nn import functional as F
 
 from studio.audio import FRAME_RATE, HOP, Samples
 from studio.audio.level import at_speech_level
-from studio.audio.spectral import mel_of
-from studio.core.paths import CHECKPOINTS
+from studio.audio.spectral import band_power, mel_of
 from studio.models.loader import ModelLoader
 from studio.models.samples import aligner_of
-from studio.models.speaker_encoder import SpeakerEncoder, band_power
+from studio.models.speaker_encoder import SpeakerEncoder
 from studio.models.utterances import AlignedWord, time_words
 from studio.text import normalize
 
@@ -62,11 +61,6 @@ def _best_cut(run: list[AlignedWord]) -> int | None:
     return max(pauses, key=lambda at: (pauses[at], -abs(2 * run[at].start - start - end)))
 
 
-def _encoder_of(loader: ModelLoader) -> SpeakerEncoder:
-    """The shipped one, whatever the studio's checkpoints: the thresholds in `models/speakers.py` are its own."""
-    return SpeakerEncoder.load(CHECKPOINTS / SpeakerEncoder.kind).frozen(loader.device)
-
-
 @torch.no_grad()
 @torch.autocast("cpu", enabled=False)
 def find_utterances(
@@ -77,7 +71,7 @@ def find_utterances(
     runs = list(cut_words(words))
     middles = [(before[-1].end + after[0].start) // 2 for before, after in pairwise(runs)]
     power = band_power(torch.cat([mel_of(recorded[: len(aligned)]), mel_of(aligned)])).to(loader.device)
-    encoder = loader.get(_encoder_of)
+    encoder = loader.shipped(SpeakerEncoder)  # the thresholds in `models/speakers.py` are its own
     utterances = []
     for run, earliest, latest in zip(runs, [0, *middles], [*middles, len(aligned) // HOP], strict=True):
         start = max(earliest, run[0].start - _MARGIN)

@@ -184,9 +184,13 @@ def examine(
     return with_speakers(reports)
 
 
+def utterances_of(reports: Sequence[ClipReport]) -> list[ClipUtterance]:
+    return [utterance for report in reports for utterance in report.utterances]
+
+
 def with_speakers(reports: Sequence[ClipReport]) -> list[ClipReport]:
     """The reports with their utterances numbered, and each given to a speaker. It runs no model."""
-    utterances = [utterance for report in reports for utterance in report.utterances]
+    utterances = utterances_of(reports)
     if not utterances:
         return list(reports)
     speakers = find_speakers(

@@ -1,6 +1,6 @@
 """Which of the clips' speech a voice is learned from, and the notes on what is left out."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from itertools import groupby
 from numbers import Integral
 from typing import Literal
@@ -13,17 +13,13 @@ from studio.audio.level import at_speech_level
 from studio.audio.voice import MIN_SECONDS, VoiceClip
 from studio.core.errors import StudioError
 from studio.engine.clip_utterances import ClipUtterance
-from studio.engine.cloning import ClipReport, levelled
+from studio.engine.cloning import ClipReport, levelled, utterances_of
 
 type Keep = Literal["main", "all"] | Collection[int]
 type Run = list[ClipUtterance]  # that follow one another in a clip
 
 _FADE = np.linspace(0, 1, SAMPLE_RATE // 200, dtype=np.float32)  # so that a cut does not click
 _MOST_NAMED = 4  # clips in a note, and places in each
-
-
-def utterances_of(reports: Iterable[ClipReport]) -> list[ClipUtterance]:
-    return [utterance for report in reports for utterance in report.utterances]
 
 
 def kept_numbers(reports: Sequence[ClipReport], keep: Keep) -> set[int]:

@@ -90,7 +90,7 @@ class Studio:
 
     def forget_voices(self) -> None:
         """Drops from memory what was worked out for recent cloned voices, their audio included."""
-        self._loader.recent.clear()
+        self._loader.forget_voices()
 
     @_job
     def system(self, model: str, language: str | None = None) -> Any:

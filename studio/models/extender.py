@@ -27,7 +27,7 @@ _CLIFF_DB = 20.0  # no voice falls by so much, for good, within _CLIFF_BANDS
 _CLIFF_BANDS = 4
 _EDGE_DB = 4.0  # a band that the cliff has lowered by more is not kept
 _ROLL_OFF_BANDS = 2  # at the very top, which every resampler lowers
-_CUT_FRAMES = 2  # at each end of a clip, which hear the click of its cut
+CUT_FRAMES = 2  # at each end of a clip, which hear the click of its cut
 _ANCHOR_BANDS = 6  # under the cliff, from whose level the new bands are predicted
 
 
@@ -43,7 +43,7 @@ def recorded_bands(spectrum: Tensor) -> Tensor:
 
 def bands_of(mel: Tensor) -> int:
     """`recorded_bands` for one clip's (frames, MELS) mel."""
-    return int(recorded_bands(long_term_spectrum(mel[None, _CUT_FRAMES:-_CUT_FRAMES])))
+    return int(recorded_bands(long_term_spectrum(mel[None, CUT_FRAMES:-CUT_FRAMES])))
 
 
 def is_recorded(bands: Tensor) -> Tensor:

@@ -1,16 +1,18 @@
 """The models of one studio, each loaded on first use and never changed."""
 
 import copy
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import torch
 
+from studio.audio.voice import Voice
 from studio.core.cache import Cache
 from studio.core.checkpoint import Checkpoint, read_checkpoint
 from studio.core.errors import StudioError
+from studio.core.paths import CHECKPOINTS
 from studio.nn.checkpoint import Model
 from studio.runtime.cuda_graphs import GraphPool
 from studio.runtime.precision import reduce_weights
@@ -18,7 +20,8 @@ from studio.systems import System
 from studio.systems.checkpoints import CheckpointSource
 from studio.systems.declarations import DECLARATIONS
 
-_RECENT_VOICES = 16
+_RECENT_VOICES = 5
+_KEPT_OF_A_VOICE = 12  # one comparison works out seven things
 
 
 class ModelLoader:
@@ -28,7 +31,7 @@ class ModelLoader:
         self.folder = folder
         self.device = device
         self.graphs = GraphPool(device)  # of all its models, which last as long as it does
-        self.recent = Cache(_RECENT_VOICES)  # what has been worked out for the last few cloned voices
+        self._recent_voices = Cache(_RECENT_VOICES)
         self._networks = Cache()  # and checkpoints; these are shared with the loaders that `replacing` gives
         self._instances = Cache()
         self._replaced: dict[str, Path] = {}
@@ -71,6 +74,17 @@ class ModelLoader:
 
         key: tuple[type, Path] = (kind, folder)
         return self._networks.get(key, load)
+
+    def shipped[M: Model](self, kind: type[M]) -> M:
+        """A small network that is the same whatever the studio's checkpoints, and runs in full precision."""
+        return self._networks.get(kind, lambda: kind.load(CHECKPOINTS / kind.kind).frozen(self.device))
+
+    def of_voice[T](self, voice: Voice, key: Hashable, make: Callable[[], T]) -> T:
+        """What is worked out from a cloned voice's clips. It is kept for the last few voices."""
+        return self._recent_voices.get(voice.clips_identity, lambda: Cache(_KEPT_OF_A_VOICE)).get(key, make)
+
+    def forget_voices(self) -> None:
+        self._recent_voices.clear()
 
     def get[T](self, kind: Callable[..., T], *settings: str) -> T:
         """This loader's one instance of `kind(loader, *settings)`."""

@@ -13,7 +13,6 @@ from studio.audio.level import gain_to_speech_level
 from studio.audio.quality import pause_depth_db
 from studio.audio.spectral import MELS, SILENT_MEL, long_term_spectrum, mel_of
 from studio.audio.voice import Voice, VoiceClip
-from studio.core.paths import CHECKPOINTS
 from studio.models.aligner import Aligner
 from studio.models.cleaner import NOISY_DB, Cleaned, Cleaner
 from studio.models.extender import Extender, bands_of, is_recorded
@@ -82,13 +81,6 @@ def make_samples(loader: ModelLoader, clips: Iterable[VoiceClip], cleaning: bool
     return samples
 
 
-def extender_of(loader: ModelLoader) -> Extender:
-    """A folder of checkpoints need not have one of its own."""
-    if not (loader.folder / Extender.kind).is_dir():
-        loader = loader.replacing({Extender.kind: CHECKPOINTS / Extender.kind})
-    return loader.network(Extender, Extender.kind, exact=True)
-
-
 @torch.autocast("cpu", enabled=False)
 def full_band(loader: ModelLoader, sample: Sample) -> Sample:
     """The sample with the bands that its recording lacks filled in."""
@@ -96,7 +88,7 @@ def full_band(loader: ModelLoader, sample: Sample) -> Sample:
         return sample
     bands = torch.tensor([[sample.bands]])
     narrow = torch.tensor(sample.utterance.audio[None], device=loader.device)
-    extended = extender_of(loader).extend(narrow, bands.to(loader.device), torch.Generator().manual_seed(0))
+    extended = loader.shipped(Extender).extend(narrow, bands.to(loader.device), torch.Generator().manual_seed(0))
     audio = extended[0].cpu().numpy()
     mel = torch.where(is_recorded(bands), sample.mel, mel_of(audio))[0]
     return replace(sample, utterance=replace(sample.utterance, audio=audio), mel=mel)
@@ -106,7 +98,7 @@ def samples_of(loader: ModelLoader, voice: Voice) -> list[Sample]:
     def make() -> list[Sample]:
         return [full_band(loader, sample) for sample in make_samples(loader, voice.clips, voice.clean)]
 
-    return loader.recent.get(("samples", voice.clips_identity), make)
+    return loader.of_voice(voice, "samples", make)
 
 
 def even_choice(samples: list[Sample]) -> list[Sample]:

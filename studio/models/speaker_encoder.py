@@ -6,17 +6,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from studio.audio.spectral import MEL_SCALE
 from studio.nn.blocks import fold
 from studio.nn.checkpoint import Model
 
 BANDS = 84  # of the mel, up to 7.4 kHz: most recordings have these
 _FLOOR = 1e-5  # of the mean power; what lies under it is the microphone's and not the speaker's
-
-
-def band_power(mel: Tensor) -> Tensor:
-    """The power in each band, but for a constant factor."""
-    return (2 * MEL_SCALE * mel).exp()
 
 
 class _Layer(nn.Module):

@@ -175,9 +175,12 @@ class Renderer(nn.Module):
         `text` is (batch, tokens, text_width), `prosody` (batch, tokens, 3) and `durations` (batch, tokens).
         `pitch_shift`, (batch, frames), is added to the pitch.
         """
-        frames = torch.arange(noise.shape[1], device=noise.device).expand(len(noise), -1)
+        return self.refine(self.decode(text, prosody, durations, pitch_shift, style), style, noise, steps)
+
+    def decode(self, text: Tensor, prosody: Tensor, durations: Tensor, pitch_shift: Tensor, style: Tensor) -> Decoded:
+        frames = torch.arange(pitch_shift.shape[1], device=pitch_shift.device).expand(len(pitch_shift), -1)
         hidden, pitch = self.decoder.spread(text, prosody, durations, frames, style)
-        return self.refine(self.decoder.voice(hidden, pitch + pitch_shift, style), style, noise, steps)
+        return self.decoder.voice(hidden, pitch + pitch_shift, style)
 
 
 class Acoustic(nn.Module):

@@ -14,7 +14,7 @@ from studio.audio import HOP
 from studio.audio.spectral import MELS, SILENT_MEL, long_term_spectrum, mel_spectrogram
 from studio.core.checkpoint import BuiltInVoice
 from studio.core.errors import StudioError
-from studio.models.extender import Extender, recorded_bands
+from studio.models.extender import CUT_FRAMES, Extender, recorded_bands
 from studio.nn.acoustic import AcousticConfig
 from studio.nn.prosody import (
     FEMALE_PITCH,
@@ -34,7 +34,6 @@ MAX_FRAMES = 1088
 _HELD_OUT = 50  # one text in so many
 _POOL = 1 << 20  # rows on each side of a pool
 _PCM_SCALE = 32768
-_JOIN_FRAMES = 2
 _EXTENDED_FRAMES = 10_000  # at once
 
 
@@ -223,8 +222,8 @@ class Corpus:
         for rows in torch.arange(len(self.rows), device=self.device).split(256):
             at, inside = self.whole(rows)
             # A row's outermost frames hear the click where it meets the next.
-            inner = inside.roll(-_JOIN_FRAMES, 1) & inside
-            inner[:, :_JOIN_FRAMES] = False
+            inner = inside.roll(-CUT_FRAMES, 1) & inside
+            inner[:, :CUT_FRAMES] = False
             spectra.append(long_term_spectrum(torch.where(inner[..., None], self.mel[at].float(), SILENT_MEL)))
         return recorded_bands(torch.cat(spectra))
 

@@ -30,7 +30,7 @@ def test_a_livelier_speaker_has_a_livelier_clone(studio, voice, model):
         # More clips make it another voice, whose samples can then be put in the loader's cache.
         other = replace(voice, clips=voice.clips * count, steps=0, tensors={})
         changed = [moving(sample, times, centre) for sample in samples]
-        studio._loader.recent.get(("samples", other.clips_identity), changed.copy)
+        studio._loader.of_voice(other, "samples", changed.copy)
         ranges.append(pitch_range([studio.speak("Nobody expected the train to arrive early.", model, other)]))
     assert ranges[1] > 1.5 * ranges[0]
 
@@ -39,3 +39,10 @@ def test_a_voice_that_was_saved_with_no_liveliness_is_fitted_again_once(studio, 
     saved = replace(voice, tensors={name: array for name, array in voice.tensors.items() if "liveliness" not in name})
     assert not studio.is_fitted(saved)
     assert studio.refit(saved).identity == voice.identity
+
+
+def test_a_fitted_voice_speaks_without_its_clips_being_aligned(studio, voice, monkeypatch):
+    said = studio.speak("Good evening.", voice=voice)
+    studio.forget_voices()
+    monkeypatch.delattr("studio.models.samples.make_samples")
+    assert np.array_equal(studio.speak("Good evening.", voice=voice).audio, said.audio)

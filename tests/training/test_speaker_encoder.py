@@ -5,8 +5,8 @@ import pytest
 import torch
 
 from studio.audio.files import write_audio
-from studio.audio.spectral import mel_of
-from studio.models.speaker_encoder import BANDS, SpeakerEncoder, band_power
+from studio.audio.spectral import band_power, mel_of
+from studio.models.speaker_encoder import BANDS, SpeakerEncoder
 from studio.training.speakers.fitting import pair_loss
 from studio.training.speakers.train import main
 from studio.training.speakers.variation import scaled_in_frequency

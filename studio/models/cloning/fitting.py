@@ -6,6 +6,7 @@ from statistics import fmean
 
 from studio.audio.voice import Voice
 from studio.core.progress import OnProgress, Progress, ignore
+from studio.models.cloning.top_band import BRIGHTNESS, has_brightness, measure_brightness
 from studio.models.loader import ModelLoader
 from studio.models.samples import samples_of
 from studio.runtime.threads import side_by_side
@@ -17,7 +18,7 @@ _FINE_TUNED = [name for name, declaration in DECLARATIONS.items() if declaration
 def is_fitted(loader: ModelLoader, voice: Voice) -> bool:
     """Whether its tensors belong to these weights, and hold all that a fitting gives. This loads no model."""
     has_liveliness = all(f"{name}.liveliness" in voice.tensors for name in _FINE_TUNED)
-    return has_liveliness and voice.weights.split() == _digests(loader)
+    return has_liveliness and has_brightness(voice) and voice.weights.split() == _digests(loader)
 
 
 def fit_voice(loader: ModelLoader, voice: Voice, progress: OnProgress = ignore) -> Voice:
@@ -37,6 +38,7 @@ def fit_voice(loader: ModelLoader, voice: Voice, progress: OnProgress = ignore) 
     samples_of(loader, voice)  # every model needs them, so they are made before the cores are shared out
     fitted = side_by_side([partial(model.fit, voice) for model in models], report, loader.device)
     tensors = {name: tensor for each in fitted for name, tensor in each.items()}
+    tensors[BRIGHTNESS] = measure_brightness(loader, voice)
     return replace(voice, weights=" ".join(_digests(loader)), tensors=tensors)
 
 

@@ -80,7 +80,7 @@ class CloningModel(MelModel):
         return Tuning(renderer, style, own, prior, torch.Generator().manual_seed(voice.seed))
 
     def clone(self, voice: Voice) -> Speaker:
-        return self.loader.recent.get((self.network, voice.identity), lambda: self._clone(voice))
+        return self.loader.of_voice(voice, (self.network, voice.identity), lambda: self._clone(voice))
 
     def _clone(self, voice: Voice) -> Speaker:
         renderer = self.network.acoustic.renderer

@@ -156,7 +156,7 @@ class E3TTS(SpeechModel):
             vector = self.network.built_in_voice(index, torch.zeros(1, 2, device=self.device))
             prompt = NO_SPEECH
         else:
-            vector, prompt = self.loader.recent.get((self.network, voice.clips_identity), lambda: self._prompted(voice))
+            vector, prompt = self.loader.of_voice(voice, self.network, lambda: self._prompted(voice))
 
         def say(chunk: Chunk, generator: torch.Generator) -> Speech:
             canvas, _ = self.fill(prompt, chunk.text, NO_SPEECH, vector, generator, request.settings.steps)

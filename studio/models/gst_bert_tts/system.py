@@ -30,7 +30,7 @@ class GSTBertTTS(MelModel):
     def style(self, voice: str | Voice) -> Tensor:
         if isinstance(voice, str):
             return self.network.voice_styles[self.config.voice_index(voice), None]
-        return self.loader.recent.get((self.network, voice.clips_identity), lambda: self._mean_style(voice))
+        return self.loader.of_voice(voice, self.network, lambda: self._mean_style(voice))
 
     def _mean_style(self, voice: Voice) -> Tensor:
         """GST-BERT-TTS Eq. 5: the mean style, over stretches as long as those of training."""
@@ -47,8 +47,8 @@ class GSTBertTTS(MelModel):
             chunk = Chunk(utterance.text, 0.0, "en", utterance.phonemes, tokens=(), words=())
             return self._predict(chunk, self.tokens(chunk.phonemes), self.style(voice), "bert")[1]
 
-        key = (self.network, "liveliness", voice.clips_identity)
-        return self.loader.recent.get(key, lambda: measure_liveliness(samples_of(self.loader, voice), predict))
+        key = (self.network, "liveliness")
+        return self.loader.of_voice(voice, key, lambda: measure_liveliness(samples_of(self.loader, voice), predict))
 
     def _prosody(self, chunk: Chunk, voice: str | Voice, predictor: str) -> tuple[Tensor, Tensor]:
         """The encoded phonemes and their prosody."""

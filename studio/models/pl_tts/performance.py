@@ -8,7 +8,7 @@ from torch import Tensor
 from studio.audio.spectral import MEL_PER_DB
 from studio.audio.take import Understood
 from studio.models.pl_tts.acting import Acting, band_hz, time_mean
-from studio.nn.acoustic import Renderer
+from studio.nn.acoustic import Decoded, Renderer
 from studio.systems.style import LAX_DB, TILT_HZ
 
 _PROSODY_AXES = ("speed", "pitch", "volume")  # in the order of prosody's channels
@@ -43,22 +43,11 @@ class Performance(Renderer):
         change = self.acting.emotions.prosody(plain, mask, self.amounts)
         return plain + change - self.stated * time_mean(change, mask)
 
-    def forward(
-        self,
-        text: Tensor,
-        prosody: Tensor,
-        durations: Tensor,
-        pitch_shift: Tensor,
-        style: Tensor,
-        noise: Tensor,
-        steps: int,
-    ) -> Tensor:
-        frames = torch.arange(noise.shape[1], device=noise.device)[None]
-        hidden, pitch = self.decoder.spread(text, prosody, durations, frames, style)
-        decoded = self.decoder.voice(hidden, pitch + pitch_shift, style)
+    def decode(self, text: Tensor, prosody: Tensor, durations: Tensor, pitch_shift: Tensor, style: Tensor) -> Decoded:
+        decoded = super().decode(text, prosody, durations, pitch_shift, style)
         mean = decoded.mean + self.tilt
         if self.acting:
-            inside = (frames < durations.sum())[..., None]
+            inside = (torch.arange(mean.shape[1], device=mean.device) < durations.sum())[None, :, None]
             with torch.autocast("cpu", enabled=False):
                 mean = mean + self.acting.emotions.spectrum(decoded.mean, decoded.pitch, inside, self.amounts)
-        return self.refine(decoded._replace(mean=mean), style, noise, steps)
+        return decoded._replace(mean=mean)

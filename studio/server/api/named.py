@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import gradio as gr
 from gradio import FileData
@@ -107,12 +107,13 @@ class Endpoints:
         transcripts: list[str] | None = None,
         steps: int | None = None,
         seed: int = 0,
+        keep: Literal["main", "all"] = "main",
     ) -> dict[str, Any]:
         """Clones a voice that you may use; steps=0 is zero-shot. Returns its name, and a file that holds the clips."""
         _require_consent(consent)
         self._app.require_room_for_voice(request)
         paths = [clip.path for clip in clips]
-        voice = self._app.visitor(request).adapt(paths, transcripts, steps, name=name, seed=seed)
+        voice = self._app.visitor(request).adapt(paths, transcripts, steps, name=name, seed=seed, keep=keep)
         return self._keep(request, voice)
 
     def load_voice(self, request: gr.Request, file: FileData, consent: bool) -> dict[str, Any]:

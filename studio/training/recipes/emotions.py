@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from studio.audio.spectral import MEL_SCALE
+from studio.audio.spectral import MEL_SCALE, band_power
 from studio.core.errors import StudioError
 from studio.core.paths import CHECKPOINTS
 from studio.models.pl_tts.acting import ACTED_BANDS, Acting, time_mean, usual_spectrum
@@ -23,7 +23,6 @@ from studio.training.recipe import Data, Losses, Recipe
 _FRAMES = 256  # a longer clip is left out
 _FEWEST_FRAMES = 60
 _NOISE_RANK = 12  # a band's noise is its level in the frame that is this far from the quietest
-_LOG_POWER = 2 * MEL_SCALE  # for each unit of a mel
 _RESTRAINT = 0.3  # keeps a change at zero where noise hides it
 
 
@@ -89,10 +88,10 @@ class EmotionsRecipe(Recipe):
     def _in_the_room(self, mel: Tensor, recorded: Tensor, inside: Tensor) -> Tensor:
         """A clean mel with the room's echo and the recording's own noise."""
         echo = self.model.echo.softmax(0).flip(0)
-        power = F.pad((_LOG_POWER * mel).exp(), (0, 0, len(echo) - 1, 0))
+        power = F.pad(band_power(mel), (0, 0, len(echo) - 1, 0))
         echoed = power.unfold(1, len(echo), 1) @ echo
         noise = recorded.masked_fill(~inside, torch.inf).topk(_NOISE_RANK, dim=1, largest=False).values[:, -1:]
-        return (echoed + (_LOG_POWER * noise).exp()).log() / _LOG_POWER
+        return (echoed + band_power(noise)).log() / (2 * MEL_SCALE)
 
     def _prosody_losses(self, rows: Tensor, plain: Tensor, mask: Tensor) -> Losses:
         corpus = self.data.corpus

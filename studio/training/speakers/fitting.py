@@ -7,7 +7,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from studio.models.speaker_encoder import SpeakerEncoder, band_power
+from studio.audio.spectral import band_power
+from studio.models.speaker_encoder import SpeakerEncoder
 from studio.training.loop import rate_factor
 from studio.training.optimiser import Optimiser
 from studio.training.speakers.variation import Rooms, scaled_in_frequency

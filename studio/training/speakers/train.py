@@ -13,9 +13,9 @@ import torch
 from torch import Tensor
 
 from studio.audio.level import at_speech_level
-from studio.audio.spectral import mel_of
+from studio.audio.spectral import band_power, mel_of
 from studio.core.errors import StudioError
-from studio.models.speaker_encoder import BANDS, SpeakerEncoder, SpeakerEncoderConfig, band_power
+from studio.models.speaker_encoder import BANDS, SpeakerEncoder, SpeakerEncoderConfig
 from studio.training.corpora.sources import SourceRecording, find_sources
 from studio.training.speakers.fitting import Speaker, fit
 from studio.training.speakers.variation import Rooms

@@ -46,6 +46,15 @@ class AddedClip:
         """The numbers of its ticked utterances."""
         return [utterance.number for utterance in self.report.utterances if self.ticks.keeps(utterance)]
 
+    @property
+    def kept_seconds(self) -> float:
+        """The part of its speech that its ticked utterances hold."""
+        utterances = self.report.utterances
+        if not utterances:
+            return self.report.speech_seconds
+        kept = sum(utterance.seconds for utterance in utterances if self.ticks.keeps(utterance))
+        return self.report.speech_seconds * kept / sum(utterance.seconds for utterance in utterances)
+
 
 type Clips = dict[str, AddedClip]  # by the name of the transcript box
 type Fields = dict[str, Any]  # by name: the text of each transcript box, and whether each utterance is ticked
@@ -143,8 +152,8 @@ class ClipList:
 
     def _show(self, task: Task, clips: Clips) -> None:
         """Any change to the clips can change who the main speaker is, so that is worked out again first."""
-        from studio.engine.cloning import with_speakers
-        from studio.engine.keeping import speaker_notes, utterances_of
+        from studio.engine.cloning import utterances_of, with_speakers
+        from studio.engine.keeping import speaker_notes
 
         reports = with_speakers([clip.report for clip in clips.values()])
         for clip, report in zip(clips.values(), reports, strict=True):
