@@ -74,10 +74,25 @@ class FakeStudio(StepControl):
         predictor=None,
         lexicon=None,
         cast=None,
+        prior_preservation=None,
+        prosody_model=None,
+        stop_step=None,
+        ssl_vocoder=None,
     ):
         settings = (voice, style, seed, steps, iterations, prompt)
         pieces = self.stream(
-            text, model, *settings, progress, speed=speed, predictor=predictor, lexicon=lexicon, cast=cast
+            text,
+            model,
+            *settings,
+            progress,
+            speed=speed,
+            predictor=predictor,
+            lexicon=lexicon,
+            cast=cast,
+            prior_preservation=prior_preservation,
+            prosody_model=prosody_model,
+            stop_step=stop_step,
+            ssl_vocoder=ssl_vocoder,
         )
         return join_takes(list(pieces), getattr(text, "text", text))
 
@@ -97,6 +112,10 @@ class FakeStudio(StepControl):
         predictor=None,
         lexicon=None,
         cast=None,
+        prior_preservation=None,
+        prosody_model=None,
+        stop_step=None,
+        ssl_vocoder=None,
     ):
         plan = text if hasattr(text, "phrases") else None
         if plan:
@@ -104,7 +123,8 @@ class FakeStudio(StepControl):
             model = model or PLANNER
             voice = voice or plan.voice
             predictor = plan.predictor
-        asked = arguments.checked_settings(voice, style, seed, speed, steps, iterations, prompt, predictor)
+        switches = (prior_preservation, prosody_model, stop_step, ssl_vocoder)
+        asked = arguments.checked_settings(voice, style, seed, speed, steps, iterations, prompt, predictor, *switches)
         request = self._request(text, model, asked, lexicon, cast)
         system = request.system
 

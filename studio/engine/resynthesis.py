@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from studio.audio.clips import Clip, open_clip
 from studio.audio.level import limit_peaks
 from studio.audio.take import Take, finite
-from studio.core.progress import OnProgress
+from studio.core.progress import OnProgress, ignore
 from studio.models.loader import ModelLoader
 from studio.models.wave_trainer_fit.vocoder import Vocoder
 from studio.runtime.precision import reduced_precision
@@ -55,3 +56,12 @@ def rebuild(
     )
     prior = log_std.mul_(20 / math.log(10)).numpy() if model.network.config.trainable_prior else None
     return Trace(Take(audio, text=text), prior, tuple(takes), ())
+
+
+@torch.no_grad()
+def from_ssl_features(loader: ModelLoader, audio: Tensor, vocoder: str, generator: torch.Generator) -> Tensor:
+    """(1, samples) of speech, rebuilt by that vocoder."""
+    model = loader.get(Vocoder, vocoder_checkpoint(vocoder, "ssl"))
+    with reduced_precision(loader.device):
+        iterates, _ = model.rebuild(audio.float().cpu(), generator, None, ignore)
+    return iterates[-1:]

@@ -15,6 +15,7 @@ from studio.audio.voice import Voice
 from studio.core.errors import StudioError
 from studio.core.progress import OnProgress
 from studio.engine.pauses import between_pauses, mute_words
+from studio.engine.resynthesis import from_ssl_features
 from studio.engine.typed_words import typed_words
 from studio.models.cloning.top_band import with_top_band
 from studio.models.gst_bert_tts.plan import ProsodyPlan
@@ -51,6 +52,8 @@ def stream(loader: ModelLoader, request: Request, plan: ProsodyPlan | None, prog
                 speech = synthesizer.say(chunk, generator)
         if isinstance(voiced.voice, Voice):
             speech = speech._replace(audio=with_top_band(loader, voiced.voice, speech.audio, generator))
+        if vocoder := voiced.settings.ssl_vocoder:
+            speech = speech._replace(audio=from_ssl_features(loader, speech.audio, vocoder, generator))
         take = _take(voiced, synthesizer, chunk, speech, plan)
         yield replace(take, notes=(*take.notes, *runtime_notes), compute_seconds=time.perf_counter() - began)
         began = time.perf_counter()

@@ -116,11 +116,26 @@ class Studio:
         predictor: str | None = None,
         lexicon: LexiconSource = None,
         cast: Cast | None = None,
+        prior_preservation: bool | None = None,
+        prosody_model: bool | None = None,
+        stop_step: int | None = None,
+        ssl_vocoder: str | None = None,
     ) -> Take:
         """With no model named, the first that can do all that is asked speaks. `notes` tells what was set aside."""
         settings = (voice, style, seed, steps, iterations, prompt)
         pieces = self.stream(
-            text, model, *settings, progress, speed=speed, predictor=predictor, lexicon=lexicon, cast=cast
+            text,
+            model,
+            *settings,
+            progress,
+            speed=speed,
+            predictor=predictor,
+            lexicon=lexicon,
+            cast=cast,
+            prior_preservation=prior_preservation,
+            prosody_model=prosody_model,
+            stop_step=stop_step,
+            ssl_vocoder=ssl_vocoder,
         )
         return join_takes(list(pieces), text.text if isinstance(text, ProsodyPlan) else text)
 
@@ -140,6 +155,10 @@ class Studio:
         predictor: str | None = None,
         lexicon: LexiconSource = None,
         cast: Cast | None = None,
+        prior_preservation: bool | None = None,
+        prosody_model: bool | None = None,
+        stop_step: int | None = None,
+        ssl_vocoder: str | None = None,
     ) -> Iterator[Take]:
         """`speak`, a sentence at a time. An outside system that reads the text itself may give it all at once."""
         plan = text if isinstance(text, ProsodyPlan) else None
@@ -147,7 +166,8 @@ class Studio:
             model = self._planner(model)
             voice = voice or text.voice
             text = text.text
-        asked = arguments.checked_settings(voice, style, seed, speed, steps, iterations, prompt, predictor)
+        switches = (prior_preservation, prosody_model, stop_step, ssl_vocoder)
+        asked = arguments.checked_settings(voice, style, seed, speed, steps, iterations, prompt, predictor, *switches)
         if plan and asked.predictor not in (None, plan.predictor):
             raise StudioError(f"This plan was predicted by {plan.predictor}. Give the other predictor to `prosody`.")
         if plan and cast:

@@ -8,6 +8,7 @@ from studio.core.errors import StudioError
 from studio.systems.checkpoints import PREDICTORS
 from studio.systems.protocol import Settings
 from studio.systems.style import parse_style, style_text
+from studio.systems.vocoders import VOCODERS
 
 MAX_STYLE = 500  # characters
 MAX_STEPS = 200
@@ -35,6 +36,12 @@ def whole(value: object, what: str, lowest: int, highest: int) -> int:
 
 def optional_whole(value: object, what: str, highest: int) -> int | None:
     return None if value is None else whole(value, what, 1, highest)
+
+
+def _optional_switch(value: object, what: str) -> bool | None:
+    if not isinstance(value, bool | None):
+        raise StudioError(f"{what} must be True or False, not {value!r}.")
+    return value
 
 
 def seed_of(value: object) -> int:
@@ -65,6 +72,10 @@ def checked_settings(
     iterations: object = None,
     prompt: object = None,
     predictor: object = None,
+    prior_preservation: object = None,
+    prosody_model: object = None,
+    stop_step: object = None,
+    ssl_vocoder: object = None,
 ) -> Settings:
     """All that can be checked before the system is known."""
     described = short_text(style_text(style), "The style", MAX_STYLE)
@@ -80,4 +91,8 @@ def checked_settings(
         iterations=optional_whole(iterations, "Iterations", MAX_ITERATIONS),
         prompt=short_text(prompt, "The prompt", MAX_NAME) or None,
         predictor=None if predictor is None else one_of(predictor, PREDICTORS, "predictor"),
+        prior_preservation=_optional_switch(prior_preservation, "prior_preservation"),
+        prosody_model=_optional_switch(prosody_model, "prosody_model"),
+        stop_step=optional_whole(stop_step, "The step to stop at", MAX_STEPS),
+        ssl_vocoder=None if ssl_vocoder is None else one_of(ssl_vocoder, VOCODERS, "vocoder"),
     )

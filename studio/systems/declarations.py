@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 _MODELS = Path(__file__).parents[1] / "models"
-_ALWAYS_TAKEN = ("voice", "clone", "seed", "speed", "steps")
+_ALWAYS_TAKEN = ("voice", "clone", "seed", "speed", "steps", "ssl_vocoder")
 
 
 @dataclass(frozen=True)

@@ -57,6 +57,10 @@ class _Entry(BaseModel):
     iterations: int | None = None
     prompt: str | None = None
     predictor: str | None = None
+    prior_preservation: bool | None = None
+    prosody_model: bool | None = None
+    stop_step: int | None = None
+    ssl_vocoder: str | None = None
 
     vocoder: Path | None = None
     style_encoder: Path | None = None

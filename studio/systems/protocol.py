@@ -23,6 +23,11 @@ class Settings:
     iterations: int | None = None
     prompt: str | None = None
     predictor: str | None = None
+    # The switches, each of which lets a paper's idea be heard with and without.
+    prior_preservation: bool | None = None
+    prosody_model: bool | None = None
+    stop_step: int | None = None
+    ssl_vocoder: str | None = None
 
     @property
     def given(self) -> dict[str, Any]:

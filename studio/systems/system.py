@@ -92,6 +92,8 @@ class System:
         if reason:
             outcome = f"{voice} speaks" if voice else "it speaks in its own"
             notes.append(f"{reason}, so {outcome}.")
+        if "prior_preservation" in settled and not (isinstance(voice, Voice) and voice.steps):
+            notes.append("Prior preservation changes only a cloned voice that is fine-tuned.")
         return replace(Settings(**settled), voice=voice), notes
 
     def _voice(self, asked: str | Voice | None, language: str, named: NamedVoice) -> tuple[str | Voice | None, str]:

@@ -156,7 +156,7 @@ def _styled(harness: Harness, voices: Voices) -> list[Row]:
     if not voices:
         return []
     rows: list[Row] = []
-    for style in (None, "Slowly.", "Quickly."):
+    for style in (None, "speed=-1", "speed=1"):
         similarity = []
         seconds = []
         for place, takes in speak_sentences(harness, voices, "pl-tts", style=style).items():
@@ -180,10 +180,12 @@ def _condition(harness: Harness, name: str, clips: Clips, **options: Any) -> Row
 
 
 def measure_mechanisms(harness: Harness) -> list[Table]:
+    voices, time = adapt_voices(harness, noisy, clean=False)
     rows = [
         _condition(harness, "Zero-shot", noisy, clean=False, steps=0),
-        _condition(harness, "Fine-tuned without prior preservation", noisy, clean=False, prior_preservation=False),
-        _condition(harness, "Fine-tuned with it", noisy, clean=False),
+        {"Condition": "Fine-tuned", **score(harness, voices), **time},
+        {"Condition": "Without prior preservation", **score(harness, voices, prior_preservation=False)},
+        {"Condition": "Without the prosody language model", **score(harness, voices, prosody_model=False)},
     ]
     return [speakers_table(harness, "Noisy clips, with cleaning off", rows)]
 

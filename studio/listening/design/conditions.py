@@ -1,5 +1,6 @@
 """One of the things that a study compares, and where its audio comes from."""
 
+from dataclasses import fields
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -7,12 +8,15 @@ from pydantic import Field, field_validator, model_validator
 from studio.core.errors import StudioError
 from studio.listening.design.fields import DesignPart, Line, Name
 from studio.systems.arguments import MAX_ITERATIONS, MAX_SEED, MAX_SPEED, MAX_STEPS, MAX_STYLE, MIN_SPEED
+from studio.systems.protocol import Settings
 from studio.systems.style import style_text
 
 # The settings that have an effect on each source of audio.
-SPEAKING = ("voice", "style", "speed", "predictor", "steps", "iterations", "seed")
+SPEAKING = tuple(setting.name for setting in fields(Settings))
 _RESYNTHESIZING = ("vocoder", "iterations", "seed")
 VOICE_SUFFIX = ".safetensors"
+
+type VocoderName = Literal["wave-trainer-fit", "wavefit"]
 
 
 class Condition(DesignPart):
@@ -31,7 +35,12 @@ class Condition(DesignPart):
     seed: Annotated[int, Field(ge=0, le=MAX_SEED)] | None = None
     steps: Annotated[int, Field(ge=1, le=MAX_STEPS)] | None = None
     iterations: Annotated[int, Field(ge=1, le=MAX_ITERATIONS)] | None = None
-    vocoder: Literal["wave-trainer-fit", "wavefit"] | None = None
+    prompt: Name | None = None
+    prior_preservation: bool | None = None
+    prosody_model: bool | None = None
+    stop_step: Annotated[int, Field(ge=1, le=MAX_STEPS)] | None = None
+    ssl_vocoder: VocoderName | None = None
+    vocoder: VocoderName | None = None
 
     @property
     def settings(self) -> dict[str, Any]:

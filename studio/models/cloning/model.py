@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -79,10 +80,15 @@ class CloningModel(MelModel):
                 prior = as_prior(self.prior_frames(traits, own), renderer, style, samples)
         return Tuning(renderer, style, own, prior, torch.Generator().manual_seed(voice.seed))
 
-    def clone(self, voice: Voice) -> Speaker:
-        return self.loader.of_voice(voice, (self.network, voice.identity), lambda: self._clone(voice))
+    def clone(self, voice: Voice, prior_preservation: bool | None = None) -> Speaker:
+        """A voice that was fine-tuned with another `prior_preservation` than is asked is fine-tuned again."""
+        reason = "was made for other weights"
+        if voice.steps and prior_preservation not in (None, voice.prior_preservation):
+            reason = f"was fine-tuned {'with' if voice.prior_preservation else 'without'} prior preservation"
+            voice = replace(voice, prior_preservation=not voice.prior_preservation, tensors={})
+        return self.loader.of_voice(voice, (self.network, voice.identity), lambda: self._clone(voice, reason))
 
-    def _clone(self, voice: Voice) -> Speaker:
+    def _clone(self, voice: Voice, reason_to_fit: str) -> Speaker:
         renderer = self.network.acoustic.renderer
         shapes = self.trait_shapes | {"liveliness": (1,)}
         if voice.steps:
@@ -91,7 +97,7 @@ class CloningModel(MelModel):
         notes: tuple[str, ...] = ()
         if not self._is_fitted(voice, shapes):
             arrays = self.fit(voice)
-            notes = ("This voice was made for other weights, so it was fitted again from its clips.",)
+            notes = (f"This voice {reason_to_fit}, so it was fitted again from its clips.",)
         tensors = {name: torch.tensor(arrays[self._prefix + name]).float().to(self.device) for name in shapes}
         traits = {name: tensors[name].clamp(-10, 10) for name in self.trait_shapes}
         speaker = Speaker(traits, notes=notes, liveliness=float(tensors["liveliness"].clamp(*LIVELINESS)))

@@ -25,6 +25,7 @@ class SamplerSettings(NamedTuple):
     guidance: float
     guided_above: float  # below this log sigma the words are settled, and guidance would only cost time
     temperature: float  # of the noise in the last steps, which cannot take all of it out again
+    stop_step: int | None = None  # after which the sound is given as it is, with the noise that is left
 
 
 ALONE = SamplerSettings(steps=11, guidance=2.7, guided_above=-1.0, temperature=0.8)
@@ -76,6 +77,8 @@ def sample(
         if step + 1 < steps:
             temperature = settings.temperature if levels_on_host[step + 1] < _COOLED_BELOW else 1
             noisy = reverse_step(noisy, denoised, levels[step], levels[step + 1], temperature * noise[step + 1])
+            if step + 1 == settings.stop_step:
+                return network.emphasise(noisy, -1)
     return network.emphasise(denoised, -1)
 
 

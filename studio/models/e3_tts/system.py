@@ -100,6 +100,7 @@ class E3TTS(SpeechModel):
         voice: Tensor,
         generator: torch.Generator,
         steps: int | None = None,
+        stop_step: int | None = None,
     ) -> tuple[Tensor, int]:
         """The whole canvas, and how many frames of it, from the end of `before`, say the words."""
         text, expected, marks = self._text(before.text, words, after.text, voice)
@@ -115,7 +116,7 @@ class E3TTS(SpeechModel):
         audio[0, end * HOP : end * HOP + len(after.audio)] = torch.tensor(after.audio)
         audio = padded(audio, _CANVAS_STEP, self.device)
 
-        settings = _sampler_settings(before, after)
+        settings = _sampler_settings(before, after)._replace(stop_step=stop_step)
         noise = torch.randn(steps or settings.steps, samples, generator=generator)
         noise = padded(noise, _CANVAS_STEP, self.device)
         if extra := noise.shape[1] - samples:  # the padding needs noise too, and any will do
@@ -151,6 +152,7 @@ class E3TTS(SpeechModel):
 
     def synthesizer(self, request: Request) -> Synthesizer:
         voice = request.voice
+        settings = request.settings
         if isinstance(voice, str):
             index = torch.tensor([self.network.config.voice_index(voice)], device=self.device)
             vector = self.network.built_in_voice(index, torch.zeros(1, 2, device=self.device))
@@ -159,7 +161,7 @@ class E3TTS(SpeechModel):
             vector, prompt = self.loader.of_voice(voice, self.network, lambda: self._prompted(voice))
 
         def say(chunk: Chunk, generator: torch.Generator) -> Speech:
-            canvas, _ = self.fill(prompt, chunk.text, NO_SPEECH, vector, generator, request.settings.steps)
+            canvas, _ = self.fill(prompt, chunk.text, NO_SPEECH, vector, generator, settings.steps, settings.stop_step)
             audio = finite(sampler.trim(canvas[:, len(prompt.audio) :])[0].float().cpu().numpy())
             times = self._word_frames(audio, chunk) / FRAME_RATE / request.speed
             audio = change_tempo(audio, SAMPLE_RATE, request.speed)

@@ -139,7 +139,7 @@ class PLTTS(CloningModel):
         style_is_used = asked.anything
         if isinstance(request.voice, Voice):
             name = request.voice.name
-            speaker = self.clone(request.voice)
+            speaker = self.clone(request.voice, request.settings.prior_preservation)
             notes = [*speaker.notes, *_notes_on_clone(request.voice, asked)]
         else:
             name, has_accent, notes = self._voice_for_style(request.voice, asked, description or "")

@@ -13,6 +13,7 @@ from studio.models.cloning.model import CloningModel, Speaker
 from studio.models.loader import ModelLoader
 from studio.models.samples import Sample, reference_mel, samples_of, statistics_of
 from studio.models.speech_model import Speech, Synthesizer
+from studio.models.stable_tts.codes import CODE_SIZE
 from studio.models.stable_tts.network import StableNetwork
 from studio.models.utterances import Utterance
 from studio.nn.acoustic import token_mask
@@ -114,6 +115,13 @@ class StableTTS(CloningModel):
         codes = self.network.language.continue_codes(context)
         return text, self._predict(tokens, text, codes, style, statistics)
 
+    def _without_codes(self, phonemes: str, style: Tensor, statistics: Tensor) -> tuple[Tensor, Tensor]:
+        """The encoded phonemes, and the prosody that the adaptor gives them with no language model."""
+        tokens = self.tokens(phonemes)
+        text = self.network.acoustic.text(tokens)
+        no_codes = text.new_zeros(*tokens.shape, CODE_SIZE)
+        return text, self.network.prosody(text, token_mask(tokens), no_codes, style, statistics)
+
     def predictor(self, traits: dict[str, Tensor]) -> Callable[[Utterance], Tensor]:
         statistics = traits["statistics"]
         prompt = self._prior_prompt(self._nearest_prior(statistics))
@@ -122,14 +130,18 @@ class StableTTS(CloningModel):
 
     def synthesizer(self, request: Request) -> Synthesizer:
         voice = request.voice
-        speaker = self._built_in(voice) if isinstance(voice, str) else self.clone(voice)
+        settings = request.settings
+        speaker = self._built_in(voice) if isinstance(voice, str) else self.clone(voice, settings.prior_preservation)
         style = self.style_of(speaker.traits)
         statistics = speaker.traits["statistics"]
         prompt = self._prompt(request, statistics)
-        liveliness = 1.0 if request.settings.prompt else speaker.liveliness  # a prompt that is named sets its own
+        liveliness = 1.0 if settings.prompt else speaker.liveliness  # a prompt that is named sets its own
 
         def say(chunk: Chunk, generator: torch.Generator) -> Speech:
-            text, prosody = self._continued(chunk.phonemes, prompt, style, statistics)
+            if settings.prosody_model is False:
+                text, prosody = self._without_codes(chunk.phonemes, style, statistics)
+            else:
+                text, prosody = self._continued(chunk.phonemes, prompt, style, statistics)
             prosody = with_liveliness(prosody, len(chunk.tokens), liveliness)
             return self.render(chunk, text, prosody, style + speaker.shift, request, generator, speaker.renderer)
 

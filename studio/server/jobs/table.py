@@ -32,9 +32,14 @@ def _voice_has_steps(call: Call) -> bool:
 
 
 def _fine_tunes_first(call: Call) -> bool:
-    """A kept voice is fitted to the shipped checkpoints, so an added one fine-tunes it before it speaks."""
+    """A kept voice is fitted to the shipped checkpoints, so an added one fine-tunes it before it speaks.
+
+    So may a system that sets prior preservation for itself.
+    """
     if not _voice_has_steps(call):
         return False
+    if any(system.settings.prior_preservation is not None for system in call.named_systems):
+        return True
     added = [system.source.declaration for system in call.named_systems if not call.is_shipped(system)]
     return any(declaration.fine_tunes for declaration in added if declaration)
 
