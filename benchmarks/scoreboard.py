@@ -20,7 +20,9 @@ from studio.core.files import write_file
 from studio.evaluation import QUALITY, SPEED
 from studio.evaluation.reports import scoreboard
 from studio.evaluation.reports.scoreboard import Result, Table
+from studio.evaluation.weights import speech_weights, style_weights
 from studio.systems import load_registry
+from studio.systems.checkpoints import with_other_readers
 from studio.systems.declarations import DECLARATIONS
 
 PAGE = Path(__file__).parents[1] / "docs" / "scoreboard.md"
@@ -64,11 +66,13 @@ COMMANDS = dict(
         _suite("cold"),
         _suite("robustness", f"--limit 12 --systems {_PAPER_SYSTEMS}"),
         _suite("style", "--limit 200"),
+        _suite("descriptions"),
+        _suite("emotions", "--limit 24"),
         _suite("axes", "--limit 16"),
         _suite("steering", "--limit 16"),
         _suite("editor", "--limit 24"),
         _suite("japanese", "--limit 24"),
-        _suite("cloning", "--limit 6 --second-judges"),
+        _suite("cloning", "--limit 5 --second-judges"),
         _suite("cloning-prior", "--limit 4 --speaker-limit 3"),
         _suite("cloning-clips", "--limit 6 --speaker-limit 1"),
         _suite("cloning-noise", "--limit 6 --speaker-limit 1"),
@@ -77,7 +81,7 @@ COMMANDS = dict(
         _suite("editing", "--limit 16"),
         _suite("speakers", "--limit 6"),
         _suite("vocoder", "--limit 12"),
-        _suite("ssl", "--limit 6"),
+        _suite("ssl", "--limit 12"),
         _suite("diffusion", "--limit 16 --second-judges"),
         _suite("mechanisms", "--limit 48"),
     ]
@@ -112,7 +116,10 @@ def shipped_weights() -> dict[str, str]:
     registry = load_registry(None, None)
     folders = {name for suite in _SUITES.values() for name in suite.uses if name not in registry}
     digests = {name: read_checkpoint(registry.checkpoints / name).digest for name in folders}
-    return digests | {system.title: system.weights() for system in registry.values()}
+    for system in registry.values():
+        for each in (system, *with_other_readers(system, registry.checkpoints)):
+            digests |= speech_weights(each, each.title) | style_weights(each, each.title)
+    return digests
 
 
 def outdated(results: dict[str, Result]) -> list[str]:

@@ -1,7 +1,4 @@
-"""Takes the docs' pictures of the Compare page: python -m benchmarks.screenshots
-
-The cards show their timings, so run it on an idle machine.
-"""
+"""Takes the manual's pictures: python -m benchmarks.screenshots"""
 
 import argparse
 import os
@@ -9,7 +6,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from playwright.sync_api import Page, expect, sync_playwright
+from playwright.sync_api import Locator, Page, expect, sync_playwright
 
 from studio import Studio
 from studio.server.app import start
@@ -19,23 +16,39 @@ from studio.ui.layout import appearance, build_blocks
 
 DOCS = Path(__file__).parent.parent / "docs"
 TEXT = "The little boat drifted home under a sky full of stars."
-WARM_UP = "The first run loads the models, and its timings say nothing."
-STYLE = "A sleepy bedtime story, slow and soft."
+WIDTH = 1366
 
 
-def picture(page: Page, name: str, style: str, cards: int) -> None:
-    page.get_by_label("Style, for PL-TTS").fill(style)
-    for text in (WARM_UP, TEXT):
-        page.get_by_label("Text", exact=True).fill(text)
-        page.get_by_role("button", name="Speak", exact=True).click()
-        expect(page.locator("#compare-cards h2")).to_have_text(text)
-        expect(page.locator("#compare-cards img")).to_have_count(cards)
-        expect(page.locator("#compare-status progress")).to_be_hidden()
+def save(page: Page, name: str, top: float, last: Locator) -> None:
+    """The page from `top` to just under its `last` element."""
+    page.mouse.move(0, 0)
+    bottom = last.evaluate("element => element.getBoundingClientRect().bottom + scrollY") + 10
+    page.screenshot(path=DOCS / name, full_page=True, clip={"x": 0, "y": top, "width": WIDTH, "height": bottom - top})
+
+
+def compare(page: Page, name: str, cards: int) -> None:
+    expect(page.locator("#compare-cards img")).to_have_count(cards)
+    expect(page.locator("#compare-status progress")).to_be_hidden()
     word = page.locator("#compare-cards .said span").nth(3)
     word.evaluate("word => { word.click(); word.closest('studio-player').pause(); }")
-    page.mouse.move(0, 0)
-    height = page.locator("#compare-cards").evaluate("cards => cards.getBoundingClientRect().bottom + scrollY")
-    page.screenshot(path=DOCS / name, full_page=True, clip={"x": 0, "y": 0, "width": 1366, "height": height + 10})
+    save(page, name, 0, page.locator("#compare-cards"))
+
+
+def built_in(page: Page, cards: int) -> None:
+    page.get_by_role("button", name="Happy", exact=True).click()
+    compare(page, "screenshot.png", cards)
+    page.get_by_role("tab", name="About the papers").click()
+    page.locator("#pair-accent .hear").click()
+    expect(page.locator("#pair-accent-cards img")).to_have_count(2)
+    expect(page.locator("#pair-accent-status progress")).to_be_hidden()
+    paper = page.locator(".paper", has=page.locator("#pair-accent"))
+    save(page, "papers.png", paper.evaluate("paper => paper.getBoundingClientRect().top + scrollY") - 10, paper)
+
+
+def with_peers(page: Page, cards: int) -> None:
+    page.get_by_label("Text", exact=True).fill(TEXT)
+    page.get_by_role("button", name="Speak", exact=True).click()
+    compare(page, "peers.png", cards)
 
 
 def main() -> None:
@@ -47,14 +60,14 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as home, sync_playwright() as playwright:
         os.environ["TTS_STUDIO_HOME"] = home
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        for name, added, style in [("screenshot.png", [], STYLE), ("peers.png", peers, "")]:
+        for take_pictures, added in [(built_in, []), (with_peers, peers)]:
             studio = Studio(systems=load_registry().extended(added))
             server = start(AppContext(studio), build_blocks, appearance())
             try:
-                page = browser.new_page(viewport={"width": 1366, "height": 800})
+                page = browser.new_page(viewport={"width": WIDTH, "height": 800})
                 page.goto(server.owner_url)
                 expect(page.locator(".device")).to_have_text(studio.device_name)
-                picture(page, name, style, len(studio.systems))
+                take_pictures(page, len(studio.systems))
                 page.close()
             finally:
                 server.close()

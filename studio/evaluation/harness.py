@@ -19,6 +19,7 @@ from studio.evaluation.inputs import RecordedSpeaker, TranscribedClip, read_spea
 from studio.evaluation.lineup import PEERS
 from studio.evaluation.reports.intervals import error_rate_columns, mos_columns
 from studio.evaluation.reports.scoreboard import Row
+from studio.evaluation.weights import speech_weights, style_weights
 
 if TYPE_CHECKING:
     from studio.engine.studio import Studio
@@ -128,7 +129,10 @@ class Harness:
         return f"{title} ({system})" if is_shared else title
 
     def record_weights(self, system: str) -> None:
-        self.weights[self.title(system)] = self.studio.systems[system].weights()
+        self.weights.update(speech_weights(self.studio.systems[system], self.title(system)))
+
+    def record_style_weights(self, system: str) -> None:
+        self.weights.update(style_weights(self.studio.systems[system], self.title(system)))
 
     def voices_of(self, system: str) -> list[str]:
         """The English voices that a system lists."""
@@ -159,8 +163,8 @@ class Harness:
 
         for place in range(1, len(voices)):
             speak("Hi.", place)
-        if weights := speak(WARM_UP, 0).weights:
-            self.weights[self.title(name)] = weights
+        if speak(WARM_UP, 0).weights:
+            self.record_weights(name)
         return SystemUnderTest(self.title(name), speak, voices, style, is_peer=system.source.kind in PEERS)
 
     def warmed_systems(self) -> list[SystemUnderTest]:

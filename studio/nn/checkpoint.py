@@ -71,6 +71,7 @@ class Model(nn.Module):
     kind: ClassVar[str]
     Config: ClassVar[type]
     voice_tables: ClassVar[tuple[str, ...]] = ()  # learned tensors with a row for each built-in voice
+    growing_tables: ClassVar[tuple[str, ...]] = ()  # tensors to whose end a later model may add rows
     config: Any
 
     def own_state(self) -> dict[str, Tensor]:

@@ -16,6 +16,8 @@ from studio.audio.voice import Voice
 from studio.core.errors import StudioError
 from studio.core.paths import data_home
 from studio.core.progress import OnProgress, ignore
+from studio.server.demos.kept import Demos
+from studio.server.demos.shelf import Shelf
 from studio.server.failures import explained, without_folders
 from studio.server.gradio.files import file_url, safe_file_name, set_cache_folder
 from studio.server.jobs.host import Host, make_studio
@@ -25,7 +27,7 @@ from studio.server.jobs.zerogpu import ZeroGPU, on_zero_gpu
 from studio.server.visitors.access import Authenticator, Caller, is_local, owner_secret
 from studio.server.visitors.blocklist import Blocklist
 from studio.server.visitors.lexicons import LexiconStore
-from studio.server.visitors.settings import HostSettings, Page, read_settings
+from studio.server.visitors.settings import PAGES, HostSettings, Page, read_settings
 from studio.server.visitors.usage import Usage
 from studio.server.visitors.visits import Visits
 from studio.server.visitors.voices import VoiceStore, voice_bytes
@@ -71,6 +73,8 @@ class AppContext:
         self.auth = Authenticator(secret, self.visits)
         self.voice_store = VoiceStore(self.home / "voices", self.visits, self.limits, self.systems.voices)
         self._lexicons = LexiconStore(self.home / "lexicon.txt", self.limits)
+        shelf = Shelf(self.home / "demos", self.systems.checkpoints)
+        self.demos = Demos(shelf, lambda: HostedStudio(self.host, self._owner()))
         set_cache_folder(self.visits.root)
 
     def _make_host(self, studio: "Studio | None", device: str, lexicon: Lexicon) -> Host:
@@ -128,6 +132,10 @@ class AppContext:
     def require_owner(self, who: Who) -> None:
         if not self.is_owner(who):
             raise StudioError("Only the owner can do this. Open the link that `serve` printed, or enter the secret.")
+
+    def pages(self, who: Who) -> tuple[Page, ...]:
+        """Those that this caller can open."""
+        return PAGES if self.is_owner(who) else self.settings.pages
 
     def require_page(self, who: Who, page: Page) -> None:
         self.host.require_page(self.caller(who), page)

@@ -6,7 +6,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from studio.audio.voice import Voice
 from studio.core.errors import StudioError
 from studio.core.paths import CHECKPOINTS
 from studio.systems.arguments import one_of
@@ -68,22 +67,13 @@ class Registry(Mapping[str, System]):
     def choose(self, asked: Settings, language: str = "en") -> System:
         """The first system that can do all that is asked, or else the one that leaves out least.
 
-        The language counts for most, then the voice. An added system is picked only for a voice of its own.
+        An added system is picked only for a voice of its own.
         """
-
-        def has_voice(system: System) -> bool:
-            if isinstance(asked.voice, Voice):
-                return system.built_in and "clone" in system.takes
-            return asked.voice in system.voices and system.voices[str(asked.voice)].language in ("", language)
-
-        def shortfall(system: System) -> tuple[bool, bool, bool, int]:
-            unmet = asked.given.keys() - system.takes
-            return not system.speaks(language), not has_voice(system), "style" in unmet, len(unmet)
-
+        with_the_voice = [system for system in self.values() if system.has_voice(asked.voice, language)]
         candidates = [system for system in self.values() if system.built_in]
-        if not any(map(has_voice, candidates)):
-            candidates += filter(has_voice, self.values())
-        return min(candidates or self.values(), key=shortfall)
+        if not any(system.built_in for system in with_the_voice):
+            candidates += with_the_voice
+        return min(candidates or self.values(), key=lambda system: system.shortfall(asked, language))
 
     def lineup(self, language: str, names: Iterable[str] | None = None) -> list[System]:
         """What a comparison shows. Where a dictionary gives the language's accents, every predictor has a place."""

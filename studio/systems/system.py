@@ -56,6 +56,16 @@ class System:
     def speaks(self, language: str) -> bool:
         return language in (self.source.languages or (language,))
 
+    def has_voice(self, voice: str | Voice | None, language: str) -> bool:
+        if isinstance(voice, Voice):
+            return "clone" in self.takes
+        return voice in self.voices and self.voices[str(voice)].language in ("", language)
+
+    def shortfall(self, asked: Settings, language: str) -> tuple[bool, bool, bool, int]:
+        """How much of what is asked it would leave out. The language counts for most, then the voice and the style."""
+        unmet = asked.given.keys() - self.takes
+        return not self.speaks(language), not self.has_voice(asked.voice, language), "style" in unmet, len(unmet)
+
     def weights(self, language: str | None = None) -> str:
         """The digest that its takes carry, in its first language unless another is named."""
         self.require(language := language or self.language)

@@ -92,6 +92,9 @@ def start_from(model: Model, folder: Path) -> str:
     known = read_checkpoint(folder).voices
     for name in given.keys() & model.voice_tables:
         given[name] = given[name][[nearest_voice(voice, known) for voice in model.config.voices]]
+    for name in given.keys() & model.growing_tables:
+        if given[name].shape[1:] == own[name].shape[1:]:
+            given[name] = torch.cat([given[name].to(own[name]), own[name][len(given[name]) :]])
     shared = {name: tensor for name, tensor in given.items() if name in own and tensor.shape == own[name].shape}
     if not shared:
         raise StudioError(f"{folder} shares no weights with this model. Name a checkpoint of the same kind.")

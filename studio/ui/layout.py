@@ -4,10 +4,12 @@ from typing import Any
 
 import gradio as gr
 
+from studio.listening.study import Study
 from studio.server.context import AppContext
-from studio.ui.pages import about, arena, edit, studies, usage, vocoder
+from studio.ui.pages import arena, edit, studies, usage, vocoder
 from studio.ui.pages.clone.page import ClonePage
 from studio.ui.pages.compare.page import ComparePage
+from studio.ui.pages.papers.page import PapersPage, tagline
 from studio.ui.pages.prosody.page import ProsodyPage
 from studio.ui.tasks import Shell, Task
 from studio.ui.theme import theme
@@ -30,7 +32,7 @@ def appearance() -> dict[str, Any]:
 
 
 def _masthead(device: str, note: str | None = None) -> str:
-    return render("masthead", papers=about.paper_count(), device=device, note=note)
+    return render("masthead", tagline=tagline(), device=device, note=note)
 
 
 def build_blocks(app: AppContext) -> gr.Blocks:
@@ -51,7 +53,14 @@ def build_blocks(app: AppContext) -> gr.Blocks:
         return {tab: gr.Tab(visible=app.is_owner(request)) for tab in owner_tabs}
 
     def to_study(task: Task, conditions: list[dict[str, Any]], sentence: str) -> None:
-        add_conditions(task, conditions, sentence)
+        entrances.add_conditions(task, conditions, sentence)
+        show_studies(task)
+
+    def show_study(task: Task, study: Study) -> None:
+        entrances.open_study(task, study)
+        show_studies(task)
+
+    def show_studies(task: Task) -> None:
         task.show({tabs: gr.update(selected="listening"), tests: gr.update(selected="studies")})
 
     with gr.Blocks(title="TTS Studio", analytics_enabled=False, fill_width=True) as blocks:
@@ -75,9 +84,9 @@ def build_blocks(app: AppContext) -> gr.Blocks:
                 with page("Arena", "arena"):
                     arena.ArenaPage(shell)
                 with gr.Tab("Studies", id="studies"):
-                    add_conditions = studies.build(shell)
-            with page("About", "about") as tab:
-                about.build(shell, tab)
+                    entrances = studies.build(shell)
+            with page("About the papers", "about") as tab:
+                PapersPage(shell, tab, show_study)
             with page("Usage", "usage") as tab:
                 usage.UsagePage(shell, tab)
         view(render("terms", terms=app.settings.terms, contact=app.settings.contact), "terms")

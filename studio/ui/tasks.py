@@ -20,6 +20,7 @@ from studio.audio.take import Take
 from studio.audio.voice import Voice
 from studio.core.progress import Progress
 from studio.server.context import AppContext
+from studio.server.demos.sample import SAMPLE_CLONE
 from studio.server.failures import Stopped
 from studio.server.jobs.table import HostedStudio
 from studio.ui.views import UNQUEUED, render, view
@@ -122,6 +123,8 @@ class Task:
 
     def voice(self, name: str | None) -> str | Voice | None:
         """A cloned voice that was made for other weights is first fitted again, with its progress shown."""
+        if name == SAMPLE_CLONE and name not in self.app.voice_names(self.request):
+            return self.app.demos.clone(self.report)
         return self.app.voice(self.request, name, self.report, self.wait)
 
     def publish(self, clip: Take | Recording, name: str, key: str | None = None) -> Sound:

@@ -1,12 +1,15 @@
 import numpy as np
 import pytest
 
-from studio.evaluation.reports.intervals import error_rate_columns, mos_columns
+from studio.evaluation.reports.intervals import error_rate_columns, mean_columns, mos_columns, share_columns
 
 
 def test_worked_values():
     # 4 +- t(0.975, 3) * 0.4082 / 2 = 4 +- 0.6496
     assert list(mos_columns("MOS", [3.5, 4, 4, 4.5]).values()) == [4, 3.35, 4.65]
+    assert list(mean_columns("Difference", [-0.5, 0, 0, 0.5]).values()) == [0, -0.65, 0.65]
+    # Wilson's interval for 81 of 263 is 25.53% to 36.62% (Newcombe, 1998).
+    assert list(share_columns("Right", [True] * 81 + [False] * 182).values()) == [30.8, 25.5, 36.7]
     # Garwood's interval for a count of 10 is 4.80 to 18.39.
     assert list(error_rate_columns("WER", [1] * 10 + [0] * 9990, [0.1] * 10_000).values()) == [1, 0.4, 1.9]
 

@@ -58,7 +58,7 @@ def test_every_published_figure_is_of_the_shipped_weights_or_says_that_it_is_not
     assert results == published.marked(results), "python -m benchmarks.scoreboard DATA"
     assert results.keys() == published.COMMANDS.keys()
     assert published.PAGE.read_text(encoding="utf-8") == published.page(results)
-    assert published.outdated(results) in ([], ["Cloning"])  # no other may fall behind
+    assert not published.outdated(results)
     name, first = next(iter(results.items()))
     retrained = replace(first, weights={**first.weights, "PL-TTS": "0" * 64})
     assert "earlier weights" not in scoreboard.body(first)

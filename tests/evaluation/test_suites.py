@@ -125,10 +125,11 @@ def test_the_vocoders_rebuild_a_recording(measure, harness, voices):
     first, last = from_mels.rows
     assert last["MCD dB"] < first["MCD dB"] and last["PESQ"] > 3 and last["Similarity"] > 0.95
 
-    default, iterations, long = measure("ssl", harness(voices=voices))
+    default, against, long = measure("ssl", harness(voices=voices))
     _, rebuilt = default.rows
     assert rebuilt["Similarity to the input"] > 0.8 and rebuilt["Level error dB"] < 1.5
-    assert [row["Vocoder"] for row in iterations.rows] == 3 * ["WaveTrainerFit"] + 3 * ["WaveFit"]
+    ours, baseline, difference = by_label(against, "MCD dB").values()
+    assert ours != baseline and difference == pytest.approx(ours - baseline, abs=0.011)
     alone, joined = by_label(long, "Mean MCD dB").values()
     assert alone == pytest.approx(joined, abs=0.05)  # there is only one clip to join
 
@@ -161,7 +162,7 @@ def test_each_mechanism_does_worse_with_the_wrong_input(measure, harness, studio
         take = studio.speak(text, voice="george")
         utterances += cut_utterances(aligner_of(studio._loader), take.audio, text)
     write_corpus(tmp_path, [(Origin("bm_george", synthetic=True), utterance) for utterance in utterances])
-    codes, predictors, denoiser, vocoder, encoder = measure("mechanisms", harness(limit=2, corpus=tmp_path))
+    codes, predictors, denoiser, vocoder = measure("mechanisms", harness(limit=2, corpus=tmp_path))
     own, shuffled, *_ = by_label(codes, "Log-f0 error").values()
     assert own < shuffled / 2
     errors = by_label(predictors, "Log-f0 error")
@@ -170,4 +171,3 @@ def test_each_mechanism_does_worse_with_the_wrong_input(measure, harness, studio
     assert trained < other_kernels / 2
     own, another = by_label(vocoder, "STFT loss").values()
     assert own < another
-    assert encoder.rows[0]["Gender %"] == encoder.rows[0]["Speed %"] == 100

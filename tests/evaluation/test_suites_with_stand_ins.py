@@ -181,11 +181,9 @@ def test_the_top_band_is_measured_against_the_speakers_own(engine, measure, voic
 def test_each_ablation_of_cloning_changes_what_it_names(engine, measure, voices, adaptations):
     harness = Harness(engine, SENTENCES, voices=voices, limit=1)
     measure("cloning-prior", harness)
-    assert [options for _, options in adaptations] == [
-        {"clean": False, "steps": 0},
-        {"clean": False, "prior_preservation": False},
-        {"clean": False},
-    ]
+    assert [options for _, options in adaptations] == [{"clean": False}, {"clean": False, "steps": 0}]
+    switches = [(step["prior_preservation"], step["prosody_model"]) for step in engine.steps("speak")]
+    assert switches == [(None, None), (None, None), (False, None), (None, False)]
     adaptations.clear()
     (table,) = measure("cloning-clips", harness)
     assert [len(clips) for clips, _ in adaptations] == [1, 2]

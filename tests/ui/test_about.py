@@ -3,7 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from studio.systems.declarations import DECLARATIONS, Declaration
-from studio.ui.pages.about import paper_count, paper_panels
+from studio.ui.pages.papers.page import paper_panel, tagline
 
 # Where frame.css relies on the class names in Gradio's markup.
 GRADIOS_MARKUP = (
@@ -13,6 +13,7 @@ GRADIOS_MARKUP = (
     ".sheet .column .row",
     ".sheet .form .block",
     ".form > .inline",
+    "#pages [role=tab][data-tab-id=about]",
     ".upload > button .wrap .icon-wrap",
     ".block.view .html-container",
     "#scoreboard .label-wrap span",
@@ -20,25 +21,23 @@ GRADIOS_MARKUP = (
 
 
 def test_a_new_model_gets_a_panel_from_its_declaration_alone(chromium, engine, monkeypatch):
-    assert paper_count() == "Five"
+    assert tagline() == "Four speech systems and a vocoder, from five papers"
     hum = Declaration("hum-tts", 5, "Hum-TTS", "Doe et al., 2027", "It hums <any> text", "system:HumTTS")
     monkeypatch.setitem(DECLARATIONS, hum.name, hum)
-    assert paper_count() == "Six"
+    assert tagline() == "Five speech systems and a vocoder, from six papers"
     with chromium.new_page() as page:
-        page.set_content(paper_panels(engine.systems))
+        page.set_content(paper_panel("stable-tts", engine.systems) + paper_panel(hum.name, engine.systems))
         panels = page.get_by_role("article")
-        expect(panels.nth(4)).to_have_text("Hum-TTS Doe et al., 2027. It hums <any> text. Hear it on Compare.")
+        expect(panels.last).to_contain_text("Doe et al., 2027. It hums <any> text.")
         expect(panels.first).to_contain_text("via Prosody Prompting. Han et al., ICASSP 2025. Takes who is speaking")
-        pages = ["Compare and Clone a voice", "Compare", "Compare and Prosody", "Compare and Edit speech"]
-        pages += ["Compare", "Vocoder"]
-        expect(page.get_by_text("Hear it on")).to_have_text([f"Hear it on {each}." for each in pages])
 
 
 def test_every_page_fits_a_phone_and_about_names_its_sources(server, browse, engine):
     visit = browse(server.owner_url, phone=True)
     page = visit.page
     page.set_viewport_size({"width": 360, "height": 740})
-    for tab in ("Compare", "Clone a voice", "Prosody", "Edit speech", "Vocoder", "Listening tests", "Usage", "About"):
+    tabs = ("Compare", "Clone a voice", "Prosody", "Edit speech", "Vocoder", "Listening tests", "Usage")
+    for tab in (*tabs, "About the papers"):
         visit.open(tab)
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, tab
     expect(page.locator("#pretrained")).to_contain_text(engine.pretrained()["style"])

@@ -15,9 +15,9 @@ def test_the_button_gives_audio_on_every_card(visit, engine):
     visit.pick("Voice", "puck")
     visit.field("Voice").click()
     visit.page.keyboard.press("Tab")
-    expect(visit.field("Seed")).to_be_focused()
+    expect(visit.page.get_by_role("button", name="Speak", exact=True)).to_be_focused()
     expect(visit.page.get_by_role("option")).to_have_count(0)
-    visit.page.keyboard.press("Tab")
+    visit.open_form("More settings")
     visit.page.keyboard.press("Tab")
     expect(visit.page.get_by_role("checkbox", name="Stable-TTS")).to_have_css("outline-width", "2px")
     visit.field("Seed").fill("7")
@@ -25,7 +25,9 @@ def test_the_button_gives_audio_on_every_card(visit, engine):
     expect(visit.page.locator("#compare-cards img")).to_have_count(4)
     for name, system in engine.systems.items():
         visit.plays(visit.card(system.title))
-        expect(visit.card(system.title)).to_contain_text(re.compile(r"Took\s*\d.*Voice\s*puck.*Used\s*text", re.S))
+        expect(visit.card(system.title)).to_contain_text(
+            re.compile(r"Voice\s*puck.*Seed\s*7\s*Took\s*\d.*Used\s*text", re.S)
+        )
         assert visit.card(system.title).locator("path.pitch").get_attribute("d")
         assert visit.sounds_like(system.title, engine.speak("Every card should speak.", name, "puck", seed=7))
         link = visit.card(system.title).get_by_role("link", name="Download").get_attribute("href")
@@ -61,7 +63,7 @@ def test_an_example_runs_in_one_click_and_can_be_replayed_later(visit):
     recent.last.get_by_role("button", name="Show cards").click()
     expect(visit.page.locator("#compare-cards h2")).to_contain_text("Grab your coat")
 
-    visit.press("A whisper")
+    visit.press("A giant")
     visit.press("Undo: back to what I typed")
     expect(visit.field("Text")).to_have_value("Hello " + MARKUP)
     expect(visit.page.locator(":focus .examples").first).to_be_visible()
@@ -129,10 +131,8 @@ def test_speed_and_pronunciations_wait_behind_a_card_whose_words_can_be_followed
     text = "Nike sold 12 shoes."
     card = visit.card("GST-BERT-TTS")
     visit.only("GST-BERT-TTS")
-    expect(visit.page.get_by_text("Speed and pronunciation")).to_be_hidden()
     visit.field("Text").fill(text)
     visit.press("Speak")
-    visit.open_form("Speed and pronunciation")
     visit.page.get_by_role("spinbutton", name="Speed").fill("0.5")
     visit.field("Pronunciations").fill("Nike = sneaker")
     visit.press("Speak with these")
@@ -141,6 +141,8 @@ def test_speed_and_pronunciations_wait_behind_a_card_whose_words_can_be_followed
     expect(visit.page.locator("#compare-recent li").first).to_contain_text("speed 0.5×")
     take = engine.speak(text, "gst-bert-tts", speed=0.5, lexicon={"Nike": "sneaker"})
     assert visit.sounds_like("GST-BERT-TTS", take)
+    expect(card.get_by_text("Took")).to_be_hidden()
+    visit.unfold("Details")
     assert visit.download("GST-BERT-TTS", "VTT").read_text() == subtitles(take.typed, ".vtt")
 
     clicked = """word => {
@@ -160,7 +162,7 @@ def test_speed_and_pronunciations_wait_behind_a_card_whose_words_can_be_followed
 
     later = browse(server.owner_url)
     later.press("Speak")
-    later.open_form("Speed and pronunciation")
+    later.open_form("More settings")
     expect(later.field("Pronunciations")).to_have_value("Nike = sneaker")
     later.field("Pronunciations").fill("")
     later.field("Text").fill(text)
@@ -194,8 +196,10 @@ def test_sliders_start_from_what_was_understood_and_speak_that_card_again(visit,
 
 
 def test_japanese_gets_three_predictors_a_gloss_and_calm_cards(visit):
-    visit.press("Japanese: rain or candy")
+    visit.unfold("More examples")
+    visit.press("Rain or candy")
     cards = visit.page.locator("#compare-cards")
+    expect(cards.locator("h3")).to_have_text([re.compile("^GST")] * 3 + ["Stable-TTS", "PL-TTS", "E3-TTS"])
     expect(cards.locator("img")).to_have_count(3)
     expect(cards.locator("dd", has_text="from ")).to_have_text(
         ["from the dictionary's accents", "from BERT", "from the variance adaptor"]

@@ -11,7 +11,7 @@ from tests.fake_engine import TUNING_STEPS
 def test_visitors_get_the_open_pages_and_the_owner_sees_their_use(serve, engine, browse):
     server = serve(engine, pages=("vocoder", "about"), terms="Be <b>kind</b>.", contact="host@example.org")
     visitor = browse(server.url)
-    expect(visitor.page.get_by_role("tab")).to_have_text(["Vocoder", "Listening tests", "About"])
+    expect(visitor.page.get_by_role("tab")).to_have_text(["Vocoder", "Listening tests", "About the papers"])
     visitor.unfold("Terms of use")
     expect(visitor.page.locator("#terms")).to_contain_text(re.compile("Be <b>kind</b>.*host@example.org", re.S))
     visitor.field("From mels").check()

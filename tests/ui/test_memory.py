@@ -180,7 +180,6 @@ def test_compare_keeps_a_whole_take_from_its_fragment_and_answers_beside_its_for
 
     rest.release()
     visit.field("Seed").fill("1")
-    visit.open_form("Speed and pronunciation")
     speed = page.get_by_role("spinbutton", name="Speed")
     speed.fill("9")
     visit.press("Speak with these")

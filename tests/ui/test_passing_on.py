@@ -21,7 +21,6 @@ def test_a_link_gives_a_visitor_the_same_sound_and_a_card_gives_an_mp3(server, b
     sender.pick("Voice", "puck")
     sender.field("Seed").fill("7")
     sender.press("Speak")
-    sender.open_form("Speed and pronunciation")
     sender.field("Speed").fill("1.5")
     sender.field("Pronunciations").fill("Nike = nigh-kee\nPrivate = hush")
     sender.press("Speak with these")
@@ -40,6 +39,7 @@ def test_a_link_gives_a_visitor_the_same_sound_and_a_card_gives_an_mp3(server, b
     assert receiver.sounds_like("PL-TTS", take)
     assert soundfile.info(receiver.download("PL-TTS", "MP3")).duration == pytest.approx(take.seconds, abs=0.1)
     expect(receiver.field("Text")).to_have_value(TEXT)
+    receiver.open_form("More settings")
     expect(receiver.field("Seed")).to_have_value("7")
     expect(receiver.field("Who speaks for Anna")).to_have_value("emma")
     assert receiver.page.evaluate("window.ran") is None and receiver.page.url == server.url

@@ -53,8 +53,8 @@ class Visit:
         self.page.evaluate(_TWO_FRAMES)
 
     def only(self, *titles):
-        """Ticks these systems, and no others."""
-        expect(self.page.get_by_role("checkbox").first).to_be_visible()
+        """Ticks these systems, and no others. It leaves their form open."""
+        self.open_form("More settings")
         for box in self.page.get_by_role("checkbox").all():
             box.set_checked(box.evaluate("box => box.labels[0].textContent.trim()") in titles)
 

@@ -11,16 +11,30 @@ from studio.evaluation.reports.scoreboard import HIGH, LOW, Row
 _TAIL = 0.025
 
 
-def mos_columns(name: str, scores: Sequence[float]) -> Row:
-    """Student's interval, within the scale. Scores that are all the same tell nothing of their spread."""
-    mean = float(np.mean(scores))
-    if len(set(scores)) < 2:
-        return {name: round(mean, 2)}
-    margin = stats.t.isf(_TAIL, len(scores) - 1) * stats.sem(scores)
+def mean_columns(
+    name: str, values: Sequence[float], digits: int = 2, scale: tuple[float, float] = (-math.inf, math.inf)
+) -> Row:
+    """Student's interval, within the scale. Values that are all the same tell nothing of their spread."""
+    mean = float(np.mean(values))
+    if len(set(values)) < 2:
+        return {name: round(mean, digits)}
+    margin = stats.t.isf(_TAIL, len(values) - 1) * stats.sem(values)
     # A predictor's mean can itself lie off the scale, and the interval always holds it.
-    low = max(mean - margin, min(1, mean))
-    high = min(mean + margin, max(5, mean))
-    return _columns(name, mean, low, high, digits=2)
+    least, most = scale
+    low = max(mean - margin, min(least, mean))
+    high = min(mean + margin, max(most, mean))
+    return _columns(name, mean, low, high, digits)
+
+
+def mos_columns(name: str, scores: Sequence[float]) -> Row:
+    return mean_columns(name, scores, scale=(1, 5))
+
+
+def share_columns(name: str, outcomes: Sequence[bool]) -> Row:
+    """In per cent, with Wilson's interval, which takes the outcomes to be independent."""
+    test = stats.binomtest(int(sum(outcomes)), len(outcomes))
+    low, high = test.proportion_ci(1 - 2 * _TAIL, "wilson")
+    return _columns(name, 100 * test.statistic, 100 * low, 100 * high, digits=1)
 
 
 def error_rate_columns(name: str, errors: Sequence[int], words: Sequence[int]) -> Row:

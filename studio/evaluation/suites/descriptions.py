@@ -8,6 +8,7 @@ import numpy as np
 from studio.evaluation.harness import Harness, mean, percent
 from studio.evaluation.inputs import read_lines
 from studio.evaluation.judges.axes import direction
+from studio.evaluation.reports.intervals import mos_columns, share_columns
 from studio.evaluation.reports.scoreboard import Row, Table
 from studio.evaluation.suites.style import SYSTEM, StyledSpeech
 from studio.systems.checkpoints import with_other_readers
@@ -46,7 +47,7 @@ def measure(harness: Harness) -> list[Table]:
 def _quality(harness: Harness, speech: StyledSpeech, rows: list[Description]) -> Row:
     scores = sorted(harness.judges.mos(speech.speak([row.text for row in rows])))
     tenth_worst = scores[(len(scores) - 1) // 10]
-    return {"Predicted MOS": mean(scores), "Worst tenth, at most": round(tenth_worst, 2)}
+    return {**mos_columns("Predicted MOS", scores), "Worst tenth, at most": round(tenth_worst, 2)}
 
 
 def _directions(speech: StyledSpeech, rows: list[Description]) -> list[Row]:
@@ -61,7 +62,8 @@ def _directions(speech: StyledSpeech, rows: list[Description]) -> list[Row]:
     table: list[Row] = []
     for name, sign in (("The stated direction", 1), ("The opposite direction", -1)):
         shares = {axis: percent(signs == sign) for axis, signs in measured.items()}
-        table.append({"Heard": name, **shares, "Mean": mean(list(shares.values()), 1)})
+        pooled = share_columns("All", (np.concatenate(list(measured.values())) == sign).tolist())
+        table.append({"Heard": name, **shares, "Mean": mean(list(shares.values()), 1), **pooled})
     return table
 
 
@@ -69,4 +71,4 @@ def _unchanged(speech: StyledSpeech, rows: list[Description]) -> Row:
     takes = speech.speak([row.text for row in rows])
     pairs = zip(takes, cycle(speech.lines))
     same = [np.array_equal(take.audio, speech.plain(*line).audio) for take, line in pairs]
-    return {"Unchanged sound %": percent(same)}
+    return share_columns("Unchanged sound %", same)

@@ -3,8 +3,9 @@
 import random
 from statistics import median
 
-from studio.evaluation.harness import Harness, mean, percent, timed, with_progress
+from studio.evaluation.harness import Harness, mean, timed, with_progress
 from studio.evaluation.inputs import recordings
+from studio.evaluation.reports.intervals import share_columns
 from studio.evaluation.reports.scoreboard import Row, Table
 from studio.systems.declarations import EDITOR
 
@@ -47,7 +48,7 @@ def measure(harness: Harness) -> list[Table]:
     found = [f" {phrase} " in f" {judges.normalize(text)} " for phrase, text in zip(phrases, heard, strict=True)]
     row: Row = {
         "Edits": len(takes),
-        "New words recognised %": percent(found),
+        **share_columns("New words recognised %", found),
         "WER %": round(100 * judges.align(texts, heard).wer, 1),
         "Predicted MOS": mean(judges.mos(takes)),
         "The originals'": mean(judges.mos(originals)),

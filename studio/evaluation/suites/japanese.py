@@ -16,7 +16,7 @@ from studio.core.errors import StudioError
 from studio.evaluation.harness import INTERVALS, Harness, percent, with_progress
 from studio.evaluation.judges.accents import MINIMAL_PAIRS, Labelled, measured_accents, read_labelled
 from studio.evaluation.judges.learned import Judges, Sound
-from studio.evaluation.reports.intervals import error_rate_columns, mos_columns
+from studio.evaluation.reports.intervals import error_rate_columns, mos_columns, share_columns
 from studio.evaluation.reports.scoreboard import Row, Table
 from studio.models.gst_bert_tts.plan import ProsodyPlan
 from studio.runtime.precision import reduced_precision
@@ -126,7 +126,9 @@ def accents(studio: "Studio", labelled: Sequence[Labelled], voices: Sequence[str
             outcomes = right.setdefault(title, [])
             outcomes += [accent == phrase.accent for accent, phrase in zip(found, true, strict=True)]
         used += 1
-    rows: list[Row] = [{"Predictor": title, "Phrases right %": percent(outcomes)} for title, outcomes in right.items()]
+    rows: list[Row] = [
+        {"Predictor": title, **share_columns("Phrases right %", outcomes)} for title, outcomes in right.items()
+    ]
     note = (
         f"{len(right.get('BERT', []))} phrases, in the {used} of {len(labelled)} sentences that are one chunk long and "
         "that the dictionary reads as the labellers did."

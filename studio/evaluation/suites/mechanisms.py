@@ -1,7 +1,5 @@
 """Is each paper's mechanism in effect? Held-out figures with its input as it is, and shuffled or taken away."""
 
-from pathlib import Path
-
 import torch
 from torch import Tensor
 
@@ -9,12 +7,11 @@ from studio.audio import HOP
 from studio.audio.signals import pulse_train
 from studio.audio.spectral import mel_spectrogram
 from studio.core.paths import CHECKPOINTS
-from studio.evaluation.harness import Harness, percent
+from studio.evaluation.harness import Harness
 from studio.evaluation.reports.scoreboard import Row, Table
 from studio.models.e3_tts.layout import MAX_CHARACTERS, CanvasLayout, spell
 from studio.models.gst_bert_tts.network import SUBWORDS
 from studio.models.loader import ModelLoader
-from studio.models.pl_tts.style_encoder import StyleEncoder
 from studio.models.wave_trainer_fit.losses import spectral_loss
 from studio.models.wave_trainer_fit.vocoder import Vocoder
 from studio.nn.acoustic import token_mask
@@ -23,14 +20,11 @@ from studio.nn.prosody import PITCH, PITCH_SCALE, token_means
 from studio.runtime.precision import reduced_precision
 from studio.training.corpora.script import PRIOR_SENTENCES
 from studio.training.corpus import Corpus, padded
-from studio.training.descriptions import plain_descriptions
-from studio.training.recipes.style import labels
 
 _UTTERANCES = 200
 _BATCH = 32  # for the models that make waveforms
 _FEWEST_FRAMES = 120
 _E3_FRAMES = 400
-_PLAIN_ATTRIBUTES = ("gender", "pitch", "speed", "volume")
 
 
 class _Utterances:
@@ -175,29 +169,6 @@ def _vocoder(loader: ModelLoader, data: _Utterances) -> Table:
     return Table("WaveTrainerFit's initial noise and gain", _rows("STFT loss", losses))
 
 
-def _style_accuracy(encoder: StyleEncoder, count: int) -> Row:
-    rows = plain_descriptions("held-out", count, seed=1)
-    device = encoder.projection.weight.device
-    right: dict[str, list[bool]] = {attribute: [] for attribute in _PLAIN_ATTRIBUTES}
-    for row, tokens in zip(rows, encoder.tokenize([row.text for row in rows]), strict=True):
-        _, logits = encoder(*(part.to(device) for part in encoder.pack([tokens])))
-        for attribute, scores, label in zip(encoder.config.classes, logits, labels(row, encoder.config), strict=True):
-            if attribute in right:
-                right[attribute].append(int(scores.argmax()) == label)
-    tuning = "LoRA" if encoder.config.rank else "frozen"
-    accuracy = {f"{attribute.title()} %": percent(outcomes) for attribute, outcomes in right.items()}
-    return {"Encoder": f"{Path(encoder.config.llm).name}, {tuning}", **accuracy}
-
-
-def _styles(loader: ModelLoader, count: int) -> Table:
-    names = sorted(folder.name for folder in loader.folder.glob("pl-tts-style*"))
-    return Table(
-        "PL-TTS's style encoder on unseen wordings",
-        [_style_accuracy(loader.network(StyleEncoder, name, exact=True), count) for name in names],
-        f"{count} model-written descriptions whose frames and phrases are held out.",
-    )
-
-
 def measure(harness: Harness) -> list[Table]:
     assert harness.corpus
     device = harness.studio.device
@@ -211,5 +182,4 @@ def measure(harness: Harness) -> list[Table]:
             _gst_bert(harness, data),
             _e3(harness, data),
             _vocoder(loader, data),
-            _styles(loader, count),
         ]

@@ -52,6 +52,7 @@ class StyledSpeech:
     def __init__(self, harness: Harness, system: str = SYSTEM) -> None:
         self.studio = harness.studio
         self.system = system
+        harness.record_style_weights(system)
         self.lines = harness.in_rotation(harness.sentences[:_SENTENCES], system)
         self.plain = cache(lambda text, voice: self.studio.speak(text, system, voice))
         self._plain_acoustics = cache(lambda text, voice: Acoustics.of(self.plain(text, voice)))

@@ -7,41 +7,65 @@ import numpy as np
 from studio.audio import SAMPLE_RATE
 from studio.audio.files import Recording
 from studio.audio.spectral import mel_cepstral_distortion
-from studio.evaluation.harness import Harness, mean, timed, with_progress
+from studio.audio.take import Take
+from studio.evaluation.harness import INTERVALS, Harness, mean, timed, with_progress
 from studio.evaluation.inputs import joined, recordings
 from studio.evaluation.judges.acoustics import rms_db
 from studio.evaluation.judges.learned import Sound, pesq
+from studio.evaluation.reports.intervals import mean_columns
 from studio.evaluation.reports.scoreboard import Row, Table
 from studio.evaluation.timing import real_time_factor
-from studio.systems.vocoders import VOCODERS
+from studio.systems.vocoders import DEFAULT_VOCODER, VOCODERS
 
 JOINED_CLIPS = 16
+_DIGITS = {"MCD dB": 2, "Similarity": 3, "Predicted MOS": 2}
 
 
-def _similarity(harness: Harness, sounds: Sequence[Sound], originals: Sequence[Sound]) -> float:
-    """The mean cosine between each sound and its own original."""
-    cosines = (harness.judges.embed(sounds) * harness.judges.embed(originals)).sum(axis=1)
-    return mean(cosines.tolist(), 3)
+def _similarities(harness: Harness, sounds: Sequence[Sound], originals: Sequence[Sound]) -> list[float]:
+    """The cosine between each sound and its own original."""
+    return (harness.judges.embed(sounds) * harness.judges.embed(originals)).sum(axis=1).tolist()
 
 
-def _by_iteration(harness: Harness, clips: Sequence[Recording], features: str, vocoder: str) -> list[Row]:
-    traces = [harness.studio.trace(clip, features, vocoder) for clip in with_progress(clips, VOCODERS[vocoder])]
-    rows = []
+def _by_iteration(harness: Harness, clips: Sequence[Recording]) -> list[Row]:
+    traces = [harness.studio.trace(clip, "mel") for clip in with_progress(clips, "Rebuilding")]
+    rows: list[Row] = []
     for iteration in range(1, len(traces[0].iterates)):
         takes = [trace.iterates[iteration] for trace in traces]
-        row: Row = {"Vocoder": VOCODERS[vocoder], "Iteration": iteration}
-        if features == "mel":
-            row["PESQ"] = mean([pesq(*pair) for pair in zip(clips, takes, strict=True)])
-            row["Predicted MOS"] = mean(harness.judges.mos(takes))
-        row["MCD dB"] = mean([trace.errors[iteration] for trace in traces])
-        rows.append(row | {"Similarity": _similarity(harness, takes, clips)})
+        rows.append(
+            {
+                "Vocoder": VOCODERS[DEFAULT_VOCODER],
+                "Iteration": iteration,
+                "PESQ": mean([pesq(*pair) for pair in zip(clips, takes, strict=True)]),
+                "Predicted MOS": mean(harness.judges.mos(takes)),
+                "MCD dB": mean([trace.errors[iteration] for trace in traces]),
+                "Similarity": mean(_similarities(harness, takes, clips), 3),
+            }
+        )
     return rows
+
+
+def _against_wavefit(harness: Harness, clips: Sequence[Recording], takes: Sequence[Take]) -> Table:
+    def scores(rebuilt: Sequence[Take]) -> np.ndarray:
+        """(measures, clips)."""
+        errors = [mel_cepstral_distortion(clip.at(), take.audio) for clip, take in zip(clips, rebuilt, strict=True)]
+        return np.array([errors, _similarities(harness, rebuilt, clips), harness.judges.mos(rebuilt)])
+
+    ours = scores(takes)
+    baseline = scores([harness.studio.resynthesize(clip, "ssl", vocoder="wavefit") for clip in clips])
+    found = {VOCODERS[DEFAULT_VOCODER]: ours, VOCODERS["wavefit"]: baseline, "The difference": ours - baseline}
+    rows: list[Row] = []
+    for title, measures in found.items():
+        row: Row = {"Vocoder": title}
+        for (name, digits), values in zip(_DIGITS.items(), measures.tolist(), strict=True):
+            row |= mean_columns(name, values, digits)
+        rows.append(row)
+    return Table("Against WaveFit", rows, f"The difference is taken recording by recording. {INTERVALS}")
 
 
 def measure(harness: Harness) -> list[Table]:
     clips = recordings(harness.undegraded_clips())
     note = f"{len(clips)} recordings, whose own predicted MOS is {mean(harness.judges.mos(clips))}. PESQ is wide-band."
-    return [Table("By iteration", _by_iteration(harness, clips, "mel", "wave-trainer-fit"), note)]
+    return [Table("By iteration", _by_iteration(harness, clips), note)]
 
 
 def measure_ssl(harness: Harness) -> list[Table]:
@@ -55,15 +79,14 @@ def measure_ssl(harness: Harness) -> list[Table]:
     rebuilt: Row = {
         "Audio": "Rebuilt",
         **harness.scores(texts, takes),
-        "Similarity to the input": _similarity(harness, takes, clips),
+        "Similarity to the input": mean(_similarities(harness, takes, clips), 3),
         "Level error dB": mean(levels),
         "Largest": round(max(levels), 2),
         "RTF": real_time_factor(takes, seconds),
     }
-    iterations = [row for vocoder in VOCODERS for row in _by_iteration(harness, clips, "ssl", vocoder)]
     return [
         Table("Default settings", [original, rebuilt], f"{len(clips)} recordings."),
-        Table("Against WaveFit", iterations),
+        _against_wavefit(harness, clips, takes),
         _seams(harness, clips[:JOINED_CLIPS], takes[:JOINED_CLIPS]),
     ]
 

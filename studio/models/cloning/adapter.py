@@ -52,6 +52,11 @@ def adapter_shapes(renderer: Renderer) -> dict[str, tuple[int, int]]:
     return shapes
 
 
+def weakened(tensors: Mapping[str, Tensor], strength: float) -> dict[str, Tensor]:
+    """Tensors whose adapters change each layer so many times as much."""
+    return {name: strength * tensor if name.endswith(".up") else tensor for name, tensor in tensors.items()}
+
+
 def merged(renderer: Renderer, tensors: Mapping[str, Tensor]) -> Renderer:
     """A renderer with the adapters added in, which is as fast as the shared one."""
     tuned = _sharing_copy(renderer)

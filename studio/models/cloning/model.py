@@ -11,7 +11,7 @@ from torch import Tensor
 
 from studio.audio.voice import Voice
 from studio.core.progress import OnProgress, ignore
-from studio.models.cloning.adapter import adapter_shapes, merged
+from studio.models.cloning.adapter import adapter_shapes, merged, weakened
 from studio.models.cloning.frames import Frames, as_prior, speaker_frames
 from studio.models.cloning.liveliness import LIVELINESS, measure_liveliness
 from studio.models.cloning.tuning import Tuning
@@ -37,6 +37,7 @@ class Speaker(NamedTuple):
 class CloningModel(MelModel):
     trait_shapes: dict[str, tuple[int, ...]]  # of what `describe` gives
     share_of_steps = 1.0
+    adapter_strength = 1.0  # the share of what the adapters learn that is kept
 
     def __init__(self, loader: ModelLoader, network: Any) -> None:
         super().__init__(loader, network)
@@ -67,7 +68,8 @@ class CloningModel(MelModel):
             tensors["liveliness"] = torch.tensor([measure_liveliness(samples, self.predictor(tensors))])
         if voice.steps:
             steps = max(1, round(voice.steps * self.share_of_steps))
-            tensors |= self._tuning(voice, samples, tensors).run(steps, progress)
+            tuned = self._tuning(voice, samples, tensors).run(steps, progress)
+            tensors |= weakened(tuned, self.adapter_strength)
         return {self._prefix + name: tensor.detach().half().cpu().numpy() for name, tensor in tensors.items()}
 
     def _tuning(self, voice: Voice, samples: list[Sample], traits: dict[str, Tensor]) -> Tuning:

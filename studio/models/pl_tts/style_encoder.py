@@ -37,9 +37,9 @@ class StyleConfig:
         """The classes of each attribute. The first is "not stated"."""
         classes: dict[str, Sequence[str]] = {"gender": GENDERS}
         classes |= {axis: GRADES[axis] for axis in self.axes}
-        classes |= {emotion: (emotion,) for emotion in self.emotions}
         if self.limits:
             classes["limit"] = LIMITS
+        classes |= {emotion: (emotion,) for emotion in self.emotions}
         return {name: (None, *values) for name, values in classes.items()}
 
 
@@ -55,6 +55,7 @@ class Packed(NamedTuple):
 class StyleEncoder(Model):
     kind = "pl-tts-style"
     Config = StyleConfig
+    growing_tables = ("classifier.weight", "classifier.bias", "projection.weight", "projection.bias")
 
     def __init__(self, config: StyleConfig) -> None:
         super().__init__()

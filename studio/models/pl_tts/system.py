@@ -41,6 +41,7 @@ def _is_british(voice: BuiltInVoice) -> bool:
 
 class PLTTS(CloningModel):
     share_of_steps = 0.6
+    adapter_strength = 0.8  # the rest roughens a clone far more than it adds to its likeness
     network: PLNetwork
 
     def __init__(self, loader: ModelLoader) -> None:

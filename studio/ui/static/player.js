@@ -60,6 +60,11 @@
     return `${minutes}:${(tenths / 10).toFixed(1).padStart(4, "0")}`;
   }
 
+  // The players of a board that are heard one after another.
+  function inLine(board) {
+    return [...(board?.querySelectorAll("studio-player:not([aside])") ?? [])];
+  }
+
   class StudioPlayer extends HTMLElement {
     static observedAttributes = ["take", "src", "seconds", "axis", "growing", "label", "download", "mp3"];
 
@@ -125,7 +130,7 @@
       const { memory } = studio;
       if (this.hasAttribute("autoplay") && !memory.played.includes(this.take)) {
         memory.played = [this.take, ...memory.played.slice(0, 40)]; // so that a reload does not play it again
-        this.play();
+        this.play(inLine(this.closest("[data-in-turn]")).slice(1));
       }
     }
 
@@ -214,7 +219,7 @@
   document.addEventListener("click", (event) => {
     const board = event.target.closest("[data-play-all]")?.closest(".board");
     if (!board) return;
-    const [first, ...rest] = board.querySelectorAll("studio-player:not([aside])");
+    const [first, ...rest] = inLine(board);
     for (const player of [first, ...rest]) player.audio.currentTime = 0;
     first.play(rest);
   });

@@ -8,6 +8,7 @@ from pathlib import Path
 from studio.audio.files import Recording
 from studio.audio.subtitles import TypedWord
 from studio.audio.take import Take, Understood
+from studio.ui.places import Place
 from studio.ui.views import render
 from studio.ui.widgets.plots import Plot, spectrogram
 
@@ -38,8 +39,11 @@ class Card:
     in_play_all: bool = True
     plot: Plot | None = None
     spans: Sequence[tuple[float, float]] = ()  # marked on the plot, in seconds
+    place: Place | None = None  # to which its subtitle leads
     facts: dict[str, str] = field(default_factory=dict)
+    details: dict[str, str] = field(default_factory=dict)  # facts that are folded away
     style: Mapping[str, Understood] = field(default_factory=dict)
+    has_sliders: bool = False
     notes: Sequence[str] = ()
     language: str = ""
     words: Sequence[TypedWord] = ()
@@ -48,13 +52,14 @@ class Card:
 
     def describe(self, take: Take) -> None:
         """Fills in all that is written under the player."""
-        self.facts = {"Took": duration(take.compute_seconds)}
+        self.facts = {}
+        self.details = {"Seed": str(take.seed), "Took": duration(take.compute_seconds)}
         if take.compute_seconds > 0:
-            self.facts["Took"] += f", {take.seconds / take.compute_seconds:.3g}× real time"
+            self.details["Took"] += f", {take.seconds / take.compute_seconds:.3g}× real time"
         if take.voice:
             self.facts["Voice"] = take.voice
         if take.inputs:
-            self.facts["Used"] = ", ".join(take.inputs)
+            self.details["Used"] = ", ".join(take.inputs)
         if take.predictor:
             self.facts["Prosody"] = "from " + _PREDICTORS.get(take.predictor, take.predictor)
         self.style = take.style
@@ -80,9 +85,13 @@ def board(
     actions: Mapping[str, str] | None = None,
     link: BoardLink | None = None,
     paired: bool = False,
+    in_turn: bool = False,
     held: str = "",
 ) -> str:
-    """`paired` cards stand two to a row on any screen. `held` names what a restart would lose with them."""
+    """`paired` cards stand two to a row on any screen. `held` names what a restart would lose with them.
+
+    With `in_turn`, the card that plays by itself is followed by the others.
+    """
     axis = max((card.sound.seconds for card in cards if card.sound), default=0.0)
     return render(
         "board",
@@ -95,6 +104,7 @@ def board(
         axis=axis,
         columns=_columns(len(cards)),
         paired=paired,
+        in_turn=in_turn,
     )
 
 

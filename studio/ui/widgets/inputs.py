@@ -6,6 +6,7 @@ from studio.audio.files import EXTENSIONS
 from studio.audio.voice import MAX_SECONDS, Voice
 from studio.core.errors import StudioError
 from studio.server.context import AppContext
+from studio.server.demos.sample import SAMPLE_CLONE
 from studio.text import LANGUAGES, get_language
 from studio.ui.tasks import Shell, Task
 from studio.ui.views import UNQUEUED
@@ -44,7 +45,7 @@ def _named_voices(app: AppContext) -> list[tuple[str, str]]:
         language = get_language(voice.language).name if voice.language in LANGUAGES else voice.language
         about = ", ".join(filter(None, [voice.gender, language]))
         choices.append((f"{name} ({about})" if about else name, name))
-    return choices
+    return [*choices, (f"{SAMPLE_CLONE} (from a noisy clip)", SAMPLE_CLONE)]
 
 
 def number_field(label: str, unset: str = "Default") -> gr.Textbox:

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import gradio as gr
-import numpy as np
 
 from studio.audio import SAMPLE_RATE
 from studio.audio.files import Recording, read_audio
 from studio.core.errors import StudioError
+from studio.server.demos.sample import SCRIPT, noisy_sample
 from studio.ui.pages.clone.utterances import Ticks, publish_utterances
 from studio.ui.tasks import Runner, Shell, Task
 from studio.ui.views import render, view
@@ -20,15 +20,6 @@ from studio.ui.workspace import TabState
 
 if TYPE_CHECKING:
     from studio.engine.cloning import ClipReport
-
-# About 20 seconds when read aloud, with a question, an exclamation and most of the sounds of English.
-_SCRIPT = (
-    "On Thursday morning, the children found a huge yellow kite caught in the branches of our old pear tree.",
-    "Would you measure the cloth again, and join me for lunch if you have time?",
-    "What a pleasure it was! The choir sang with joy, though the noise of the rain nearly drowned every voice.",
-)
-_SAMPLE_VOICE = "george"
-_SAMPLE_NOISE = 0.2  # of the speech's own level: 14 dB below it
 
 
 @dataclass
@@ -66,7 +57,7 @@ class ClipList:
     def __init__(self, shell: Shell) -> None:
         with gr.Row(equal_height=True):
             self._upload, self._microphone = audio_inputs(many=True)
-            view(render("script", sentences=_SCRIPT))
+            view(render("script", sentences=SCRIPT))
         self.runner = Runner(shell, "clips-status")
         self.view = view(elem_id="clips")
         self.new_voice = view(elem_id="new-voice")
@@ -104,9 +95,7 @@ class ClipList:
 
     def add_sample(self, task: Task, clips: Clips) -> None:
         task.say("Making a sample")
-        take = task.studio.speak(" ".join(_SCRIPT), voice=_SAMPLE_VOICE, progress=task.check)
-        noise = np.random.default_rng(0).normal(0, _SAMPLE_NOISE * take.audio.std(), len(take.audio))
-        sample = task.publish(Recording(take.audio + noise.astype(np.float32), take.sample_rate), "sample")
+        sample = task.publish(noisy_sample(task.studio, task.check), "sample")
         name = "Sample (synthetic, with noise added)"
         task.say(f"Listening to {name}", 0.0)
         self._add(task, clips, str(sample.path), name, needs_consent=False)

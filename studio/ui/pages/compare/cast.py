@@ -53,6 +53,12 @@ def as_chosen(cast: dict[str, str]) -> str:
     return json.dumps(cast, ensure_ascii=False)
 
 
+def with_cast(chosen: str | None, cast: dict[str, str]) -> str:
+    """The field's value, with these voices for names that have none."""
+    voices = {name: voice for name, voice in _by_key(chosen).items() if voice}
+    return as_chosen({name_key(name): voice for name, voice in cast.items()} | voices)
+
+
 def _by_key(chosen: str | None) -> dict[str, str]:
     try:
         cast = _CAST.validate_json(chosen or "{}")

@@ -1,9 +1,14 @@
 """The Compare page's first text and its examples, each a text, a style and a voice."""
 
+from studio.server.demos.sample import SAMPLE_CLONE
 from studio.systems import Registry
 from studio.ui.widgets.examples import FormExample
 
 FIRST_TEXT = "Every system reads this sentence, each in its own way."
+_DIALOGUE = """Anna: Did you hear that? Somebody is at the door.
+Ben (calm): It's only the wind. Go back to sleep.
+Anna (afraid): The wind doesn't ring the bell!"""
+_CASTS = {_DIALOGUE: {"Anna": "heart", "Ben": "michael"}}
 
 
 def _example(text: str, *, style: str = "", voice: str, gloss: str = "") -> FormExample:
@@ -12,23 +17,24 @@ def _example(text: str, *, style: str = "", voice: str, gloss: str = "") -> Form
 
 _EXAMPLES = {
     "Try": {
+        "Happy": _example("Good morning! The sun is out and the coffee is ready.", style="Happy.", voice="sarah"),
+        "A giant": _example(
+            "Who has been walking across my mountain?", style="A huge giant, slow and deep.", voice="fenrir"
+        ),
+        "A cloned voice": _example(
+            "I learned this voice from one noisy clip, and left the noise behind.",
+            voice=SAMPLE_CLONE,
+            gloss="This is cloned from a synthetic voice with noise added. The first time, that takes a while.",
+        ),
+        "A dialogue": _example(_DIALOGUE, voice="heart"),
+    },
+    "Moods": {
         "A whisper": _example(
             "Don't wake the baby, she has only just gone to sleep.", style="Whispering.", voice="heart"
         ),
         "A child": _example(
             "Can we go to the beach again tomorrow, please?", style="An excited little child.", voice="bella"
         ),
-        "A giant": _example(
-            "Who has been walking across my mountain?", style="A huge giant, slow and deep.", voice="fenrir"
-        ),
-        "Cheerful": _example("Good morning! The sun is out and the coffee is ready.", style="Cheerful.", voice="heart"),
-        "Japanese: rain or candy": _example(
-            "雨が好きです。飴が好きです。",
-            voice="alpha",
-            gloss="“I like rain. I like candy.” Both are “ame”: rain falls in pitch, and candy rises.",
-        ),
-    },
-    "Moods": {
         "Running late": _example(
             "Grab your coat, the last train leaves in four minutes!",
             style="He talks fast and loud, as if he were late for a train.",
@@ -58,6 +64,11 @@ _EXAMPLES = {
         ),
     },
     "Japanese": {
+        "Rain or candy": _example(
+            "雨が好きです。飴が好きです。",
+            voice="alpha",
+            gloss="“I like rain. I like candy.” Both are “ame”: rain falls in pitch, and candy rises.",
+        ),
         "Bridge, edge or chopsticks": _example(
             "橋の端で箸を落とした。",
             voice="kumo",
@@ -83,9 +94,13 @@ def examples_for(registry: Registry) -> dict[str, dict[str, FormExample]]:
     for heading, group in _EXAMPLES.items():
         for name, example in group.items():
             _, _, voice = example.values
-            if voice in registry.voices:
+            if voice in (*registry.voices, SAMPLE_CLONE):
                 groups.setdefault(heading, {})[name] = example
     return groups
+
+
+def cast_of(text: str) -> dict[str, str]:
+    return _CASTS.get(text, {})
 
 
 def gloss_of(text: str, style: str) -> str:

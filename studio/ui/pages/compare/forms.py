@@ -1,4 +1,4 @@
-"""The forms that appear with the first result: speed and pronunciation, and the owner's form for another card."""
+"""The forms under the cards: more settings, and the owner's form for another card."""
 
 import gradio as gr
 
@@ -12,10 +12,14 @@ from studio.ui.widgets.inputs import number_field, voice_picker
 _MOST_DIGITS = 29  # more than any setting has; `int` refuses a very long string
 
 
-class SpeedAndPronunciationForm:
+class SettingsForm:
     def __init__(self, shell: Shell) -> None:
-        with gr.Accordion("Speed and pronunciation", open=False, visible=False) as self.fold:
+        registry = shell.app.systems
+        with gr.Accordion("More settings: systems, seed, speed and pronunciation", open=False) as self.fold:
+            choices = [(system.title, name) for name, system in registry.items()]
+            self.systems = gr.CheckboxGroup(choices, value=list(registry), label="Systems", elem_classes="inline")
             with gr.Row(elem_classes="sheet"):
+                self.seed = gr.Number(0, label="Seed", info="Another seed gives another take.", precision=0)
                 self.speed = gr.Number(  # a slider's box turns into its lowest value when it is emptied
                     1,
                     label="Speed",
@@ -51,7 +55,7 @@ class SpeedAndPronunciationForm:
         try:
             task.app.keep_lexicon(task.request, typed or "")
         except StudioError:
-            task.show({self.fold: gr.Accordion(visible=True, open=True)})
+            task.show({self.fold: gr.Accordion(open=True)})
             raise
         task.show({self.saved: typed})
 

@@ -9,13 +9,15 @@ import gradio as gr
 
 from studio.audio.take import Understood
 from studio.core.errors import StudioError
-from studio.systems import Settings, arguments
+from studio.server.demos.sample import SAMPLE_CLONE
+from studio.systems import Settings, System, arguments
+from studio.systems.cast import needs
 from studio.systems.declarations import DECLARATIONS
 from studio.systems.style import AXES, parse_style, style_text
 from studio.text import Lexicon, language_of
-from studio.ui.pages.compare.cast import CastForm, as_chosen, cast_for
-from studio.ui.pages.compare.examples import FIRST_TEXT, examples_for
-from studio.ui.pages.compare.forms import NewCardForm, SpeedAndPronunciationForm
+from studio.ui.pages.compare.cast import CastForm, as_chosen, cast_for, with_cast
+from studio.ui.pages.compare.examples import FIRST_TEXT, cast_of, examples_for
+from studio.ui.pages.compare.forms import NewCardForm, SettingsForm
 from studio.ui.pages.compare.links import Link
 from studio.ui.pages.compare.runs import CompareRun, History, Slot
 from studio.ui.pages.compare.speaking import CardFiller
@@ -48,22 +50,16 @@ class ComparePage:
                 self._style = gr.Textbox(
                     label=f"Style, for {styled_models()}", max_lines=1, placeholder="A mood, a character or a manner"
                 )
-                with gr.Row():
-                    self.voice = voice_picker(shell, tab)
-                    self._seed = gr.Number(0, label="Seed", precision=0, min_width=90, scale=1)
+                self.voice = voice_picker(shell, tab)
         self._cast_form = CastForm(shell, tab, self._text)
         with gr.Row(elem_classes="actions"):
             self._button = gr.Button("Speak", variant="primary", scale=0, min_width=180)
-            choices = [(system.title, name) for name, system in registry.items()]
-            self._systems = gr.CheckboxGroup(
-                choices, value=list(registry), label="Systems", show_label=False, elem_classes="inline"
-            )
         self._example_fields = [self._text, self._style, self.voice]
         self._examples = Examples(shell, self._example_fields, examples_for(registry))
         self._runner = Runner(shell, "compare-status")
-        empty_cards = [Slot(system).card("Press Speak") for system in registry.values()]
+        empty_cards = [Slot(system).card("Press Speak", shell.app.settings.pages) for system in registry.values()]
         self._cards = view(board(empty_cards), "compare-cards")
-        self._speed_form = SpeedAndPronunciationForm(shell)
+        self._settings = SettingsForm(shell)
         self._card_form = NewCardForm(shell, tab)
         # The forms have a status line of their own, since the first may be far above them.
         self._forms_runner = Runner(shell, "compare-forms-status", queue_with=self._runner)
@@ -73,11 +69,11 @@ class ComparePage:
     def _connect(self, shell: Shell) -> None:
         history = shell.keep(History)
         runner = self._runner
-        form = self._speed_form
+        form = self._settings
         other_inputs: list[Input] = [
             history,
-            self._systems,
-            self._seed,
+            form.systems,
+            form.seed,
             form.speed,
             form.lexicon,
             form.saved,
@@ -85,8 +81,10 @@ class ComparePage:
         ]
         inputs = [*other_inputs, *self._example_fields]
         runner.on([self._button.click, self._text.submit, self._style.submit], self._compare, inputs, replace=True)
-        self._forms_runner.on([form.button.click, form.speed.submit], self._compare, inputs, replace=True)
-        self._examples.on_choice(runner, self._compare, other_inputs)
+        self._forms_runner.on(
+            [form.button.click, form.speed.submit, form.seed.submit], self._compare, inputs, replace=True
+        )
+        self._examples.on_choice(runner, self._try_example, other_inputs)
         self._forms_runner.on([self._card_form.button.click], self._add_card, [history, *self._card_form.fields])
         runner.on([self._cards.input], self._set_by_hand, [history, self._style], fields_of=self._cards, replace=True)
         runner.on([self._cards.select, self._recent.select], self._click, [history], at_once=True)
@@ -109,7 +107,7 @@ class ComparePage:
     ) -> None:
         task.app.require_page(task.request, "compare")
         self._clear_statuses(task)
-        self._speed_form.save_lexicon(task, lexicon, saved)
+        self._settings.save_lexicon(task, lexicon, saved)
         asked = Settings(
             voice=voice,
             style=(style or "").strip() or None,
@@ -118,6 +116,14 @@ class ComparePage:
         )
         self._start(task, history, CompareRun(text, asked, cast=cast_for(text, chosen_cast)), names)
 
+    def _try_example(self, task: Task, *values: Any) -> None:
+        """As `_compare`, but an example that is a dialogue brings the voices of its names."""
+        *settings, chosen_cast, text, style, voice = values
+        if cast := cast_of(text):
+            chosen_cast = with_cast(chosen_cast, cast)
+            task.show({self._cast_form.chosen: chosen_cast})
+        self._compare(task, *[*settings, chosen_cast, text, style, voice])
+
     def _open_link(self, task: Task, history: History, undo_stack: str, text: str, style: str, voice: str) -> None:
         """The form is filled first, so that whatever cannot be had here can be changed there."""
         app = task.app
@@ -125,19 +131,17 @@ class ComparePage:
         self._clear_statuses(task)
         task.show({self._tabs: gr.Tabs(selected="compare")})
         link = Link.parse(task.selected)
-        missing_voices = link.voices_outside(app.voice_names(task.request))
+        missing_voices = link.voices_outside([*app.voice_names(task.request), SAMPLE_CLONE])
         new_voice = voice if link.voice in ("", *missing_voices) else link.voice
         self._examples.write_over(task, (link.text, link.style, new_voice), undo_stack, text, style, voice)
         task.show(
             {
-                self._seed: link.seed,
-                self._speed_form.speed: link.speed,
-                self._systems: [name for name in app.systems if name in link.systems],
+                self._settings.seed: link.seed,
+                self._settings.speed: link.speed,
+                self._settings.systems: [name for name in app.systems if name in link.systems],
                 self._cast_form.chosen: as_chosen(link.cast),
             }
         )
-        if link.speed != 1:
-            task.show({self._speed_form.fold: gr.Accordion(visible=True)})
         if missing_voices:
             raise StudioError(f"This link's voice {missing_voices[0]!r} is not offered here. Pick another, and Speak.")
         asked = Settings(new_voice, link.style or None, arguments.seed_of(link.seed), arguments.speed_of(link.speed))
@@ -146,8 +150,9 @@ class ComparePage:
 
     def _start(self, task: Task, history: History, run: CompareRun, names: list[str]) -> None:
         if not names and not history.added:
-            raise StudioError("No system is chosen. Tick at least one.")
-        lineup = task.app.systems.lineup(language_of(run.text, run.cast), names)
+            task.show({self._settings.fold: gr.Accordion(open=True)})
+            raise StudioError("No system is chosen. Tick at least one, under “More settings”.")
+        lineup = _best_first(task, run, names)
         lexicon = task.studio.lexicon() | Lexicon(run.pronunciations)
         run.pronunciations = lexicon.used_in(run.text)
         self._speak(task, history, run, [Slot(system) for system in lineup] + history.added)
@@ -186,7 +191,7 @@ class ComparePage:
             if parse_style(typed or "").description == style.description:
                 task.show_unless_changed(self._style, typed, {self._style: written})
         run.asked = replace(run.asked, style=written or None)
-        styled_slots = [each for each, card in run.cards.items() if card.style]
+        styled_slots = [each for each, card in run.cards.items() if card.has_sliders]
         self._speak(task, history, run, styled_slots)
 
     def _click(self, task: Task, history: History) -> None:
@@ -238,19 +243,22 @@ class ComparePage:
             task.show({self._cards: history.board(owner, link), self._recent: history.recent()})
             if history.forms_shown_to_owner is not owner:  # once, since Gradio builds a fold anew each time
                 history.forms_shown_to_owner = owner
-                task.show(
-                    {
-                        self._speed_form.fold: gr.Accordion(visible=True),
-                        self._card_form.fold: gr.Accordion(visible=owner),
-                    }
-                )
+                task.show({self._card_form.fold: gr.Accordion(visible=owner)})
+
+
+def _best_first(task: Task, run: CompareRun, names: list[str]) -> list[System]:
+    """The systems that can do all that is asked stand first, so one of them is what is heard."""
+    language = language_of(run.text, run.cast)
+    asked = replace(run.asked.without_defaults, voice=task.voice(run.asked.given.get("voice")))
+    needed = needs(run.text, asked, {name: task.voice(voice) or "" for name, voice in run.cast.items()})
+    return sorted(task.app.systems.lineup(language, names), key=lambda system: system.shortfall(needed, language))
 
 
 def _link_to(task: Task, run: CompareRun) -> BoardLink | None:
     link = run.link(list(task.app.systems))
     if not link.systems:
         return None
-    clones = link.voices_outside(task.app.systems.voices)
+    clones = link.voices_outside([*task.app.systems.voices, SAMPLE_CLONE])
     private = [name for name in clones if name not in task.app.voice_store.shown()]
     caveat = f"Only you have the cloned voice “{private[0]}”, so others will be asked to pick one." if private else ""
     return BoardLink(link.url(task.app.address(task.request)), caveat)
@@ -266,7 +274,8 @@ def _moved_sliders(positions: Mapping[str, float], drawn: Mapping[str, Understoo
     moved = {}
     for axis, position in positions.items():
         # An untouched slider lies within half a step of what was drawn, since the browser rounds it to a step.
-        if axis == latest or abs(position - drawn[axis].amount) > 0.7 * _SLIDER_STEP:
+        was = drawn[axis].amount if axis in drawn else 0.0
+        if axis == latest or abs(position - was) > 0.7 * _SLIDER_STEP:
             moved[axis] = round(position, 2)
     return moved
 

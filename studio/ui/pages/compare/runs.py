@@ -12,6 +12,7 @@ from typing import Any
 from studio.systems import Settings, System
 from studio.ui.pages.compare.examples import gloss_of
 from studio.ui.pages.compare.links import Link
+from studio.ui.places import place_of
 from studio.ui.views import render
 from studio.ui.widgets.cards import BoardLink, Card, board
 
@@ -36,8 +37,11 @@ class Slot:
         """Whether the owner added it. Only those have settings of their own."""
         return bool(self.own.given)
 
-    def card(self, waiting: str) -> Card:
-        return Card(self.title, self.system.summary, waiting)
+    def card(self, waiting: str, pages: Container[str]) -> Card:
+        """A paper's own card leads to the place that shows it, if that is among the `pages`."""
+        declaration = self.system.source.declaration
+        place = place_of(declaration) if declaration and self.system.built_in else None
+        return Card(self.title, self.system.summary, waiting, place=place if place and place.page in pages else None)
 
 
 @dataclass(eq=False)

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from contextvars import copy_context
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from typing import Any
 
 from studio.audio.take import Take, join_takes
@@ -55,12 +56,11 @@ class CardFiller:
         self._run = run
         self._text = run.text
         self._show = show
-        self._cards = {slot: slot.card(_SPEAKING) for slot in slots}
+        pages = task.app.pages(task.request)
+        self._cards = {slot: slot.card(_SPEAKING, pages) for slot in slots}
         self._unplotted: dict[Slot, Take] = {}  # a card is shown as soon as it has sound, and its plot follows
         names = dict.fromkeys([*(run.settings(slot).get("voice") for slot in slots), *run.cast.values()])
         self._voices = {name: task.voice(name) for name in names}  # now, so that none is fitted again between cards
-        local_slots = [slot for slot in [*run.cards, *slots] if not _is_outside(slot)]
-        self._style_has_a_card = any("style" in slot.system.takes for slot in local_slots)
 
     def fill(self) -> None:
         local_slots = [slot for slot in self._cards if not _is_outside(slot)]
@@ -89,8 +89,6 @@ class CardFiller:
 
     def _options(self, slot: Slot) -> dict[str, Any]:
         options = self._run.settings(slot)
-        if self._style_has_a_card and "style" not in slot.system.takes:
-            options.pop("style", None)  # "Used" shows who took it, so the other cards need no note
         options["voice"] = self._voices[options.get("voice")]
         options["cast"] = {speaker: self._voices[voice] for speaker, voice in self._run.cast.items()}
         options["lexicon"] = self._run.pronunciations
@@ -134,8 +132,9 @@ class CardFiller:
                 takes = self._task.studio.compare(
                     self._text, models=list(by_name), progress=self._task.report, **options
                 )
-                for name in takes.keys() & by_name.keys():
-                    self._finish(by_name[name], takes[name])
+                for name, slot in by_name.items():
+                    if name in takes:
+                        self._finish(slot, takes[name])
         self._speak_in_turn([slot for slot in slots if not self._cards[slot].sound])
 
     def _speak_outside(self, slots: list[Slot]) -> None:
@@ -231,11 +230,14 @@ class CardFiller:
 
     def _finish(self, slot: Slot, take: Take) -> None:
         self._task.fill_card(self._cards[slot], take, slot.title)
+        self._cards[slot].has_sliders = "style" in slot.system.takes and not _is_outside(slot)
         self._present(slot, take)
 
     def _present(self, slot: Slot, take: Take) -> None:
-        """Shows a card's new sound. The first card to have any plays by itself."""
-        if not any(card.autoplay for card in self._cards.values()):
+        """Shows a card's new sound. It plays by itself, unless one before it does or may yet."""
+        before = takewhile(lambda other: other != slot, self._cards)
+        leads = not any(self._cards[other].waiting == _SPEAKING and not self._cards[other].sound for other in before)
+        if leads and not any(card.autoplay for card in self._cards.values()):
             self._cards[slot].autoplay = True
         self._cards[slot].plot = None
         self._unplotted[slot] = take

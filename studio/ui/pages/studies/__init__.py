@@ -1,21 +1,25 @@
 """The owner's listening tests. The page arrives empty, and every event that fills it asks who is calling."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import gradio as gr
 
+from studio.listening.study import Study
 from studio.ui.pages.studies.builder import Builder
 from studio.ui.pages.studies.overview import Overview
 from studio.ui.tasks import Runner, Shell, Task
 from studio.ui.views import heading
 
-type AddConditions = Callable[[Task, Sequence[Mapping[str, Any]], str], None]
+
+class Entrances(NamedTuple):
+    """How other pages lead here."""
+
+    add_conditions: Callable[[Task, Sequence[Mapping[str, Any]], str], None]  # and a sentence, to the draft
+    open_study: Callable[[Task, Study], None]
 
 
-def build(shell: Shell) -> AddConditions:
-    """Draws the page. Returns the function with which another page adds its systems and a sentence to the draft."""
-
+def build(shell: Shell) -> Entrances:
     def enter(task: Task) -> None:
         owner = task.app.is_owner(task.request)
         task.show({gate: gr.Column(visible=not owner), inside: gr.Column(visible=owner)})
@@ -45,4 +49,4 @@ def build(shell: Shell) -> AddConditions:
             builder: Builder = Builder(shell, tabs, built=overview.open)
     runner.on([shell.opened], enter)
     runner.on([go.click, secret.submit], sign_in, [secret])
-    return builder.add_conditions
+    return Entrances(builder.add_conditions, overview.open)

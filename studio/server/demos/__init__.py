@@ -1,0 +1,1 @@
+"""What the studio makes of itself for everybody to hear: a sample clip, its clones, and the papers' pairs."""
