@@ -84,6 +84,12 @@ def log_amplitude(mel: Tensor) -> Tensor:
     return mel * MEL_SCALE - MEL_SHIFT
 
 
+def band_hz() -> Tensor:
+    """(MELS,): the middle of each band."""
+    with torch.autocast("cpu", enabled=False):
+        return torch.linspace(0, SAMPLE_RATE / 2, BINS) @ bins_to_bands(torch.device("cpu"))
+
+
 def band_power(mel: Tensor) -> Tensor:
     """The power in each band, but for a constant factor."""
     return (2 * MEL_SCALE * mel).exp()

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-import torch
 
 from studio import Studio, StudioError
 from studio.audio import SAMPLE_RATE
@@ -10,7 +9,6 @@ from studio.audio.files import write_audio
 from studio.cli import main
 from studio.core.paths import CHECKPOINTS
 from studio.evaluation.judges.axes import Acoustics
-from studio.models.pl_tts.acting import Acting
 from studio.runtime.onnx.sessions import recorded_calls
 from studio.training.corpora import prepare
 from studio.training.corpora.sources import find_sources
@@ -67,7 +65,7 @@ def test_an_acted_change_is_learned_and_heard_in_other_words(crema, tmp_path, mo
     monkeypatch.setattr("studio.training.loop._WARM_UP_STEPS", 1)
     out = checkpoints_without_emotions(tmp_path) / "pl-tts-emotions"
     assert main(["corpus", str(tmp_path / "corpus"), str(crema), "--device", "cpu"]) == 0
-    options = ["--steps", "6", "--batch", "5", "--rate", "0.03", "--set", "width=16", "--device", "cpu"]
+    options = ["--steps", "6", "--batch", "5", "--rate", "0.03", "--device", "cpu"]
     assert main(["train", "pl-tts-emotions", "--corpus", str(tmp_path / "corpus"), "--out", str(out), *options]) == 0
 
     studio = Studio("cpu", tmp_path)
@@ -80,10 +78,6 @@ def test_an_acted_change_is_learned_and_heard_in_other_words(crema, tmp_path, mo
     assert (angry.style["angry"].value, angry.style["angry"].amount) == ("angry", 1) and "sad" not in angry.style
     assert Acoustics.of(angry).semitones > usual + 0.5
     assert abs(Acoustics.of(level).semitones - usual) < (Acoustics.of(angry).semitones - usual) / 2
-
-    changes = Acting.load(out).eval().emotions
-    mel = torch.randn(1, 20, 100)
-    assert not changes.spectrum(mel, mel[..., 0], torch.ones(1, 20, 1), torch.zeros(1, 4)).any()
 
 
 def test_weights_without_emotions_claim_none(tmp_path):

@@ -32,9 +32,9 @@ def adapted_layers(renderer: Renderer) -> dict[str, nn.Linear]:
     return {name: layer for name, layer in linear.items() if name.startswith(prefixes)}
 
 
-def _sharing_copy(renderer: Renderer) -> Renderer:
+def _sharing_copy[Network: nn.Module](network: Network) -> Network:
     """New modules around the same tensors."""
-    return copy.deepcopy(renderer, {id(tensor): tensor for tensor in (*renderer.parameters(), *renderer.buffers())})
+    return copy.deepcopy(network, {id(tensor): tensor for tensor in (*network.parameters(), *network.buffers())})
 
 
 def with_adapters(renderer: Renderer, generator: torch.Generator) -> Renderer:
@@ -57,12 +57,13 @@ def weakened(tensors: Mapping[str, Tensor], strength: float) -> dict[str, Tensor
     return {name: strength * tensor if name.endswith(".up") else tensor for name, tensor in tensors.items()}
 
 
-def merged(renderer: Renderer, tensors: Mapping[str, Tensor]) -> Renderer:
-    """A renderer with the adapters added in, which is as fast as the shared one."""
-    tuned = _sharing_copy(renderer)
-    for name, layer in adapted_layers(tuned).items():
-        up, down = (tensors[f"{name}.{side}"] for side in ("up", "down"))
+def merged[Network: nn.Module](network: Network, tensors: Mapping[str, Tensor]) -> Network:
+    """A copy with the adapters among `tensors` added in, which is as fast as the shared one."""
+    tuned = _sharing_copy(network)
+    for name in (name.removesuffix(".up") for name in tensors if name.endswith(".up")):
+        layer = tuned.get_submodule(name)
+        shared = layer.get_parameter("weight")
         with torch.autocast("cpu", enabled=False):
-            weight = layer.weight + up @ down
-        layer.weight = nn.Parameter(weight.to(layer.weight.dtype), requires_grad=False)
+            weight = shared + tensors[f"{name}.up"] @ tensors[f"{name}.down"]
+        layer.weight = nn.Parameter(weight.to(shared.dtype), requires_grad=False)
     return tuned

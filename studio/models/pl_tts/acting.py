@@ -1,7 +1,7 @@
-"""Emotions as the change that actors make: to the prosody of each token, and to the decoder's mean mel.
+"""Emotions as the change that actors make: to the prosody of each token, and to the layers of the decoder.
 
-The networks hear only what the speech model would have done with no emotion, relative to the utterance's own means.
-They know no words and no voices, so what twelve acted sentences teach holds for any text and for a cloned voice.
+The change of prosody knows no words and no voices, so what twelve acted sentences teach holds for any text. The
+decoder's is a low-rank adapter for each emotion, which adds to a cloned voice's own.
 """
 
 from collections.abc import Sequence
@@ -11,46 +11,24 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from studio.audio import SAMPLE_RATE
-from studio.audio.spectral import BINS, MEL_PER_DB, MELS, bins_to_bands
-from studio.nn.blocks import ZeroLinear, conv_stack, norm
+from studio.audio.spectral import MELS
+from studio.nn.acoustic import AcousticConfig, Decoder
+from studio.nn.blocks import STYLE_SIZE, ZeroLinear, conv_stack, norm
 from studio.nn.checkpoint import Model
-from studio.nn.prosody import to_log_f0
 from studio.systems.style import EMOTIONS
 
-ACTED_BANDS = 85  # those under 7.5 kHz, which a recording at 16 kHz holds. The rest change as the last of them does.
-_SMOOTHING = 9  # bands over which a mel is averaged to lose its harmonics
-_HEARD_BANDS = 20  # of a frame's outline, which is all that the network hears of it
-_ZONES = 6  # of the spectrum, each with its own depth of harmonics and its own shift of formants
-_HARMONICS = (-1.0, 0.0, 1.0, 2.0)  # octaves above the pitch, at which the voice's source can be louder or softer
 _EDGE_TOKENS = 8  # the reach of an utterance's start and of its end
-_LOUDNESS_FOCUS = 4.0  # how strongly an utterance's usual spectrum is that of its loud frames
-_DB_HEARD = 35  # a frame that is further below the usual spectrum is a pause
-_DB_FADE = 15
 _TOKEN_WIDTH = 32
 
 
 @dataclass(frozen=True)
 class ActingConfig:
+    speech: str = ""  # the SHA-256 of the PL-TTS weights that it adapts
+    text_width: int = AcousticConfig.text_width
+    frame_width: int = AcousticConfig.frame_width
     emotions: Sequence[str] = EMOTIONS
-    width: int = 96
-    knots: int = 24  # of the change to the spectrum's envelope
-
-
-def band_hz() -> Tensor:
-    """(MELS,): the middle of each band."""
-    with torch.autocast("cpu", enabled=False):
-        return torch.linspace(0, SAMPLE_RATE / 2, BINS) @ bins_to_bands(torch.device("cpu"))
-
-
-def _curves(knots: int) -> Tensor:
-    """(knots, MELS) triangles that sum to one, evenly spaced over the acted bands."""
-    place = torch.arange(MELS).clamp(max=ACTED_BANDS - 1) * (knots - 1) / (ACTED_BANDS - 1)
-    return (1 - (place - torch.arange(knots)[:, None]).abs()).clamp(min=0)
-
-
-def _smoothed(mel: Tensor) -> Tensor:
-    return F.avg_pool1d(mel, _SMOOTHING, 1, _SMOOTHING // 2, count_include_pad=False)
+    rank: int = 8
+    actors: int = 96  # the most that it can learn from
 
 
 def time_mean(x: Tensor, weight: Tensor) -> Tensor:
@@ -58,88 +36,44 @@ def time_mean(x: Tensor, weight: Tensor) -> Tensor:
     return (x * weight).sum(1, keepdim=True) / weight.sum(1, keepdim=True).clamp(min=1e-6)
 
 
-def usual_spectrum(mel: Tensor, inside: Tensor) -> Tensor:
-    """(batch, 1, MELS): the smooth mean of the louder frames."""
-    loudness = mel[..., :ACTED_BANDS].mean(-1, keepdim=True)
-    return _smoothed(time_mean(mel, inside * (_LOUDNESS_FOCUS * loudness).exp()))
-
-
-class Change(nn.Module):
+class ProsodyChange(nn.Module):
     """A sum of changes, each weighted by its amount. With every amount at zero it is exactly zero."""
 
-    def __init__(self, inputs: int, width: int, outputs: int, amounts: int) -> None:
-        super().__init__()
-        self.stem = nn.Linear(inputs, width)
-        self.blocks = conv_stack(width, 2, dropout=0.1)
-        self.out = ZeroLinear(width, outputs * amounts)
-
-    def forward(self, features: Tensor, mask: Tensor, amounts: Tensor) -> Tensor:
-        """(batch, time, inputs), its (batch, time, 1) mask and (batch, amounts) to (batch, time, outputs)."""
-        hidden = norm(self.blocks(self.stem(features), None, mask))
-        # Scaled down, so that a step of the optimiser moves a change by little more than it moves the bias.
-        changes = self.out(hidden / hidden.shape[-1] ** 0.5).float().unflatten(-1, (-1, amounts.shape[1]))
-        return (changes * amounts[:, None, None]).sum(-1)
-
-
-class ProsodyChange(nn.Module):
     def __init__(self, amounts: int) -> None:
         super().__init__()
-        self.change = Change(6, _TOKEN_WIDTH, 2, amounts)
+        self.stem = nn.Linear(6, _TOKEN_WIDTH)
+        self.blocks = conv_stack(_TOKEN_WIDTH, 2, dropout=0.1)
+        self.out = ZeroLinear(_TOKEN_WIDTH, 2 * amounts)
 
     def forward(self, prosody: Tensor, mask: Tensor, amounts: Tensor) -> Tensor:
-        """What to add to (batch, tokens, 3) prosody. Energy is left to `SpectrumChange`."""
+        """What to add to (batch, tokens, 3) prosody, for (batch, amounts). Energy is left to the decoder."""
         before = mask.cumsum(1)
         count = before[:, -1:]
         place = [before / count, (before / _EDGE_TOKENS).tanh(), ((count - before) / _EDGE_TOKENS).tanh()]
         features = torch.cat([prosody - time_mean(prosody, mask), *place], -1)
-        return F.pad(self.change(features, mask, amounts), (0, 1))
+        hidden = norm(self.blocks(self.stem(features), None, mask))
+        # Scaled down, so that a step of the optimiser moves a change by little more than it moves the bias.
+        changes = self.out(hidden / _TOKEN_WIDTH**0.5).float().unflatten(-1, (2, -1))
+        return F.pad((changes * amounts[:, None, None]).sum(-1), (0, 1))
 
 
-class SpectrumChange(nn.Module):
-    """It can reshape the envelope, move formants, deepen harmonics and weigh the lowest ones. It adds no noise."""
+class Adapters(nn.Module):
+    """Several low-rank adapters of one linear layer, side by side."""
 
-    envelope: Tensor
-    zones: Tensor
-    log_hz: Tensor
-    harmonics: Tensor
-
-    def __init__(self, config: ActingConfig, amounts: int) -> None:
+    def __init__(self, layer: nn.Linear, count: int, rank: int) -> None:
         super().__init__()
-        self.sizes = [config.knots, _ZONES, _ZONES, len(_HARMONICS)]
-        self.change = Change(_HEARD_BANDS + 1, config.width, sum(self.sizes), amounts)
-        self.register_buffer("envelope", _curves(config.knots), persistent=False)
-        self.register_buffer("zones", _curves(_ZONES), persistent=False)
-        self.register_buffer("log_hz", band_hz().log(), persistent=False)
-        self.register_buffer("harmonics", torch.tensor(_HARMONICS)[:, None], persistent=False)
+        self.rank = rank
+        self.down = nn.Parameter(torch.randn(count * rank, layer.in_features) / layer.in_features**0.5)
+        self.up = nn.Parameter(torch.zeros(layer.out_features, count * rank))
 
-    def forward(self, mel: Tensor, pitch: Tensor, inside: Tensor, amounts: Tensor) -> Tensor:
-        """What to add to a (batch, frames, MELS) mel of that (batch, frames) pitch."""
-        smooth = _smoothed(mel)
-        outline = F.adaptive_avg_pool1d(smooth - usual_spectrum(mel, inside), _HEARD_BANDS)
-        features = torch.cat([outline, pitch[..., None] - time_mean(pitch[..., None], inside)], -1)
-        envelope, depth, shift, source = self.change(features, inside, amounts).split(self.sizes, -1)
-        slope = _SMOOTHING * _smoothed(smooth.diff(dim=-1, prepend=smooth[..., :1]))
-        octaves = (self.log_hz - to_log_f0(pitch)[..., None]).exp().log2()
-        near_harmonics = (1 - (octaves[..., None, :] - self.harmonics).abs()).clamp(min=0)
-        # Pauses stay as they are, so that no noise of the actors' room can be learned.
-        sounding = ((_DB_HEARD * MEL_PER_DB + outline.mean(-1, keepdim=True)) / (_DB_FADE * MEL_PER_DB)).clamp(0, 1)
-        return sounding * (
-            envelope @ self.envelope
-            + (depth @ self.zones) * (mel - smooth)
-            + (shift @ self.zones) * slope
-            + (source[..., None] * near_harmonics).sum(-2)
-        )
-
-
-class Changes(nn.Module):
-    def __init__(self, config: ActingConfig, amounts: int) -> None:
-        super().__init__()
-        self.prosody = ProsodyChange(amounts)
-        self.spectrum = SpectrumChange(config, amounts)
+    def forward(self, x: Tensor, amounts: Tensor) -> Tensor:
+        """What they add to the layer's output, for (batch, ..., inputs) and (batch, count) amounts."""
+        gates = amounts.repeat_interleave(self.rank, 1).view(len(x), *[1] * (x.dim() - 2), -1)
+        return F.linear(F.linear(x, self.down) * gates, self.up)
 
 
 class Acting(Model):
-    """Synthesis uses only `emotions`. In training, the rest takes up how actors in a room differ from a clean voice."""
+    """After the emotions' adapters comes one for the actors' room. That, and all under `actor`, serve only training."""
 
     kind = "pl-tts-emotions"
     Config = ActingConfig
@@ -147,6 +81,21 @@ class Acting(Model):
     def __init__(self, config: ActingConfig) -> None:
         super().__init__()
         self.config = config
-        self.emotions = Changes(config, len(config.emotions))
-        self.actors = Changes(config, 1)
-        self.echo = nn.Parameter(torch.tensor([0.0, *torch.linspace(-3, -8, 19)]))  # log power, frame by frame
+        decoder = Decoder(config.text_width, config.frame_width)  # only for the shapes of its layers
+        layers = {name: layer for name, layer in decoder.named_modules() if isinstance(layer, nn.Linear)}
+        self.layer_names = list(layers)
+        self.adapters = nn.ModuleList(Adapters(each, len(config.emotions) + 1, config.rank) for each in layers.values())
+        self.prosody = ProsodyChange(len(config.emotions))
+        self.actor_prosody = ProsodyChange(1)
+        self.actor_styles = nn.Parameter(torch.zeros(config.actors, STYLE_SIZE))
+        self.actor_spectra = nn.Parameter(torch.zeros(config.actors, 1, MELS))
+        self.actor_echo = nn.Parameter(torch.tensor([0.0, *torch.linspace(-3, -8, 19)]))  # log power, frame by frame
+
+    def adapters_for(self, amounts: Tensor) -> dict[str, Tensor]:
+        """One adapter for each of the decoder's layers, which is the mix of (1, emotions) amounts."""
+        gates = F.pad(amounts, (0, 1)).repeat_interleave(self.config.rank, 1)
+        tensors = {}
+        for name, adapters in zip(self.layer_names, self.adapters, strict=True):
+            tensors[f"{name}.up"] = adapters.get_parameter("up") * gates
+            tensors[f"{name}.down"] = adapters.get_parameter("down")
+        return tensors

@@ -16,6 +16,7 @@ from studio.systems.style import AXES, GENDERS, GRADES
 
 _LARGE = 2 * 10**9  # weights
 LIMITS = ("accent", "person", "sound")  # what a description may ask for and the speech model cannot give
+SUBJECT = "subject"
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class StyleConfig:
     axes: Sequence[str] = AXES
     limits: bool = True  # whether it also tells which of LIMITS is asked for
     emotions: Sequence[str] = ()
+    subject: bool = False  # whether it also tells a description of a voice from any other text
 
     @property
     def amounts(self) -> tuple[str, ...]:
@@ -40,6 +42,8 @@ class StyleConfig:
         if self.limits:
             classes["limit"] = LIMITS
         classes |= {emotion: (emotion,) for emotion in self.emotions}
+        if self.subject:
+            classes[SUBJECT] = ("voice",)
         return {name: (None, *values) for name, values in classes.items()}
 
 
@@ -113,17 +117,20 @@ class StyleEncoder(Model):
     def forward(
         self, tokens: Tensor, positions: Tensor, owners: Tensor, ends: Tensor
     ) -> tuple[Tensor, tuple[Tensor, ...]]:
-        """From a `Packed`, (batch, prompts, amounts) vectors and each attribute's (batch, prompts, classes) logits.
+        """From a `Packed`, (batch, prompts, amounts) vectors and each attribute's logits, likewise."""
+        return self.heads(self.embed(tokens, positions, owners, ends))
 
-        The embedding is the last token's last hidden state, or a BERT's first.
-        """
+    def embed(self, tokens: Tensor, positions: Tensor, owners: Tensor, ends: Tensor) -> Tensor:
+        """The last token's last hidden state, or a BERT's first."""
         place = torch.arange(tokens.shape[1], device=tokens.device)
         visible = (owners[:, None] == owners[..., None]) | (owners[:, None] == 1)
         if self.causal:
             visible = visible & (place <= place[:, None])
         mask = visible[:, None]
         hidden = self.pretrained(input_ids=tokens, position_ids=positions, attention_mask=mask, use_cache=False)
-        embedding = norm(take(hidden.last_hidden_state, ends).float())
+        return norm(take(hidden.last_hidden_state, ends).float())
+
+    def heads(self, embedding: Tensor) -> tuple[Tensor, tuple[Tensor, ...]]:
         class_counts = [len(names) for names in self.config.classes.values()]
         logits = self.classifier(embedding).float().split(class_counts, -1)
         return self.projection(embedding).float(), logits

@@ -39,6 +39,14 @@ def _is_british(voice: BuiltInVoice) -> bool:
     return voice.speaker.startswith(("bf_", "bm_"))  # as Kokoro names them
 
 
+def _acting_of(loader: ModelLoader) -> Acting | None:
+    """The emotions, if there are any that were learned on these very weights."""
+    if not (loader.folder / Acting.kind).is_dir():
+        return None
+    acting = loader.network(Acting, Acting.kind, exact=True)
+    return acting if acting.config.speech == loader.checkpoint(PLNetwork.kind).digest else None
+
+
 class PLTTS(CloningModel):
     share_of_steps = 0.6
     adapter_strength = 0.8  # the rest roughens a clone far more than it adds to its likeness
@@ -48,8 +56,7 @@ class PLTTS(CloningModel):
         super().__init__(loader, loader.network(PLNetwork, "pl-tts"))
         self.trait_shapes = {"embedding": (1, STYLE_SIZE), "register": (1, 3)}
         self.understand = StyleReader(loader)
-        is_trained = (loader.folder / Acting.kind).is_dir()
-        self.acting = loader.network(Acting, Acting.kind, exact=True) if is_trained else None
+        self.acting = _acting_of(loader)
         self._predict = Graphed(self._prosody, loader.graphs)
         self._no_style = torch.zeros(1, len(self.config.axes), device=self.device)
 

@@ -11,7 +11,7 @@ from torch import Tensor
 from studio.audio.take import Understood
 from studio.core.cache import Cache
 from studio.models.loader import ModelLoader
-from studio.models.pl_tts.style_encoder import StyleEncoder
+from studio.models.pl_tts.style_encoder import SUBJECT, StyleEncoder
 from studio.runtime.cuda_graphs import Graphed, padded
 from studio.systems.style import AXES, EMOTIONS, NOTICEABLE, SOFTEST, WHISPER, WIDEST, grade, parse_style
 
@@ -23,6 +23,7 @@ _LIMITS = {
 _CLAUSE_BREAK = re.compile(r"[,;!?。、，]|\.\s|\s(?:and|but|with)\s", re.IGNORECASE)
 _MOST_CLAUSES = 6  # a longer description is prose, whose clauses need not each ask for something
 _SURE = 0.9  # the classifier's confidence that an axis is spoken of
+_SURELY_UNRELATED = 0.5  # its confidence that a text says nothing of a voice
 _CLEAR = 0.5  # an amount that shows as much by itself
 _EXPANSION = 0.55  # the power that lifts small amounts
 _WHISPERED = 1.1  # a described effort below minus this asks for a whisper
@@ -147,6 +148,9 @@ class StyleReader:
             for (name, classes), scores in zip(config.classes.items(), logits, strict=True):
                 confidence, best = scores[0, row].softmax(0).max(0)
                 classified[name] = Understood(classes[int(best)], float(confidence))
+            subject = classified.pop(SUBJECT, None)
+            if subject and not subject.value and subject.confidence >= _SURELY_UNRELATED:
+                classified = dict.fromkeys(classified, subject)
             readings.append(_with_amounts(classified, dict(zip(config.amounts, vector, strict=True))))
         return readings
 

@@ -1,4 +1,4 @@
-"""One recipe for each checkpoint, under the name of its folder. Each loads on use, and torch with it."""
+"""The recipes, most under the name of their checkpoint's folder. Each loads on use, and torch with it."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -12,6 +12,7 @@ RECIPES = {
     "stable-tts": "stable_tts:StableRecipe",
     "pl-tts": "pl_tts:PLRecipe",
     "pl-tts-style": "style:StyleRecipe",
+    "pl-tts-style-heads": "style_heads:StyleHeadsRecipe",
     "pl-tts-emotions": "emotions:EmotionsRecipe",
     "gst-bert-tts": "gst_bert_tts:GSTBertRecipe",
     "gst-bert-tts-ja": "gst_bert_tts_ja:JapaneseRecipe",
