@@ -1,9 +1,11 @@
 """Makes the whole scoreboard from the shipped weights: python -m benchmarks.scoreboard DATA [HEADING...]
 
-DATA holds what docs/evaluation.md lists: sentences.txt, voices/, studio-voices/, libritts-p-styles.txt, ravdess/,
-japanese.tsv, the corpus held-out/, and kokoro-voices/ where the hub cannot give those. It takes hours on two cores,
-which must be idle for the timings. A result is kept if its command and its weights are unchanged, so a run that was
-stopped resumes. Name headings to measure only those, afresh. Any result that stays out of date is marked so.
+DATA holds what docs/evaluation.md lists: sentences.txt, voices/, twelve-voices/, studio-voices/, ravdess/,
+libritts-p-styles.txt, japanese.tsv, the corpus held-out/, and kokoro-voices/ where the hub cannot give those. It takes
+hours on two cores, which must be idle for the timings. A result is kept if its command and its weights are unchanged,
+so a run that was stopped resumes.
+
+Name headings to measure only those, afresh. Any result that stays out of date is marked so.
 """
 
 import argparse
@@ -39,6 +41,7 @@ _DATA = {
     "japanese": "japanese.tsv",
     "corpus": "held-out",
 }
+_CLONING = "tts-studio evaluate sentences.txt --suite cloning --voices twelve-voices --limit 5 --second-judges"
 _BAND = "tts-studio evaluate sentences.txt --suite cloning-band --voices studio-voices --limit 2"
 TIMINGS = ("RTF", "Seconds to adapt", "Median s", "Slowest s")  # of `evaluate`, where the judges share the cores
 
@@ -68,12 +71,12 @@ COMMANDS = dict(
         _suite("style", "--limit 200"),
         _suite("descriptions"),
         _suite("emotions", "--limit 24"),
-        _suite("axes", "--limit 16"),
+        _suite("axes", "--limit 8"),
         _suite("steering", "--limit 16"),
         _suite("editor", "--limit 24"),
         _suite("japanese", "--limit 24"),
-        _suite("cloning", "--limit 5 --second-judges"),
-        _suite("cloning-prior", "--limit 4 --speaker-limit 3"),
+        (_SUITES["cloning"].heading, _CLONING),
+        _suite("cloning-prior", "--limit 6 --speaker-limit 3"),
         _suite("cloning-clips", "--limit 6 --speaker-limit 1"),
         _suite("cloning-noise", "--limit 6 --speaker-limit 1"),
         (_SUITES["cloning-band"].heading, _BAND),

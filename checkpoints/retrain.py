@@ -6,11 +6,13 @@ DATA holds what README.md in this folder lists under Data:
     japanese-written.txt                for the accent predictors, which need no sound
     recorded/, voices/                  recordings with their transcripts: long sets, and one clip of many speakers
     full-band/                          recordings with their transcripts, at 24 kHz or more
+    crema/                              CREMA-D, with its table of votes
     noise/                              noise to degrade references with
     kokoro-voices/                      Kokoro's voice files, where the hub cannot give them
 
 OUT gets the corpora, a run for each stage, and the finished checkpoints in OUT/checkpoints. What is already there is
 not made again, and a run that was stopped resumes. A model goes on from the shipped weights, unless --from-nothing.
+The emotions belong to the PL-TTS in this folder, so put a new one here before they are trained.
 The homograph classifier is no network, and has a command of its own: python -m studio.training.homographs
 The speaker encoder needs no transcripts, and has one too: python -m studio.training.speakers.train
 """
@@ -30,6 +32,7 @@ CORPORA = {
     "recorded": "{data}/recorded --vary 1",
     "voices": "{data}/voices --vary 3",
     "full-band": "{data}/full-band",
+    "acted": "{data}/crema",
     "japanese": "--read {data}/japanese-spoken.txt --written {data}/japanese-written.txt",
 }
 ENGLISH = ("read", "recorded", "voices", "full-band")
@@ -40,8 +43,11 @@ class Stage(NamedTuple):
     steps: int  # at a GPU's batch size
     corpora: tuple[str, ...] = ENGLISH
     options: str = ""
+    recipe: str = ""  # if it is not named as the checkpoint is
 
 
+BERT_BASELINE = "--rate 0.0015 --set llm=sentence-transformers/all-MiniLM-L6-v2"
+STYLE_HEADS = Stage(1500, corpora=(), recipe="pl-tts-style-heads")
 STAGES = {
     "aligner": [Stage(1000)],
     "extender": [Stage(1000, corpora=("read", "full-band"))],
@@ -51,7 +57,9 @@ STAGES = {
     "wavefit-ssl": [Stage(1000)],
     "stable-tts": [Stage(5000), Stage(2000, options="--adversarial")],
     "pl-tts": [Stage(4000, corpora=("read",)), Stage(2400, corpora=("read",), options="--adversarial")],
-    "pl-tts-style": [Stage(1000, corpora=())],
+    "pl-tts-style": [Stage(1000, corpora=()), STYLE_HEADS],
+    "pl-tts-style-bert": [Stage(500, corpora=(), options=BERT_BASELINE, recipe="pl-tts-style"), STYLE_HEADS],
+    "pl-tts-emotions": [Stage(400, corpora=("acted",))],
     "gst-bert-tts": [Stage(2800), Stage(2000, options="--adversarial")],
     "gst-bert-tts-ja": [Stage(20000, corpora=("japanese",), options=f"--voices {JAPANESE_VOICES}")],
     "e3-tts": [Stage(12000)],
@@ -92,7 +100,7 @@ def train(name: str, args: argparse.Namespace) -> None:
             options += ["--from", start]
         if args.batch:
             options += ["--batch", args.batch]
-        run("train", name, "--out", out, *options)
+        run("train", stage.recipe or name, "--out", out, *options)
         start = out
     finished = args.out / "checkpoints" / name
     finished.mkdir(parents=True, exist_ok=True)

@@ -13,7 +13,7 @@ from studio.audio.take import Take
 from studio.evaluation.judges.axes import Acoustics, amounts
 from studio.models.pl_tts.understanding import voiced_or_whispered
 from studio.nn.prosody import to_pitch
-from studio.systems.style import AXES, Style, parse_style, style_text
+from studio.systems.style import AXES, EMOTIONS, Style, parse_style, style_text
 from studio.training.manner import with_effort_and_size
 
 TEXT = "We followed the old road until evening, and found a village."
@@ -125,4 +125,22 @@ def test_a_cloned_voice_takes_a_style(studio):
     slow, fast = (studio.speak(TEXT, voice=voice, style=style) for style in ("slowly", "quickly"))
     assert (slow.model, slow.voice, slow.inputs) == ("pl-tts", "Ann", ("text", "voice", "style"))
     assert slow.seconds > 1.3 * fast.seconds
+    happy = studio.speak(TEXT, voice=voice, style="happy=1")
+    assert Acoustics.of(happy).semitones > Acoustics.of(clip).semitones + 2
     assert Acoustics.of(slow).semitones == pytest.approx(Acoustics.of(clip).semitones, abs=1.5)
+
+
+def test_an_emotion_is_read_from_words_and_no_other_is_named(studio):
+    for style, emotion in {"furious": "angry", "overjoyed": "happy", "heartbroken": "sad", "scared": "afraid"}.items():
+        assert studio.speak("Hi.", style=style).style.keys() & EMOTIONS == {emotion}
+    assert not studio.speak("Hi.", style="slowly").style.keys() & EMOTIONS
+
+
+def test_anger_is_higher_and_brighter_by_its_amount(studio, plain):
+    some, full = (heard(studio.speak(TEXT, style=f"angry={amount}"), plain) for amount in (0.5, 1))
+    assert 0.3 < some["pitch"] < full["pitch"] and 0.1 < some["effort"] < full["effort"]
+
+
+def test_the_bert_baseline_reads_a_style_too(studio):
+    take = studio.speak("Hi.", "pl-tts-bert", style="A man, slowly.")
+    assert (take.voice, take.style["speed"].value) == ("michael", "slow")

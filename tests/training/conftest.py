@@ -7,7 +7,8 @@ import torch
 import transformers
 
 from studio.nn.pretrained import load_processor
-from studio.training.recipes import vocoder
+from studio.training.descriptions import written
+from studio.training.recipes import style_heads, vocoder
 
 SIZES = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2}
 LLAMA_2_CHAT = (
@@ -20,6 +21,8 @@ def small_tables(monkeypatch):
     monkeypatch.setattr("studio.training.corpus._POOL", 256)
     monkeypatch.setattr("studio.training.loop._VALIDATION_BATCHES", 1)
     monkeypatch.setattr("studio.training.recipes.style._DESCRIPTIONS_PER_ROW", 50)
+    monkeypatch.setattr(style_heads, "written", lambda *names: written(*names)[::40])
+    monkeypatch.setattr(style_heads.StyleHeadsRecipe, "others", 12)
 
 
 @pytest.fixture

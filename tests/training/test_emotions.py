@@ -1,5 +1,8 @@
 """Emotions all the way: from CREMA-D's layout, through `tts-studio train`, to a take."""
 
+import json
+import shutil
+
 import numpy as np
 import pytest
 
@@ -86,3 +89,10 @@ def test_weights_without_emotions_claim_none(tmp_path):
         take = studio.speak("Hi.", "pl-tts", style="angry=0.6")
     assert "angry" not in take.style and "style" not in take.inputs
     assert take.notes == ("These weights were not trained to sound angry.",)
+
+
+def test_emotions_are_not_put_on_other_weights(tmp_path):
+    emotions = shutil.copytree(CHECKPOINTS / "pl-tts-emotions", tmp_path / "pl-tts-emotions")
+    config = json.loads((emotions / "config.json").read_bytes())
+    (emotions / "config.json").write_text(json.dumps(config | {"speech": "0" * 64}))
+    assert Studio("cpu", checkpoints_without_emotions(tmp_path)).system("pl-tts").acting is None

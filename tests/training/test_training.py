@@ -22,6 +22,7 @@ from studio.audio.files import read_audio, write_audio
 from studio.cli import main
 from studio.core.checkpoint import read_checkpoint
 from studio.core.paths import CHECKPOINTS
+from studio.models.pl_tts.style_encoder import StyleConfig, StyleEncoder
 from studio.models.utterances import MAX_FRAMES
 from studio.nn.checkpoint import read_weights
 from studio.runtime.onnx.sessions import recorded_calls
@@ -196,6 +197,15 @@ def test_two_processes_take_the_mean_of_their_gradients(corpus, tmp_path, monkey
     together = gradient("two")
     shares = torch.linalg.lstsq(alone, together).solution  # not halves, since each gradient is clipped
     assert shares.min() > 0.1 and (alone @ shares - together).norm() < 0.02 * together.norm()
+
+
+def test_a_reader_of_six_axes_learns_the_emotions_and_keeps_all_that_it_knew(corpus, tmp_path, stand_ins):
+    six_axes = StyleEncoder(StyleConfig(llm=stand_ins["llm"]))
+    six_axes.save(tmp_path / "old")
+    assert train("pl-tts-style-heads", corpus, tmp_path / "new", "--steps", "3", "--from", str(tmp_path / "old")) == 0
+    old, new = (read_weights(tmp_path / name) for name in ("old", "new"))
+    assert all(torch.equal(new[name][: len(weight)], weight) for name, weight in old.items())
+    assert len(new["projection.bias"]) == 10
 
 
 def test_another_llama_needs_no_new_speech_model(corpus, tmp_path, stand_ins, in_torch):

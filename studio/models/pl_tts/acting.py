@@ -19,6 +19,7 @@ from studio.systems.style import EMOTIONS
 
 _EDGE_TOKENS = 8  # the reach of an utterance's start and of its end
 _TOKEN_WIDTH = 32
+_STRENGTH = 0.7  # of the adapters at synthesis: the rest is mostly the roughness of the actors' recordings
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,7 @@ class Acting(Model):
 
     def adapters_for(self, amounts: Tensor) -> dict[str, Tensor]:
         """One adapter for each of the decoder's layers, which is the mix of (1, emotions) amounts."""
-        gates = F.pad(amounts, (0, 1)).repeat_interleave(self.config.rank, 1)
+        gates = F.pad(_STRENGTH * amounts, (0, 1)).repeat_interleave(self.config.rank, 1)
         tensors = {}
         for name, adapters in zip(self.layer_names, self.adapters, strict=True):
             tensors[f"{name}.up"] = adapters.get_parameter("up") * gates

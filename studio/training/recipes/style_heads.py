@@ -17,7 +17,7 @@ from studio.training.descriptions.grammar import Split
 from studio.training.recipe import Data, Losses, Recipe
 from studio.training.recipes.style import StyleRecipe, amounts, labels, packs
 
-_WEIGHT_DECAY = 0.3
+_WEIGHT_DECAY = 0.01
 
 
 class _Table(NamedTuple):

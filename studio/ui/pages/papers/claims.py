@@ -53,11 +53,11 @@ class Claim(_Part):
     pairs: tuple[Pair, ...]
 
 
-class _File(_Part):
+class _ClaimsFile(_Part):
     papers: dict[str, Claim]
     lines: dict[str, tuple[Line, ...]]
 
 
-_FILE = _File.model_validate(tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8")))
+_FILE = _ClaimsFile.model_validate(tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8")))
 CLAIMS = _FILE.papers  # by the name of the model or the vocoder
 STUDY_LINES = _FILE.lines
