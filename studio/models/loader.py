@@ -77,7 +77,7 @@ class ModelLoader:
 
     def shipped[M: Model](self, kind: type[M]) -> M:
         """A small network that is the same whatever the studio's checkpoints, and runs in full precision."""
-        return self._networks.get(kind, lambda: kind.load(CHECKPOINTS / kind.kind).frozen(self.device))
+        return self._networks.get(kind.kind, lambda: kind.load(CHECKPOINTS / kind.kind).frozen(self.device))
 
     def of_voice[T](self, voice: Voice, key: Hashable, make: Callable[[], T]) -> T:
         """What is worked out from a cloned voice's clips. It is kept for the last few voices."""

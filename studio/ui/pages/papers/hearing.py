@@ -1,6 +1,7 @@
 """A pair's takes, and their cards."""
 
 from dataclasses import replace
+from typing import Any
 
 from studio.audio.files import Recording
 from studio.audio.take import Take
@@ -16,7 +17,7 @@ def take_of(task: Task, pair: Pair, side: Side, line: Line) -> Take:
     demos = task.app.demos
 
     def speak(studio: HostedStudio) -> Take:
-        voice = {"voice": demos.clone(task.report, clean=False)} if pair.cloned else {}
+        voice: dict[str, Any] = {"voice": demos.clone(task.report, clean=False)} if pair.cloned else {}
         task.say(f"Making “{side.title}”")
         take = studio.speak(line.text, side.system, progress=task.check, **side.settings | voice)
         return studio.edit(take, line.edited, line.text, progress=task.check) if side.edits else take

@@ -2,6 +2,7 @@
 
 import tempfile
 from pathlib import Path
+from typing import Any
 
 from studio.listening.design.conditions import VOICE_SUFFIX, Condition
 from studio.listening.design.design import Design
@@ -43,5 +44,5 @@ def _condition(task: Task, pair: Pair, side: Side, lines: dict[str, Line], folde
         for item, line in lines.items():
             take_of(task, pair, side, line).save(folder / "edits" / f"{item}.wav")
         return Condition(name=side.title, folder="edits")
-    voice = {"voice": _VOICE_FILE} if pair.cloned else {}
+    voice: dict[str, Any] = {"voice": _VOICE_FILE} if pair.cloned else {}
     return Condition(name=side.title, system=side.system, **side.settings | voice)
