@@ -10,6 +10,7 @@ from studio.audio import FRAME_RATE, HOP, SAMPLE_RATE, Samples
 from studio.audio.channels import Channels
 from studio.audio.files import resample
 from studio.audio.level import gain_to_speech_level, limit_peaks
+from studio.audio.spectral import MELS
 from studio.audio.take import Take, finite
 from studio.audio.voice import VoiceClip
 from studio.core.checkpoint import joint_digest
@@ -17,10 +18,11 @@ from studio.core.progress import OnProgress, Progress
 from studio.engine.cloning import ClipReport
 from studio.engine.corrections import Replacement, find_replacements
 from studio.engine.splicing import Patch, spliced
+from studio.models.cloning.top_band import measure_brightness, with_top_band
 from studio.models.e3_tts.prompts import NO_SPEECH, Segment
 from studio.models.e3_tts.system import E3TTS
 from studio.models.loader import ModelLoader
-from studio.models.samples import aligner_of, make_samples
+from studio.models.samples import Sample, aligner_of, make_samples
 from studio.models.utterances import AlignedWord, misfit, pause_scores, time_words
 from studio.runtime.precision import reduced_precision
 from studio.systems.declarations import EDITOR
@@ -100,12 +102,12 @@ class Editor:
         before, after = (misfit(scores, " ".join(word.rstrip(MARKS) for word in words)) for words in (old, new))
         return after <= before < np.inf
 
-    def _voice(self, start: int, end: int) -> torch.Tensor:
+    def _speech_around(self, start: int, end: int) -> list[Sample]:
         near = [word for word in self.words if word.end > start - _VOICE_FRAMES and word.start < end + _VOICE_FRAMES]
         near = near or self.words
         audio = self.audio[max(0, near[0].start - 10) * HOP : (near[-1].end + 10) * HOP]
         clip = VoiceClip(audio, " ".join(word.text for word in near))
-        return self.system.heard_voice(make_samples(self.loader, [clip], cleaning=False))
+        return make_samples(self.loader, [clip], cleaning=False)
 
     def _say(self, change: Replacement, start: int, end: int, generator: torch.Generator) -> Samples:
         """The new words at the recording's own level and rate."""
@@ -114,14 +116,23 @@ class Editor:
         texts = textwrap.wrap(" ".join(change.words), _LONGEST_FILL)
         pieces = []
         with reduced_precision(self.loader.device, exported=True):
-            voice = self._voice(start, end)
+            around = self._speech_around(start, end)
+            voice = self.system.heard_voice(around)
             for index, text in enumerate(texts, 1):
                 following = after if index == len(texts) else NO_SPEECH
                 canvas, frames = self.system.fill(before, text, following, voice, generator, _STEPS)
                 before = Segment(text, canvas[0, len(before.audio) :][: frames * HOP].cpu().numpy())
                 pieces.append(before.audio)
-        said = resample(np.concatenate(pieces) / self.gain, SAMPLE_RATE, self.recording.sample_rate) + self.offset
+        made = self._as_wide_as(around, np.concatenate(pieces), generator)
+        said = resample(made / self.gain, SAMPLE_RATE, self.recording.sample_rate) + self.offset
         return limit_peaks(finite(said) / self.full_scale) * self.full_scale
+
+    def _as_wide_as(self, around: list[Sample], made: Samples, generator: torch.Generator) -> Samples:
+        """The new words get a top band if the speech around them has one."""
+        if any(sample.bands < MELS for sample in around):
+            return made
+        brightness = measure_brightness(self.loader, around)
+        return with_top_band(self.loader, torch.tensor(made)[None], brightness, generator)[0].cpu().numpy()
 
     def apply(self, changes: list[Replacement], generator: torch.Generator, progress: OnProgress) -> Take:
         mono = self.recording.audio

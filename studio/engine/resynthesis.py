@@ -7,7 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
+from studio.audio import HOP
 from studio.audio.clips import Clip, open_clip
 from studio.audio.level import limit_peaks
 from studio.audio.take import Take, finite
@@ -17,6 +19,8 @@ from studio.models.wave_trainer_fit.vocoder import Vocoder
 from studio.runtime.precision import reduced_precision
 from studio.systems import arguments
 from studio.systems.vocoders import vocoder_checkpoint
+
+_LEAD = 20 * HOP  # of silence: the vocoders learned from recordings, none of which starts in mid-sound
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,5 +67,5 @@ def from_ssl_features(loader: ModelLoader, audio: Tensor, vocoder: str, generato
     """(1, samples) of speech, rebuilt by that vocoder."""
     model = loader.get(Vocoder, vocoder_checkpoint(vocoder, "ssl"))
     with reduced_precision(loader.device):
-        iterates, _ = model.rebuild(audio.float().cpu(), generator, None, ignore)
-    return iterates[-1:]
+        iterates, _ = model.rebuild(F.pad(audio.float().cpu(), (_LEAD, 0)), generator, None, ignore)
+    return iterates[-1:, _LEAD:]

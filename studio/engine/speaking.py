@@ -17,7 +17,7 @@ from studio.core.progress import OnProgress
 from studio.engine.pauses import between_pauses, mute_words
 from studio.engine.resynthesis import from_ssl_features
 from studio.engine.typed_words import typed_words
-from studio.models.cloning.top_band import with_top_band
+from studio.models.cloning.top_band import brightness_of, with_top_band
 from studio.models.gst_bert_tts.plan import ProsodyPlan
 from studio.models.loader import ModelLoader
 from studio.models.speech_model import Speech, Synthesizer
@@ -51,7 +51,8 @@ def stream(loader: ModelLoader, request: Request, plan: ProsodyPlan | None, prog
             else:
                 speech = synthesizer.say(chunk, generator)
         if isinstance(voiced.voice, Voice):
-            speech = speech._replace(audio=with_top_band(loader, voiced.voice, speech.audio, generator))
+            brightness = brightness_of(loader, voiced.voice)
+            speech = speech._replace(audio=with_top_band(loader, speech.audio, brightness, generator))
         if vocoder := voiced.settings.ssl_vocoder:
             speech = speech._replace(audio=from_ssl_features(loader, speech.audio, vocoder, generator))
         take = _take(voiced, synthesizer, chunk, speech, plan)

@@ -86,3 +86,14 @@ def test_a_model_of_voices_learns_from_no_narrow_recording(studio, speech, tmp_p
     second = (corpus.start[1] + 2) * HOP
     assert torch.equal(corpus.audio[second:], before[second:])
     assert all(find_recipe(name).full_band for name in ("stable-tts", "gst-bert-tts", "e3-tts"))
+
+
+def test_an_edit_has_the_top_band_of_the_speech_around_it(studio):
+    text = "We are meeting on Friday morning at the old library."
+    take = studio.speak(text, voice="sarah")
+    wanted = text.replace("Friday morning", "Sunday evening")
+    edited = studio.edit(take, wanted, text)
+    ((start, end),) = (np.array(edited.spans) * edited.sample_rate).astype(int)
+    said_whole = studio.speak(wanted, voice="sarah")
+    new, own = (top_band_db([Recording(each.audio[start:end], each.sample_rate)]) for each in (edited, said_whole))
+    assert abs(new - own) < 10

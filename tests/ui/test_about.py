@@ -10,7 +10,7 @@ GRADIOS_MARKUP = (
     ".gradio-container .app",
     ".gradio-container footer .divider",
     "#pages [role=tabpanel] > .column",
-    ".sheet .column .row",
+    ".sheet .column",
     ".sheet .form .block",
     ".form > .inline",
     "#pages [role=tab][data-tab-id=about]",

@@ -35,10 +35,10 @@ def fit_voice(loader: ModelLoader, voice: Voice, progress: OnProgress = ignore) 
         elif done[0] == 1:
             progress(Progress(fraction, "Fitting the voice to styles"))
 
-    samples_of(loader, voice)  # every model needs them, so they are made before the cores are shared out
+    samples = samples_of(loader, voice)  # every model needs them, so they are made before the cores are shared out
     fitted = side_by_side([partial(model.fit, voice) for model in models], report, loader.device)
     tensors = {name: tensor for each in fitted for name, tensor in each.items()}
-    tensors[BRIGHTNESS] = measure_brightness(loader, voice)
+    tensors[BRIGHTNESS] = measure_brightness(loader, samples)
     return replace(voice, weights=" ".join(_digests(loader)), tensors=tensors)
 
 
