@@ -39,9 +39,13 @@ def test_e3_stopped_early_is_noisier_and_stopped_late_is_finished(studio):
 def test_a_systems_file_can_send_speech_through_either_ssl_vocoder(studio, shared_models):
     entries = [{"name": name, "system": "stable-tts", "ssl_vocoder": name} for name in ("wave-trainer-fit", "wavefit")]
     other = Studio("cpu", systems=load_registry().extended(entries))
-    plain = studio.speak(TEXT).audio
-    errors = [mel_cepstral_distortion(plain, other.speak(TEXT, entry["name"]).audio) for entry in entries]
-    assert all(1 < error < 5 for error in errors) and errors[0] != errors[1]
+    plain = studio.speak(TEXT)
+    errors = []
+    for vocoder in (entry["name"] for entry in entries):
+        switched, rebuilt = (other.speak(TEXT, vocoder), studio.resynthesize(plain, vocoder=vocoder))
+        errors.append(mel_cepstral_distortion(plain.audio, switched.audio))
+        assert errors[-1] == pytest.approx(mel_cepstral_distortion(plain.audio, rebuilt.audio), rel=0.35)
+    assert errors[0] != errors[1]
 
 
 def test_a_switch_is_checked_and_refused_where_it_has_no_effect(studio):

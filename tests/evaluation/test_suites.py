@@ -62,7 +62,7 @@ def test_unseen_descriptions_are_judged_on_the_audio(judged, harness, monkeypatc
     quality, moods, unrelated = descriptions.measure(harness())
     assert quality.rows[0]["Predicted MOS"] == round(judged[0].seconds, 2)
     assert [row["Speed"] for row in moods.rows[:2]] == [100, 0]
-    assert unrelated.rows[0] == {"System": "PL-TTS", "Unchanged sound %": 100}
+    assert by_label(unrelated, "Unchanged sound %")["PL-TTS"] == 100
 
 
 @pytest.mark.parametrize("name", ["everyday.txt", "moods.tsv", "unrelated.txt"])

@@ -180,7 +180,7 @@ def test_a_recipe_overfits_one_batch(tiny_run):
         after = run.recipe.model.own_state()
         changed = [name for name in before if not torch.equal(before[name], after[name])]
         assert changed and all(name.startswith("acoustic.renderer.") for name in changed)
-    learned = first.keys() - CONTESTED
+    learned = first.keys() - CONTESTED - {"decay"}  # a penalty on the weights grows as they learn
     if kind.Network.kind == "pl-tts":
         learned.remove("contour")  # which starts at its floor here
     assert {loss: (first[loss], last[loss]) for loss in learned if not last[loss] < first[loss]} == {}

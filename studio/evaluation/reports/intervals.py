@@ -34,7 +34,7 @@ def share_columns(name: str, outcomes: Sequence[bool]) -> Row:
     """In per cent, with Wilson's interval, which takes the outcomes to be independent."""
     test = stats.binomtest(int(sum(outcomes)), len(outcomes))
     low, high = test.proportion_ci(1 - 2 * _TAIL, "wilson")
-    return _columns(name, 100 * test.statistic, 100 * low, 100 * high, digits=1)
+    return _columns(name, 100 * float(test.statistic), 100 * low, 100 * high, digits=1)
 
 
 def error_rate_columns(name: str, errors: Sequence[int], words: Sequence[int]) -> Row:
