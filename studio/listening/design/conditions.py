@@ -1,6 +1,5 @@
 """One of the things that a study compares, and where its audio comes from."""
 
-from dataclasses import fields
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -8,11 +7,11 @@ from pydantic import Field, field_validator, model_validator
 from studio.core.errors import StudioError
 from studio.listening.design.fields import DesignPart, Line, Name
 from studio.systems.arguments import MAX_ITERATIONS, MAX_SEED, MAX_SPEED, MAX_STEPS, MAX_STYLE, MIN_SPEED
-from studio.systems.protocol import Settings
 from studio.systems.style import style_text
 
-# The settings that have an effect on each source of audio.
-SPEAKING = tuple(setting.name for setting in fields(Settings))
+# The settings that have an effect on each source of audio, in the order in which exports list them.
+_SWITCHES = ("prompt", "prior_preservation", "prosody_model", "stop_step", "ssl_vocoder")
+SPEAKING = ("voice", "style", "speed", "predictor", *_SWITCHES, "steps", "iterations", "seed")
 _RESYNTHESIZING = ("vocoder", "iterations", "seed")
 VOICE_SUFFIX = ".safetensors"
 
