@@ -23,7 +23,6 @@ _LIMITS = {
 _CLAUSE_BREAK = re.compile(r"[,;!?。、，]|\.\s|\s(?:and|but|with)\s", re.IGNORECASE)
 _MOST_CLAUSES = 6  # a longer description is prose, whose clauses need not each ask for something
 _SURE = 0.9  # the classifier's confidence that an axis is spoken of
-_SURELY_UNRELATED = 0.5  # its confidence that a text says nothing of a voice
 _CLEAR = 0.5  # an amount that shows as much by itself
 _EXPANSION = 0.55  # the power that lifts small amounts
 _WHISPERED = 1.1  # a described effort below minus this asks for a whisper
@@ -137,8 +136,8 @@ class StyleReader:
         with torch.autocast("cpu", enabled=False):
             return self.encoder(*packed)
 
-    def read(self, descriptions: Sequence[str]) -> list[Attributes]:
-        """All in one pass, which costs little more than one alone."""
+    def read(self, descriptions: Sequence[str], of_a_voice: bool = False) -> list[Attributes]:
+        """All in one pass, which costs little more than one alone. `of_a_voice` says that their subject is known."""
         config = self.encoder.config
         packed = self.encoder.pack(self.encoder.tokenize(descriptions))
         vectors, logits = self._encode(*(padded(x, _TOKEN_STEP, self._loader.device) for x in packed))
@@ -149,7 +148,7 @@ class StyleReader:
                 confidence, best = scores[0, row].softmax(0).max(0)
                 classified[name] = Understood(classes[int(best)], float(confidence))
             subject = classified.pop(SUBJECT, None)
-            if subject and not subject.value and subject.confidence >= _SURELY_UNRELATED:
+            if subject and not subject.value and not of_a_voice:
                 classified = dict.fromkeys(classified, subject)
             readings.append(_with_amounts(classified, dict(zip(config.amounts, vector, strict=True))))
         return readings
@@ -157,6 +156,8 @@ class StyleReader:
     def _describe(self, description: str) -> StyleReading:
         clauses = _clauses(description)
         whole, *alone = self.read([description, *clauses])
+        if not _stated(whole) and any(map(_stated, alone)):  # other words must not drown a clause that is of a voice
+            (whole,) = self.read([description], of_a_voice=True)
         limits = [stated["limit"] for stated in map(_stated, (whole, *alone)) if "limit" in stated]
         attributes = {name: found for name, found in whole.items() if name != "limit"}
         return StyleReading(attributes, limits[0] if limits else None, self._unread(whole, clauses, alone))
